@@ -1,0 +1,143 @@
+/* libwarpsight: open a GPU trace, run an analysis on it, then read or render the result.
+ *
+ * The library never prints, exits or keeps global state. A handle is used by one thread at a time; different handles
+ * are independent. A function that can fail returns NULL or false and fills the `ws_error` it was given, if any.
+ * Option structs begin with their own size, so that they can grow: zero one, set `size`, then set what you need.
+ */
+#ifndef WARPSIGHT_H
+#define WARPSIGHT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WS_API __attribute__((visibility("default")))
+
+WS_API const char *ws_version(void);
+
+/* Errors */
+
+typedef enum ws_status {
+    WS_OK,
+    WS_ERROR_IO,        /* the system refused a read or a write */
+    WS_ERROR_FORMAT,    /* the input is empty, or is not a trace */
+    WS_ERROR_LIMIT,     /* the input passes a stated limit */
+    WS_ERROR_MEMORY,    /* an allocation failed */
+    WS_ERROR_ARGUMENT,  /* the caller asked for something that does not exist or does not apply */
+    WS_ERROR_CANCELLED, /* the progress callback said to stop */
+} ws_status;
+
+typedef struct ws_error {
+    ws_status status;
+    char message[1020]; /* one line: the file, the place and the cause */
+} ws_error;
+
+/* Traces */
+
+typedef struct ws_trace ws_trace;
+typedef enum ws_kind { WS_TIMELINE, WS_INSTRUCTIONS } ws_kind;
+
+/* Called on the caller's thread as stored bytes are read. `total` is 0 for a pipe. Return false to cancel. */
+typedef bool ws_progress_fn(void *context, uint64_t done, uint64_t total);
+
+typedef struct ws_open_options {
+    size_t size;
+    size_t threads;     /* 0: one for each core, up to 16 */
+    size_t chunk_bytes; /* text parsed at a time; 0: 256 KiB */
+    ws_progress_fn *progress;
+    void *progress_context;
+    /* More name fragments that make a kernel communication, ended by NULL. They must outlive the trace. */
+    const char *const *communication_patterns;
+    uint64_t flags; /* WS_OPEN_* */
+} ws_open_options;
+
+enum { WS_OPEN_PORTABLE = 1 }; /* do not use vector instructions */
+
+/* Opens a file, or standard input for "-", and tells its format by content. `options` may be NULL. */
+WS_API ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error);
+WS_API ws_kind ws_trace_kind(const ws_trace *trace);
+WS_API const char *ws_trace_format(const ws_trace *trace);
+WS_API void ws_trace_close(ws_trace *trace);
+
+/* Results. One owns all its text, and outlives the trace it came from. */
+
+typedef struct ws_result ws_result;
+typedef struct ws_table ws_table;
+
+/* Runs the analysis called `name`, such as "summary". A timeline is loaded once and kept. An instruction trace is
+ * read anew for each call, so one that comes from a pipe can be analysed once. */
+WS_API ws_result *ws_trace_analyze(ws_trace *trace, const char *name, ws_error *error);
+/* Moves all of `other` to the end of `result`, and frees `other` whether or not that works. */
+WS_API bool ws_result_append(ws_result *result, ws_result *other, ws_error *error);
+WS_API void ws_result_free(ws_result *result);
+
+typedef enum ws_type {
+    WS_TYPE_ID,      /* an integer that names something */
+    WS_TYPE_COUNT,   /* an integer */
+    WS_TYPE_TIME,    /* integer nanoseconds */
+    WS_TYPE_BYTES,   /* an integer */
+    WS_TYPE_SHARE,   /* a real number; 1 is the whole */
+    WS_TYPE_ADDRESS, /* an integer, to be read as unsigned */
+    WS_TYPE_TEXT,
+} ws_type;
+
+WS_API size_t ws_result_table_count(const ws_result *result);
+WS_API const ws_table *ws_result_table(const ws_result *result, size_t index);
+/* The first table called `name`, or NULL. */
+WS_API const ws_table *ws_result_find_table(const ws_result *result, const char *name);
+
+WS_API const char *ws_table_name(const ws_table *table);
+WS_API size_t ws_table_row_count(const ws_table *table);
+WS_API size_t ws_table_column_count(const ws_table *table);
+/* `column` must be below the column count. */
+WS_API const char *ws_table_column_name(const ws_table *table, size_t column);
+WS_API ws_type ws_table_column_type(const ws_table *table, size_t column);
+/* The column called `name`, or SIZE_MAX. */
+WS_API size_t ws_table_find_column(const ws_table *table, const char *name);
+/* These give false or NULL for a cell that is not available, is of another type or is out of range. */
+WS_API bool ws_table_integer(const ws_table *table, size_t row, size_t column, int64_t *value);
+WS_API bool ws_table_share(const ws_table *table, size_t row, size_t column, double *value);
+/* UTF-8 with a NUL after it. It may hold NULs too; `length`, if given, receives its size. */
+WS_API const char *ws_table_text(const ws_table *table, size_t row, size_t column, size_t *length);
+
+typedef enum ws_severity { WS_SEVERITY_INFO, WS_SEVERITY_WARNING, WS_SEVERITY_ERROR } ws_severity;
+
+/* A finding is about the traced program. `index` must be below the count. */
+WS_API size_t ws_result_finding_count(const ws_result *result);
+WS_API const char *ws_result_finding_code(const ws_result *result, size_t index);
+WS_API const char *ws_result_finding_message(const ws_result *result, size_t index);
+WS_API ws_severity ws_result_finding_severity(const ws_result *result, size_t index);
+
+/* A warning is about the input: one kind of damage, how often it was met, and where first. */
+WS_API size_t ws_result_warning_count(const ws_result *result);
+WS_API const char *ws_result_warning_code(const ws_result *result, size_t index);
+WS_API const char *ws_result_warning_message(const ws_result *result, size_t index);
+WS_API uint64_t ws_result_warning_occurrences(const ws_result *result, size_t index);
+
+/* Rendering */
+
+typedef enum ws_output { WS_OUTPUT_TEXT, WS_OUTPUT_JSON, WS_OUTPUT_CSV } ws_output;
+
+typedef struct ws_render_options {
+    size_t size;
+    const char *table; /* CSV: the table to write */
+    size_t top;        /* rows of each ranked table; 0: a screenful in text, otherwise all */
+    size_t width;      /* text: terminal columns; 0: 100 */
+    uint64_t flags;    /* WS_RENDER_* */
+} ws_render_options;
+
+enum { WS_RENDER_COLOR = 1, WS_RENDER_ASCII = 2 };
+
+/* Returns text with a NUL after it, for the caller to free(). `options` and `length` may be NULL. */
+WS_API char *ws_result_render(const ws_result *result, ws_output output, const ws_render_options *options,
+                              size_t *length, ws_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,72 @@
+#include "base/damage.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *code, *words;
+} KINDS[DAMAGE_KINDS] = {
+    [DAMAGE_COMPRESSION_CUT] = {"compression-cut", "the compressed data ends early; read all that could be decoded"},
+    [DAMAGE_COMPRESSION_CORRUPT] = {"compression-corrupt",
+                                    "corrupt compressed data; records near it may be missing or wrong"},
+    [DAMAGE_UTF16] = {"invalid-utf16", "invalid UTF-16; replaced by U+FFFD"},
+    [DAMAGE_CUT] = {"truncated", "the trace is cut short; read every whole record before the cut"},
+    [DAMAGE_JUNK] = {"unreadable-text", "skipped bytes that are not a whole record"},
+    [DAMAGE_BARE_QUOTE] = {"bare-quote", "a string holds unescaped quotes; kept as text"},
+    [DAMAGE_BARE_BACKSLASH] = {"bare-backslash", "a string holds unescaped backslashes; kept as text"},
+    [DAMAGE_CONTROL_BYTE] = {"control-byte", "a string holds raw control bytes; kept as text"},
+    [DAMAGE_UTF8] = {"invalid-utf8", "a string holds invalid UTF-8; replaced by U+FFFD"},
+    [DAMAGE_NOT_FINITE] = {"not-finite", "a bare inf or nan; kept as text"},
+    [DAMAGE_MISSING_VALUE] = {"missing-value", "a key has no value; read as null"},
+    [DAMAGE_STRAY_COMMA] = {"stray-comma", "a stray comma; ignored"},
+    [DAMAGE_MISSING_COMMA] = {"missing-comma", "a comma is missing; assumed"},
+    [DAMAGE_NOT_AN_EVENT] = {"not-an-event", "an element of the event list has no phase; counted, but not used"},
+    [DAMAGE_NO_TIME] = {"no-time", "an event has no usable `ts`; kept, but not placed in time"},
+    [DAMAGE_NO_DURATION] = {"no-duration", "a slice has no usable `dur`; kept, but adds no time"},
+    [DAMAGE_NEGATIVE_DURATION] = {"negative-duration", "a slice ends before it starts; kept, but adds no time"},
+    [DAMAGE_ZEROED_TIME] = {"zeroed-time", "the profiler left a start at 0, far from all others; kept, but not placed in time"},
+    [DAMAGE_UNCLOSED_BEGIN] = {"unclosed-begin", "a slice never ends; closed at the end of the trace"},
+    [DAMAGE_SURPLUS_END] = {"surplus-end", "an end has no begin; ignored"},
+    [DAMAGE_STREAM_OVERLAP] = {"stream-overlap", "kernels overlap on one stream; kept, and busy time counts the overlap once"},
+    [DAMAGE_UNKNOWN_RECORD] = {"unknown-record", "skipped a record of an unknown type"},
+    [DAMAGE_INCOMPLETE_RECORD] = {"incomplete-record", "skipped a record whose warp, pc, mask or launch is missing or unusable"},
+    [DAMAGE_INCOMPLETE_CAPTURE] = {"incomplete-capture", "the trace says that its capture is incomplete"},
+};
+
+static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {
+    if (!(damage->kinds & BIT(kind))) {
+        damage->kinds |= BIT(kind);
+        damage->of[kind].count = 0;
+        damage->of[kind].first = place;
+    }
+    Place *first = &damage->of[kind].first;
+    if (place.unit == first->unit && place.value < first->value) *first = place;
+    damage->of[kind].count += count;
+}
+
+void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place) {
+    add(damage, kind, 1, (Place){unit, place});
+}
+
+void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t place) {
+    for (; kinds; kinds &= kinds - 1)
+        damage_note(damage, (DamageKind)__builtin_ctzll(kinds), unit, place);
+}
+
+void damage_merge(Damage *into, const Damage *from, uint64_t base) {
+    for (uint64_t kinds = from->kinds; kinds; kinds &= kinds - 1) {
+        DamageKind kind = (DamageKind)__builtin_ctzll(kinds);
+        Place first = from->of[kind].first;
+        add(into, kind, from->of[kind].count, (Place){first.unit, first.value + base});
+    }
+}
+
+const char *damage_code(DamageKind kind) {
+    return KINDS[kind].code;
+}
+
+void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
+    static const char *const UNITS[] = {"byte", "stored byte", "line", "event"};
+    Place first = damage->of[kind].first;
+    buffer_format(out, "%s %" PRIu64 ": %s", UNITS[first.unit], first.value, KINDS[kind].words);
+    if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
+}

@@ -1,0 +1,57 @@
+// What was wrong with an input: for each kind, how often it was met and where first. Results word these as warnings.
+#pragma once
+
+#include "base/buffer.h"
+
+typedef enum DamageKind {
+    DAMAGE_COMPRESSION_CUT,
+    DAMAGE_COMPRESSION_CORRUPT,
+    DAMAGE_UTF16,
+    DAMAGE_CUT,
+    DAMAGE_JUNK,
+    DAMAGE_BARE_QUOTE,
+    DAMAGE_BARE_BACKSLASH,
+    DAMAGE_CONTROL_BYTE,
+    DAMAGE_UTF8,
+    DAMAGE_NOT_FINITE,
+    DAMAGE_MISSING_VALUE,
+    DAMAGE_STRAY_COMMA,
+    DAMAGE_MISSING_COMMA,
+    DAMAGE_NOT_AN_EVENT,
+    DAMAGE_NO_TIME,
+    DAMAGE_NO_DURATION,
+    DAMAGE_NEGATIVE_DURATION,
+    DAMAGE_ZEROED_TIME,
+    DAMAGE_UNCLOSED_BEGIN,
+    DAMAGE_SURPLUS_END,
+    DAMAGE_STREAM_OVERLAP,
+    DAMAGE_UNKNOWN_RECORD,
+    DAMAGE_INCOMPLETE_RECORD,
+    DAMAGE_INCOMPLETE_CAPTURE,
+    DAMAGE_KINDS
+} DamageKind;
+
+// Bytes and events count from 0, lines from 1. A stored byte is one of the file before it is decompressed.
+typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT } PlaceUnit;
+
+typedef struct Place {
+    PlaceUnit unit;
+    uint64_t value;
+} Place;
+
+typedef struct Damage {
+    uint64_t kinds; // a bit for each kind met; zeroing this clears the whole
+    struct {
+        uint64_t count;
+        Place first;
+    } of[DAMAGE_KINDS];
+} Damage;
+
+void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place);
+// Notes one case of each kind whose bit is set.
+void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t place);
+// Adds damage found in a later piece of the input, whose places count from `base`.
+void damage_merge(Damage *into, const Damage *from, uint64_t base);
+const char *damage_code(DamageKind kind);
+// "line 4: what happened and what was done (3 times)".
+void damage_describe(const Damage *damage, DamageKind kind, Buffer *out);
