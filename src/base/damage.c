@@ -64,9 +64,13 @@ const char *damage_code(DamageKind kind) {
     return KINDS[kind].code;
 }
 
+const char *place_unit_name(PlaceUnit unit) {
+    static const char *const NAMES[] = {"byte", "stored byte", "line", "event"};
+    return NAMES[unit];
+}
+
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
-    static const char *const UNITS[] = {"byte", "stored byte", "line", "event"};
     Place first = damage->of[kind].first;
-    buffer_format(out, "%s %" PRIu64 ": %s", UNITS[first.unit], first.value, KINDS[kind].words);
+    buffer_format(out, "%s %" PRIu64 ": %s", place_unit_name(first.unit), first.value, KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
 }

@@ -52,6 +52,7 @@ void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place
 void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t place);
 // Adds damage found in a later piece of the input, whose places count from `base`.
 void damage_merge(Damage *into, const Damage *from, uint64_t base);
+const char *place_unit_name(PlaceUnit unit);
 const char *damage_code(DamageKind kind);
 // "line 4: what happened and what was done (3 times)".
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out);

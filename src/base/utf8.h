@@ -11,6 +11,11 @@ typedef struct Rune {
     bool valid;
 } Rune;
 
+// The character that a high and a low surrogate stand for.
+static inline uint32_t utf16_pair(uint32_t high, uint32_t low) {
+    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
+
 // `available` is at least 1.
 Rune utf8_decode(const char *at, size_t available);
 void utf8_append(Buffer *out, uint32_t code);

@@ -1,0 +1,88 @@
+#include "base/cxx_name.h"
+
+#include <stdlib.h>
+
+enum { DEEPEST_TEMPLATE = 64, LONGEST_MANGLED = 1024 };
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's name for it
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+static bool is_name_byte(char c) {
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
+// What follows the bracket that closes the one at the start of `text`.
+static Text after_group(Text text) {
+    char open = text.data[0], close = open == '(' ? ')' : '}';
+    size_t at = 0;
+    for (size_t depth = 0; at < text.length && (depth || !at); at++)
+        depth += (size_t)((text.data[at] == open) - (text.data[at] == close));
+    return text_from(text, at);
+}
+
+static bool skip(Text *text, const char *prefix) {
+    if (!text_starts(*text, prefix)) return false;
+    *text = text_from(*text, strlen(prefix));
+    return true;
+}
+
+// Passes parameters, and the lambdas that are defined in a function: its name is what says what they do.
+static bool skip_noise(Text *text, bool follows_name) {
+    if (skip(text, "(anonymous namespace)::") || skip(text, "<unnamed>::")) return true;
+    if (text_starts(*text, "::{"))
+        *text = text_from(*text, 2);
+    else if (text_starts(*text, "::operator("))
+        skip(text, "::operator");
+    else if (!follows_name || text->data[0] != '(')
+        return false;
+    *text = after_group(*text);
+    skip(text, " const");
+    return true;
+}
+
+static void shorten(Buffer *out, Text text) {
+    size_t first = out->length, starts[DEEPEST_TEMPLATE] = {first}, depth = 0; // where each open name began
+    while (text.length && !out->failed) {
+        const char *last = out->length > first ? &out->data[out->length - 1] : " ";
+        if (skip_noise(&text, is_name_byte(*last) || *last == '>')) continue;
+        size_t *start = &starts[MIN(depth, (size_t)DEEPEST_TEMPLATE - 1)];
+        if (skip(&text, "::")) {
+            out->length = MIN(*start, out->length);
+            continue;
+        }
+        char c = text.data[0];
+        text = text_from(text, 1);
+        if (c == ' ' && text_starts(text, ">")) continue;
+        buffer_char(out, c);
+        if (c == '<' && ++depth < DEEPEST_TEMPLATE) starts[depth] = out->length;
+        if (c == '>' && depth) depth--;
+        if (c == ' ' || c == ',' || c == '(' || c == ')' || c == '&') *start = out->length;
+    }
+}
+
+static bool is_function(Text name) {
+    const char *parameters = text_find(name, "(");
+    if (text_starts(name, "void ")) return true;
+    // "Memcpy HtoD (Pageable -> Device)" is not, and neither is "aten::add".
+    return parameters && (parameters == name.data || parameters[-1] != ' ') && (text_ends(name, ")") || text_ends(name, "]"));
+}
+
+void cxx_short_name(Buffer *out, Text name) {
+    char *demangled = NULL;
+    if (text_starts(name, "_Z") && name.length < LONGEST_MANGLED) {
+        char mangled[LONGEST_MANGLED];
+        memcpy(mangled, name.data, name.length);
+        mangled[name.length] = '\0';
+        demangled = __cxa_demangle(mangled, NULL, NULL, NULL);
+    }
+    Text full = demangled ? text_of(demangled) : name;
+    size_t before = out->length;
+    if (is_function(full)) {
+        const char *clone = text_find(full, " [clone ");
+        Text function = clone ? text_between(full.data, clone) : full;
+        skip(&function, "void ");
+        shorten(out, function);
+    }
+    if (out->length == before) buffer_text(out, full);
+    free(demangled);
+}

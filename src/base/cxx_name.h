@@ -1,0 +1,7 @@
+// C++ function names, shortened to what tells them apart.
+#pragma once
+
+#include "base/buffer.h"
+
+// Appends `name` demangled, and without return type, namespaces, parameters or lambdas. Other names stay as they are.
+void cxx_short_name(Buffer *out, Text name);

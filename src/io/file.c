@@ -1,0 +1,61 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/stream.h"
+
+enum { STOP_CHECK_MS = 50, PIPE_BYTES = 1 << 20 };
+
+size_t file_stream_read_at(FileStream *file, uint64_t offset, char *into, size_t size, ws_error *error) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = pread(file->descriptor, into + done, size - done, (off_t)(file->start + offset + done));
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) fail_system(error, errno, "cannot read");
+        if (got <= 0) break;
+        done += (size_t)got;
+    }
+    return done;
+}
+
+static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *report) {
+    FileStream *file = (FileStream *)stream;
+    while (!atomic_load(&file->stopping)) {
+        struct pollfd input = {.fd = file->descriptor, .events = POLLIN};
+        if (!file->is_regular && !poll(&input, 1, STOP_CHECK_MS)) continue;
+        ssize_t got = read(file->descriptor, into, size);
+        if (got >= 0) return (size_t)got;
+        if (errno == EINTR || errno == EAGAIN) continue;
+        fail_system(&report->error, errno, "cannot read");
+        break;
+    }
+    return 0;
+}
+
+static void release(Stream *stream) {
+    int descriptor = ((FileStream *)stream)->descriptor;
+    if (descriptor >= 0) close(descriptor);
+}
+
+FileStream *file_stream_open(const char *path, ws_error *error) {
+    FileStream *file = stream_new(sizeof *file, (Stream){.read = read_next, .release = release}, error);
+    if (!file) return NULL;
+    file->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status)) {
+        fail_system(error, errno, "cannot open");
+        stream_close(&file->stream);
+        return NULL;
+    }
+    off_t start = lseek(file->descriptor, 0, SEEK_CUR);
+    file->is_regular = S_ISREG(status.st_mode) && start >= 0 && start < status.st_size;
+    if (file->is_regular) {
+        file->start = (uint64_t)start;
+        file->size = (uint64_t)(status.st_size - start);
+    } else if (S_ISFIFO(status.st_mode)) {
+        fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_BYTES); // fewer wake-ups; a refusal costs only speed
+    }
+    return file;
+}

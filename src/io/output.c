@@ -1,0 +1,177 @@
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { FLUSH_BYTES = 128 << 10, NAME_ATTEMPTS = 100 };
+
+struct Output {
+    OutputOptions options;
+    int descriptor, failure; // `failure` is an errno
+    Buffer name;             // as the user gave it
+    char *target;            // NULL when writing in place
+    Buffer temporary;        // empty while the file has no name, as which it vanishes if the process is killed
+    Buffer pending, packed;
+    ZSTD_CCtx *compressor;
+    bool has_frame;
+};
+
+static bool note_failure(Output *output, int number) {
+    if (!output->failure) output->failure = number;
+    return false;
+}
+
+static bool write_all(Output *output, Text text) {
+    while (text.length && !output->failure) {
+        ssize_t written = write(output->descriptor, text.data, text.length);
+        if (written >= 0)
+            text = text_from(text, (size_t)written);
+        else if (errno != EINTR)
+            note_failure(output, errno);
+    }
+    return !output->failure;
+}
+
+static bool compress(Output *output, Text text, ZSTD_EndDirective directive) {
+    if (!buffer_reserve(&output->packed, FLUSH_BYTES)) return note_failure(output, ENOMEM);
+    ZSTD_inBuffer in = {text.data, text.length, 0};
+    size_t left;
+    do {
+        ZSTD_outBuffer out = {output->packed.data, FLUSH_BYTES, 0};
+        left = ZSTD_compressStream2(output->compressor, &out, &in, directive);
+        if (ZSTD_isError(left)) return note_failure(output, ENOMEM);
+        if (!write_all(output, (Text){out.dst, out.pos})) return false;
+    } while (in.pos < in.size || (directive == ZSTD_e_end && left));
+    output->has_frame = true;
+    return true;
+}
+
+static bool flush(Output *output, bool is_last) {
+    Text text = buffer_view(&output->pending);
+    output->pending.length = 0;
+    if (output->pending.failed) return note_failure(output, ENOMEM);
+    if (!output->compressor) return write_all(output, text);
+    if (output->options.frame_bytes && !text.length && output->has_frame) return true;
+    return compress(output, text, is_last || output->options.frame_bytes ? ZSTD_e_end : ZSTD_e_continue);
+}
+
+bool output_write(Output *output, Text text) {
+    if (output->failure) return false;
+    buffer_text(&output->pending, text);
+    size_t enough = output->compressor && output->options.frame_bytes ? output->options.frame_bytes : FLUSH_BYTES;
+    return output->pending.length < enough || flush(output, false);
+}
+
+bool output_is_broken_pipe(const Output *output) {
+    return output->failure == EPIPE;
+}
+
+// Failures show when the file itself is made.
+static void make_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+// Gives the file a hidden name beside its target, creating it if it is not open yet.
+static bool name_temporary(Output *output) {
+    char own_path[32];
+    snprintf(own_path, sizeof own_path, "/proc/self/fd/%d", output->descriptor);
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        Buffer *name = &output->temporary;
+        buffer_format(name, "%.*s.warpsight-%d-%d", (int)folder_length(output->target), output->target, getpid(), attempt);
+        if (!buffer_seal(name)) return note_failure(output, ENOMEM);
+        if (output->descriptor >= 0) {
+            if (!linkat(AT_FDCWD, own_path, AT_FDCWD, name->data, AT_SYMLINK_FOLLOW)) return true;
+        } else {
+            output->descriptor = open(name->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+            if (output->descriptor >= 0) return true;
+        }
+        name->length = 0;
+        if (errno != EEXIST) break;
+    }
+    return note_failure(output, errno);
+}
+
+static bool open_path(Output *output, const char *path) {
+    struct stat old;
+    bool exists = !stat(path, &old);
+    if (exists && !S_ISREG(old.st_mode)) {
+        output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return output->descriptor >= 0 || note_failure(output, errno);
+    }
+    output->target = exists ? realpath(path, NULL) : strdup(path);
+    if (!output->target || (exists && access(path, W_OK))) return note_failure(output, errno);
+    if (output->options.make_folders && *path) make_folders(output->target);
+    char *folder = strndup(output->target, folder_length(output->target));
+    if (folder && !access("/proc/self/fd", X_OK))
+        output->descriptor = open(*folder ? folder : ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(folder);
+    if (output->descriptor < 0 && !name_temporary(output)) return false;
+    if (exists) fchmod(output->descriptor, old.st_mode & 0777);
+    return true;
+}
+
+static bool report_failure(const Output *output, ws_error *error) {
+    fail_system(error, output->failure, "cannot write");
+    error_name_file(error, buffer_view(&output->name).data);
+    return false;
+}
+
+Output *output_open(const char *path, OutputOptions options, ws_error *error) {
+    Output *output = calloc(1, sizeof *output);
+    if (!output) {
+        fail_memory(error);
+        return NULL;
+    }
+    bool is_standard = !path || !strcmp(path, "-");
+    output->options = options;
+    buffer_string(&output->name, is_standard ? "standard output" : path);
+    output->descriptor = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    if (is_standard && output->descriptor < 0) note_failure(output, errno);
+    if (!is_standard) open_path(output, path);
+    if (options.compress) output->compressor = ZSTD_createCCtx();
+    if (output->compressor) ZSTD_CCtx_setParameter(output->compressor, ZSTD_c_compressionLevel, options.level);
+    if (!buffer_seal(&output->name) || (options.compress && !output->compressor)) note_failure(output, ENOMEM);
+    if (!output->failure) return output;
+    report_failure(output, error);
+    output_close(output);
+    return NULL;
+}
+
+bool output_commit(Output *output, ws_error *error) {
+    if (!output->failure && flush(output, true) && output->target && !output->temporary.length) name_temporary(output);
+    // Network file systems report a full disk only here.
+    if (close(output->descriptor)) note_failure(output, errno);
+    output->descriptor = -1;
+    if (!output->failure && output->target && rename(output->temporary.data, output->target))
+        note_failure(output, errno);
+    if (output->failure) return report_failure(output, error);
+    output->temporary.length = 0;
+    return true;
+}
+
+void output_close(Output *output) {
+    if (!output) return;
+    if (output->descriptor >= 0) close(output->descriptor);
+    if (output->temporary.length) unlink(output->temporary.data);
+    ZSTD_freeCCtx(output->compressor);
+    buffer_free(&output->name);
+    buffer_free(&output->temporary);
+    buffer_free(&output->pending);
+    buffer_free(&output->packed);
+    free(output->target);
+    free(output);
+}

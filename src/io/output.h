@@ -1,0 +1,24 @@
+// An output file that appears whole or not at all, or standard output.
+#pragma once
+
+#include "io/source.h"
+
+typedef struct Output Output;
+
+typedef struct OutputOptions {
+    bool make_folders;
+    bool compress;      // with zstd
+    size_t frame_bytes; // each frame ends at the first write that takes it past this; 0: one frame
+    int level;          // 0: zstd's default
+} OutputOptions;
+
+// NULL or "-" is standard output. A path that is not a regular file, such as a named pipe, is written in place.
+Output *output_open(const char *path, OutputOptions options, ws_error *error);
+// A failure is remembered, and later writes do nothing.
+bool output_write(Output *output, Text text);
+// Whether the failure was that the reader went away.
+bool output_is_broken_pipe(const Output *output);
+// Puts the file in its place, or reports the first failure.
+bool output_commit(Output *output, ws_error *error) MUST_CHECK;
+// Without a commit, whatever was at the path stays as it was.
+void output_close(Output *output);

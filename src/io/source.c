@@ -1,0 +1,113 @@
+#include "io/source.h"
+
+#include <stdlib.h>
+
+enum { MAGIC_BYTES = 8, START_BYTES = 64 << 10 };
+
+const char *compression_name(Compression compression) {
+    static const char *const NAMES[] = {"none", "gzip", "zstd"};
+    return NAMES[compression];
+}
+
+static bool stack_decompressor(Source *source) {
+    Text start = stream_peek(source->text, MAGIC_BYTES, &source->sniffed);
+    if (text_starts(start, "\x1f\x8b")) {
+        source->compression = COMPRESSION_GZIP;
+        source->text = gzip_stream_open(source->text, &source->sniffed.error);
+    } else if (is_zstd(start)) {
+        source->compression = COMPRESSION_ZSTD;
+        source->text = source->zstd = zstd_stream_open(source->text, &source->sniffed.error);
+    }
+    return source->text != NULL;
+}
+
+// Without a byte order mark, UTF-16 shows as ASCII with a zero byte beside each character.
+static bool is_utf16(Text start, bool big_endian) {
+    if (text_starts(start, big_endian ? "\xfe\xff" : "\xff\xfe")) return true;
+    for (size_t at = 0; at < 4; at += 2)
+        if (start.length < 4 || start.data[at + !big_endian] || (int8_t)start.data[at + big_endian] <= 0) return false;
+    return true;
+}
+
+static bool stack_decoder(Source *source) {
+    Text start = stream_peek(source->text, MAGIC_BYTES, &source->sniffed);
+    if (is_utf16(start, false) || is_utf16(start, true)) {
+        source->zstd = NULL;
+        source->text = utf16_stream_open(source->text, is_utf16(start, true), &source->sniffed.error);
+        if (!source->text) return false;
+    }
+    if (text_starts(stream_peek(source->text, MAGIC_BYTES, &source->sniffed), "\xef\xbb\xbf"))
+        stream_skip(source->text, 3);
+    return true;
+}
+
+Source *source_open(const char *path, ws_error *error) {
+    Source *source = calloc(1, sizeof *source);
+    if (!source) {
+        fail_memory(error);
+        return NULL;
+    }
+    source->file = file_stream_open(path, &source->sniffed.error);
+    source->text = source->file ? &source->file->stream : NULL;
+    if (source->text && stack_decompressor(source) && stack_decoder(source)) {
+        source->is_direct = source->text == &source->file->stream && source->file->is_regular;
+        source->offset = source->text->offset;
+        source_start(source);
+    }
+    if (source->sniffed.error.status == WS_OK) return source;
+    fail_like(error, &source->sniffed.error);
+    source_close(source);
+    return NULL;
+}
+
+void source_close(Source *source) {
+    if (source) stream_close(source->text);
+    free(source);
+}
+
+Text source_start(Source *source) {
+    return stream_peek(source->text, START_BYTES, &source->sniffed);
+}
+
+bool source_claim(Source *source, size_t size, Block *block) {
+    ReadReport *report = &block->report;
+    report->damage.kinds = 0;
+    report->error.status = WS_OK;
+    damage_merge(&report->damage, &source->sniffed.damage, 0);
+    source->sniffed.damage.kinds = 0;
+    block->text.length = block->packed.length = block->direct_size = 0;
+    if (source->is_direct) {
+        block->offset = source->offset;
+        block->direct_size = MIN(size, source->file->size - MIN(source->offset, source->file->size));
+        block->stored_end = source->offset += block->direct_size;
+        return block->direct_size > 0;
+    }
+    block->offset = source->file->stream.offset;
+    if (!source->zstd || !zstd_take_frames(source->zstd, size, &block->packed, report)) {
+        if (buffer_reserve(&block->text, size))
+            block->text.length = stream_read(source->text, block->text.data, size, report);
+        else
+            fail_memory(&report->error);
+    }
+    block->stored_end = source->file->stream.offset;
+    return block->text.length || block->packed.length || report->damage.kinds || report->error.status != WS_OK;
+}
+
+void source_fill(Source *source, Block *block, ZstdDecoder **decoder) {
+    Buffer *text = &block->text;
+    if (block->packed.length)
+        zstd_decode_frames(decoder, buffer_view(&block->packed), block->offset, text, &block->report);
+    else if (block->direct_size && buffer_reserve(text, block->direct_size))
+        text->length =
+            file_stream_read_at(source->file, block->offset, text->data, block->direct_size, &block->report.error);
+    if (!buffer_seal(text)) fail_memory(&block->report.error);
+}
+
+void source_stop(Source *source) {
+    atomic_store(&source->file->stopping, true);
+}
+
+void block_free(Block *block) {
+    buffer_free(&block->text);
+    buffer_free(&block->packed);
+}

@@ -1,0 +1,39 @@
+// An input as blocks of UTF-8 text, whatever its compression and encoding. Claiming a block is serial and does as
+// little as the input allows; filling it may run on any thread.
+#pragma once
+
+#include "io/zstd.h"
+
+typedef enum Compression { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } Compression;
+
+typedef struct Source {
+    FileStream *file; // the bottom of `text`
+    Stream *text;
+    Stream *zstd; // if frames can be taken whole
+    Compression compression;
+    bool is_direct;     // text is read straight from a regular file
+    uint64_t offset;    // of the next direct block
+    ReadReport sniffed; // what happened while peeking; it goes out with the first block
+} Source;
+
+typedef struct Block {
+    Buffer text; // sealed, once filled
+    ReadReport report;
+    uint64_t stored_end; // how far into the stored file this block reaches
+    Buffer packed;       // claimed frames
+    uint64_t offset;     // where `packed`, or a direct block, starts
+    size_t direct_size;
+} Block;
+
+Source *source_open(const char *path, ws_error *error);
+void source_close(Source *source);
+// The start of the text, to tell its format by. Valid until the first claim.
+Text source_start(Source *source);
+// False at the end.
+bool source_claim(Source *source, size_t size, Block *block);
+// `decoder` belongs to the calling thread.
+void source_fill(Source *source, Block *block, ZstdDecoder **decoder);
+// Makes a claim that waits for a pipe give up.
+void source_stop(Source *source);
+void block_free(Block *block);
+const char *compression_name(Compression compression);

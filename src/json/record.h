@@ -1,0 +1,58 @@
+// Picks wanted fields out of objects. One writer repeats its keys and spacing, so the scanner learns each layout that
+// it meets and then only confirms it, one comparison for each key. Anything unexpected takes the general path.
+#pragma once
+
+#include "json/scan.h"
+
+enum {
+    OTHER_SLOT = 63,    // where keys that nobody asked for go
+    NESTED_FIELDS = 64, // as a slot: the key holds an object whose members are fields too
+};
+
+typedef struct Field {
+    const char *key;
+    uint8_t slot;       // several keys may share one
+    const char *parent; // the key of the enclosing NESTED_FIELDS field, or NULL
+} Field;
+
+typedef struct Record {
+    uint64_t present; // a bit for each slot; the other values are stale
+    Value values[OTHER_SLOT + 1];
+} Record;
+
+enum { STEP_TEXT = 32, MOST_STEPS = 2048 };
+typedef enum StepAction { STEP_VALUE, STEP_MORE_TEXT, STEP_END } StepAction;
+
+// The text between two values, and what to do after it. Steps form a tree; index 0 stands for none.
+typedef struct Step {
+    _Alignas(64) char text[STEP_TEXT];
+    uint32_t text_mask; // a bit for each byte of `text` in use
+    uint8_t length, action, slot;
+    uint16_t next, sibling;
+    uint64_t present; // of a STEP_END
+} Step;
+
+typedef struct Shapes {
+    Step steps[MOST_STEPS]; // the first is the root
+    size_t step_count;
+    const Field *fields;
+    size_t field_count;
+} Shapes;
+
+// `fields` must outlive the result, which is for free(). NULL if memory is short.
+Shapes *shapes_new(const Field *fields, size_t field_count);
+const char *scan_new_shape(Scanner *scanner, Shapes *shapes, const char *at, Record *record);
+
+// Scans the object that starts at `at`. Returns the byte after it, or NULL. Of equal keys the last wins.
+static inline const char *scan_record(Scanner *scanner, Shapes *shapes, const char *at, Record *record) {
+    const char *after = scanner->code->known_shape(scanner, shapes, at, record);
+    return LIKELY(after) ? after : scan_new_shape(scanner, shapes, at, record);
+}
+
+static inline bool record_has(const Record *record, unsigned slot) {
+    return record->present >> slot & 1;
+}
+
+static inline Value record_get(const Record *record, unsigned slot) {
+    return record_has(record, slot) ? record->values[slot] : (Value){0};
+}

@@ -1,0 +1,59 @@
+// The scanner for x86-64 with AVX2. This file alone is compiled for it, and is chosen at run time.
+#include "json/avx2.h"
+#include "json/record.h"
+
+ALWAYS_INLINE const char *plain_run(const char *at) {
+    for (;; at += 32) {
+        __m256i bytes = load32(at);
+        __m256i not_printable = _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), bytes); // signed, so also past ASCII
+        uint32_t stops = mask_of(equal_to(bytes, '"') | equal_to(bytes, '\\') | not_printable);
+        if (LIKELY(stops)) return at + __builtin_ctz(stops);
+    }
+}
+
+ALWAYS_INLINE const char *digit_run(const char *at) {
+    for (;; at += 32) {
+        uint32_t stops = ~mask_of(digits_in(load32(at)));
+        if (LIKELY(stops)) return at + __builtin_ctz(stops);
+    }
+}
+
+ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
+    return !(~mask_of(_mm256_cmpeq_epi8(load32(at), load32(step->text))) & step->text_mask);
+}
+
+// Checks the whole grammar of the list, 64 bytes at a time, by what may follow what.
+static const char *long_digit_list(const char *at) {
+    bool is_nested = at[1] == '[';
+    uint64_t last_separators = BIT(63), last_closes = 0, last_first_zeros = 0;
+    for (at += 1 + is_nested;; at += 64) {
+        Bytes64 bytes = load_bytes64(at);
+        uint64_t digits = where_digits(bytes), commas = where_equal(bytes, ',');
+        uint64_t opens = where_equal(bytes, '['), closes = where_equal(bytes, ']'), separators = commas | opens;
+        uint64_t after_separator = separators << 1 | last_separators >> 63;
+        uint64_t after_close = closes << 1 | last_closes >> 63;
+        uint64_t first_zeros = where_equal(bytes, '0') & after_separator;
+        uint64_t faults = ~(digits | separators | closes) | (after_separator & ~(digits | opens)) |
+                          (after_close & ~(commas | closes)) |
+                          (opens ^ (closes << 2 | last_closes >> 62)) | // "[" and "]" come only as "],["
+                          (digits & (first_zeros << 1 | last_first_zeros >> 63));
+        uint64_t ends = is_nested ? closes & after_close : closes;
+        if (faults | ends) return ends && !(faults & (ends ^ (ends - 1))) ? at + __builtin_ctzll(ends) + 1 : NULL;
+        last_separators = separators;
+        last_closes = closes;
+        last_first_zeros = first_zeros;
+    }
+}
+
+// Most lists are short and flat, like a block index.
+ALWAYS_INLINE const char *digit_list(const char *at) {
+    __m256i bytes = load32(at + 1);
+    uint32_t digits = mask_of(digits_in(bytes)), commas = mask_of(equal_to(bytes, ','));
+    uint32_t stops = ~(digits | commas), starts = commas << 1 | 1;
+    if (!stops || at[1 + __builtin_ctz(stops)] != ']') return long_digit_list(at);
+    uint32_t faults = (starts & ~digits) | (digits & (mask_of(equal_to(bytes, '0')) & starts) << 1);
+    return faults & (stops ^ (stops - 1)) ? NULL : at + __builtin_ctz(stops) + 2;
+}
+
+#define SCAN_CODE SCAN_AVX2
+#include "json/scan_core.h"

@@ -1,0 +1,39 @@
+// The scanner for any processor, and the reference that the vector version is tested against.
+#include "json/record.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+// Sets the top bit of the first byte below `limit`, and perhaps of later ones.
+ALWAYS_INLINE uint64_t bytes_below(uint64_t word, uint8_t limit) {
+    return (word - EACH_BYTE(limit)) & ~word;
+}
+
+ALWAYS_INLINE const char *plain_run(const char *at) {
+    for (;; at += 8) {
+        uint64_t word = load64(at);
+        uint64_t stops = word | bytes_below(word, 0x20) | bytes_below(word ^ EACH_BYTE('"'), 1) |
+                         bytes_below(word ^ EACH_BYTE('\\'), 1);
+        if (stops & EACH_BYTE(0x80)) return at + __builtin_ctzll(stops & EACH_BYTE(0x80)) / 8;
+    }
+}
+
+ALWAYS_INLINE const char *digit_run(const char *at) {
+    while (is_digit(*at))
+        at++;
+    return at;
+}
+
+ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
+    size_t done = 0;
+    for (; done + 8 < step->length; done += 8)
+        if (load64(at + done) != load64(step->text + done)) return false;
+    return !((load64(at + done) ^ load64(step->text + done)) << 8 * (done + 8 - step->length));
+}
+
+ALWAYS_INLINE const char *digit_list(const char *at) {
+    (void)at;
+    return NULL;
+}
+
+#define SCAN_CODE SCAN_PORTABLE
+#include "json/scan_core.h"

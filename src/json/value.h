@@ -1,0 +1,113 @@
+// A JSON value as a view of its own text, which a scanner has found well formed.
+#pragma once
+
+#include "base/buffer.h"
+
+typedef enum ValueKind {
+    VALUE_ABSENT,
+    VALUE_NULL,
+    VALUE_BOOLEAN,
+    VALUE_DIGITS, // a number without sign, fraction or exponent, of any size
+    VALUE_NUMBER, // any other
+    VALUE_PLAIN,  // a string without escapes
+    VALUE_ESCAPED,
+    VALUE_LIST,
+    VALUE_DIGIT_LIST, // a list known to be "[1,2]" or "[[1,2],[3]]": no spaces, nothing empty. It may be a VALUE_LIST
+    VALUE_OBJECT,
+} ValueKind;
+
+typedef struct Value {
+    const char *data; // quotes and brackets included; PADDING readable bytes follow
+    uint32_t length;
+    ValueKind kind;
+} Value;
+
+// Times are kept within 2^62 ns of zero, so that the sum or difference of two cannot overflow.
+#define TIME_LIMIT ((INT64_C(1) << 62) - 1)
+
+static inline Text value_source(Value value) {
+    return (Text){value.data, value.length};
+}
+
+static inline bool value_is_string(Value value) {
+    return value.kind == VALUE_PLAIN || value.kind == VALUE_ESCAPED;
+}
+
+static inline bool value_is_number(Value value) {
+    return value.kind == VALUE_DIGITS || value.kind == VALUE_NUMBER;
+}
+
+static inline bool value_is_list(Value value) {
+    return value.kind == VALUE_LIST || value.kind == VALUE_DIGIT_LIST;
+}
+
+static inline bool value_is_true(Value value) {
+    return value.kind == VALUE_BOOLEAN && value.data[0] == 't';
+}
+
+// What stands between a string's quotes, escapes and all; of any other value, its text.
+static inline Text value_inside(Value value) {
+    return value_is_string(value) ? (Text){value.data + 1, value.length - 2} : value_source(value);
+}
+
+// Appends a string's characters. A lone surrogate becomes U+FFFD.
+void value_unescape(Value value, Buffer *out);
+
+// A string's characters, or any other value's text. Uses `scratch`, from its start, only if there are escapes.
+static inline Text value_text(Value value, Buffer *scratch) {
+    if (LIKELY(value.kind != VALUE_ESCAPED)) return value_inside(value);
+    scratch->length = 0;
+    value_unescape(value, scratch);
+    buffer_seal(scratch);
+    return buffer_view(scratch);
+}
+
+bool escaped_value_is(Value value, const char *string);
+
+// Whether `value` is this string, which must be ASCII.
+static inline bool value_is(Value value, const char *string) {
+    if (LIKELY(value.kind == VALUE_PLAIN)) return text_is(value_inside(value), string);
+    return value.kind == VALUE_ESCAPED && escaped_value_is(value, string);
+}
+
+// The value of 1 to 8 digits, without a branch.
+static inline uint32_t parse_eight_digits(const char *digits, size_t count) {
+    uint64_t word = (load64(digits) << (64 - 8 * count)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+// These are false for a value of another kind, and for one that does not fit.
+static inline bool value_to_uint(Value value, uint64_t *number) {
+    if (value.kind != VALUE_DIGITS) return false;
+    if (UNLIKELY(value.length > 8)) return text_to_uint(value_source(value), 10, number);
+    *number = parse_eight_digits(value.data, value.length);
+    return true;
+}
+
+// An integer, quoted or not.
+bool value_to_int(Value value, int64_t *number);
+// A finite number, quoted or not.
+bool value_to_real(Value value, double *number);
+// An unsigned integer, or a string such as "0x1f".
+bool value_to_address(Value value, uint64_t *address);
+// A number of microseconds, quoted or not, to the nearest nanosecond. No double is involved.
+bool value_to_nanoseconds(Value microseconds, int64_t *time);
+
+// Walks a list's items or an object's members.
+typedef struct Cursor {
+    const char *at, *end;
+} Cursor;
+
+// A cursor over nothing, unless the value is of the right kind.
+Cursor cursor_of_list(Value list);
+Cursor cursor_of_object(Value object);
+bool cursor_item(Cursor *cursor, Value *item);
+bool cursor_member(Cursor *cursor, Value *key, Value *value);
+// The last member called `key`, or an absent value.
+Value value_member(Value object, const char *key);
+// A list of exactly `count` unsigned integers.
+bool value_to_uints(Value list, uint64_t *numbers, size_t count);
+// Sealed text as a value. Absent unless it is exactly one, with nothing but space around it.
+Value value_parse(Text text);

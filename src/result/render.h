@@ -1,0 +1,15 @@
+// Renderers. They know only results.
+#pragma once
+
+#include "result/result.h"
+
+void render_text(const ws_result *result, const ws_render_options *options, Buffer *out);
+void render_json(const ws_result *result, const ws_render_options *options, Buffer *out);
+bool render_csv(const ws_result *result, const ws_render_options *options, Buffer *out, ws_error *error);
+
+// How many rows of `table` a limit of `top` leaves. 0 is no limit.
+size_t rows_within(const ws_table *table, size_t top);
+// A known cell that is not text, exactly, as JSON and CSV spell it.
+void render_exact(Buffer *out, ws_type type, const Cell *cell);
+// One CSV field, quoted only if it must be.
+void csv_field(Buffer *out, Text text);

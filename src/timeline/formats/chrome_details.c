@@ -1,0 +1,137 @@
+// The rarer events, and the members of the root object. They are read from their own text.
+#include "timeline/formats/chrome_load.h"
+
+uint32_t chrome_intern(Loader *loader, Value value) {
+    if (value.kind <= VALUE_NULL) return NO_NAME;
+    Text text = value_text(value, &loader->scratch);
+    return loader->scratch.failed ? NONE : symbols_id(&loader->timeline->names, text);
+}
+
+static bool add_device_names(Loader *loader, Value list) {
+    Value properties;
+    for (Cursor devices = cursor_of_list(list); cursor_item(&devices, &properties);) {
+        uint64_t id;
+        if (!value_to_uint(value_member(properties, "id"), &id)) continue;
+        uint32_t name = chrome_intern(loader, value_member(properties, "name"));
+        if (name == NONE || !map_put(&loader->device_names, id, name)) return false;
+    }
+    return true;
+}
+
+bool chrome_add_member(Loader *loader, const ChromeMember *member) {
+    Timeline *timeline = loader->timeline;
+    if (value_is(member->key, "deviceProperties") || value_is(member->key, "computeProperties")) {
+        loader->clues |= BIT(CLUE_KINETO);
+        return add_device_names(loader, member->value);
+    }
+    if (value_is(member->key, "distributedInfo")) {
+        value_to_int(value_member(member->value, "rank"), &timeline->rank);
+        value_to_int(value_member(member->value, "world_size"), &timeline->world_size);
+    }
+    if (value_is(member->key, "baseTimeNanoseconds")) value_to_int(member->value, &timeline->epoch);
+    if (value_is(member->key, "beginningOfTime") && value_to_nanoseconds(member->value, &timeline->epoch))
+        loader->clues |= BIT(CLUE_CLANG);
+    return true;
+}
+
+static Value args_of(const LinkedEvent *event) {
+    return value_member(event->parsed->source, "args");
+}
+
+bool chrome_add_metadata(Loader *loader, const LinkedEvent *event) {
+    Timeline *timeline = loader->timeline;
+    Track *track = &timeline->tracks.items[event->track];
+    Process *process = &timeline->processes.items[track->process];
+    Text what = timeline_text(timeline, event->name);
+    Value args = args_of(event);
+    if (text_is(what, "process_sort_index")) value_to_int(value_member(args, "sort_index"), &process->sort_index);
+    if (text_is(what, "thread_sort_index")) value_to_int(value_member(args, "sort_index"), &track->sort_index);
+    if (text_is(what, "process_name")) process->name = chrome_intern(loader, value_member(args, "name"));
+    if (text_is(what, "process_labels")) process->labels = chrome_intern(loader, value_member(args, "labels"));
+    if (text_is(what, "thread_name")) track->name = chrome_intern(loader, value_member(args, "name"));
+    return process->name != NONE && process->labels != NONE && track->name != NONE;
+}
+
+static bool read_allocation(Value args, Allocation *allocation) {
+    enum { KINETO_CPU = 0 };
+    int64_t type = KINETO_CPU, device = 0, address;
+    bool has_bytes = false;
+    Value key, value;
+    for (Cursor members = cursor_of_object(args); cursor_member(&members, &key, &value);) {
+        if (value_is(key, "Bytes")) has_bytes = value_to_int(value, &allocation->bytes);
+        if (value_is(key, "Device Type")) value_to_int(value, &type);
+        if (value_is(key, "Device Id")) value_to_int(value, &device);
+        if (value_is(key, "Total Allocated")) value_to_int(value, &allocation->total_allocated);
+        if (value_is(key, "Total Reserved")) value_to_int(value, &allocation->reserved);
+        if (value_is(key, "Addr") && !value_to_address(value, &allocation->address) && value_to_int(value, &address))
+            allocation->address = (uint64_t)address;
+    }
+    allocation->device = type == KINETO_CPU ? -1 : (int32_t)MAX(MIN(device, INT32_MAX), 0);
+    return has_bytes;
+}
+
+bool chrome_add_instant(Loader *loader, const LinkedEvent *event) {
+    Timeline *timeline = loader->timeline;
+    int64_t time = event->parsed->time;
+    Allocation allocation = {time, 0, NO_ID, -1, -1, -1, event->track, event->record};
+    if (text_is(timeline_text(timeline, event->name), "[memory]") && read_allocation(args_of(event), &allocation))
+        return ARRAY_ADD(timeline->allocations, allocation);
+    return ARRAY_ADD(timeline->instants, (Instant){time, event->name, event->category, event->track});
+}
+
+// Counters with an id are counters of their own.
+static uint32_t counter_name(Loader *loader, const LinkedEvent *event) {
+    if (event->id == NO_ID) return event->name;
+    Buffer *name = &loader->group_key;
+    name->length = 0;
+    buffer_text(name, timeline_text(loader->timeline, event->name));
+    buffer_char(name, ' ');
+    buffer_text(name, value_inside(value_member(event->parsed->source, "id")));
+    return name->failed ? NONE : symbols_id(&loader->timeline->names, buffer_view(name));
+}
+
+bool chrome_add_counters(Loader *loader, const LinkedEvent *event) {
+    Timeline *timeline = loader->timeline;
+    Counter counter = {.time = event->parsed->time, .name = counter_name(loader, event),
+                       .process = timeline->tracks.items[event->track].process};
+    Value key, value;
+    for (Cursor series = cursor_of_object(args_of(event)); cursor_member(&series, &key, &value);) {
+        if (!value_to_real(value, &counter.value)) continue;
+        counter.series = chrome_intern(loader, key);
+        if (counter.name == NONE || counter.series == NONE || !ARRAY_ADD(timeline->counters, counter)) return false;
+    }
+    return true;
+}
+
+bool chrome_add_bound_flow(Loader *loader, const LinkedEvent *event) {
+    Value source = event->parsed->source, id = value_member(source, "bind_id");
+    bool comes_in = value_is_true(value_member(source, "flow_in")), goes_out = value_is_true(value_member(source, "flow_out"));
+    if (!comes_in && !goes_out) return true;
+    FlowPoint point = {event->parsed->time, 0, NO_NAME, NO_NAME, event->track, !comes_in ? FLOW_START : goes_out ? FLOW_STEP : FLOW_END};
+    if (!chrome_numeric_id(id, &point.id)) point.id = id_of_name(chrome_intern(loader, id));
+    return point.id != id_of_name(NONE) && ARRAY_ADD(loader->timeline->flows, point);
+}
+
+// Nestable events match by category, scope and id; the older kind by category, name and id.
+static uint32_t async_group(Loader *loader, const LinkedEvent *event) {
+    Value source = event->parsed->source, id2 = value_member(source, "id2"), local = value_member(id2, "local");
+    bool is_nestable = event->parsed->phase == 'b' || event->parsed->phase == 'e';
+    uint64_t parts[] = {
+        is_nestable,
+        event->category,
+        is_nestable ? chrome_intern(loader, value_member(source, "scope")) : event->name,
+        id2.kind ? id_of_name(chrome_intern(loader, local.kind ? local : value_member(id2, "global"))) : event->id,
+        local.kind ? loader->timeline->tracks.items[event->track].process : NONE,
+    };
+    if (parts[2] == NONE || parts[3] == id_of_name(NONE)) return NONE;
+    return symbols_id(&loader->async_groups, (Text){(const char *)parts, sizeof parts});
+}
+
+bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event) {
+    Timeline *timeline = loader->timeline;
+    int64_t time = event->parsed->time;
+    Mark mark = {time, async_group(loader, event), (uint32_t)timeline->async_spans.count, NONE,
+                 event->parsed->phase == 'b' || event->parsed->phase == 'S'};
+    if (mark.group == NONE || !ARRAY_ADD(loader->async_marks, mark)) return false;
+    return !mark.is_begin || ARRAY_ADD(timeline->async_spans, (AsyncSpan){time, NO_TIME, event->name, event->category, event->track});
+}

@@ -1,0 +1,292 @@
+// The document around the events: a state machine that can stop and go on at any token.
+#include <stdlib.h>
+
+#include "timeline/formats/chrome_worker.h"
+
+typedef enum State {
+    LIST_AFTER_COMMA = BETWEEN_RECORDS,
+    LIST_START,
+    LIST_AFTER_EVENT,
+    LIST_IN_JUNK,
+    ROOT_START,
+    ROOT_AFTER_COMMA,
+    ROOT_AFTER_MEMBER,
+    ROOT_IN_JUNK,
+    OUTSIDE, // before a document, or after one: some writers put several in a file
+    OUTSIDE_IN_JUNK,
+} State;
+
+#define LIST_KEY "\"traceEvents\""
+
+struct ChromeReader {
+    Chunks *chunks;
+    ChromeWorker *workers;
+    ReadOptions options;
+    // Only the consuming thread uses these; a guessed piece stops where the list ends.
+    bool is_bare_list, has_list, is_cut;
+};
+
+typedef struct Parse {
+    ChromeReader *reader;
+    ChromeWorker *worker;
+    Piece *piece;
+    ChromeBatch *batch;
+    const char *at, *end;
+    State state;
+} Parse;
+
+// Each step below is true if it moved on, and false if it needs more text or has set an error.
+
+static bool move_to(Parse *parse, const char *at, State state) {
+    parse->at = at;
+    parse->state = state;
+    return true;
+}
+
+static void note(Parse *parse, uint64_t kinds) {
+    damage_note_each(&parse->piece->report.damage, kinds, AT_BYTE, (uint64_t)(parse->at - parse->piece->text.data));
+}
+
+static bool stop_at_cut(Parse *parse) {
+    if (!parse->piece->is_last) return false;
+    note(parse, BIT(DAMAGE_CUT));
+    parse->reader->is_cut = true;
+    return move_to(parse, parse->end, parse->state);
+}
+
+static bool begin_junk(Parse *parse, State state) {
+    note(parse, BIT(DAMAGE_JUNK));
+    return move_to(parse, parse->at + 1, state);
+}
+
+// A number at the very end might go on.
+static bool may_go_on(const Parse *parse, const char *after, Value value) {
+    return after == parse->end && value_is_number(value) && !parse->piece->is_last;
+}
+
+// Repairs the value at `at`, which the scanner has just refused. On REPAIR_DONE, `*mended` is its valid text.
+static RepairOutcome mend(Parse *parse, const char *at, Text *mended) {
+    ChromeWorker *worker = parse->worker;
+    ws_error *error = &parse->piece->report.error;
+    if (scan_ran_out(&worker->scanner)) return REPAIR_NEEDS_MORE;
+    RepairOutcome outcome = worker->scanner.fault == FAULT_DEPTH ? REPAIR_TOO_DEEP : repair_value(&worker->repair, at);
+    if (outcome == REPAIR_DONE) *mended = arena_copy(&parse->batch->repaired, buffer_view(&worker->repair.text));
+    if (outcome == REPAIR_TOO_DEEP) fail_depth_limit(error);
+    if (worker->repair.text.failed || (outcome == REPAIR_DONE && !mended->data)) fail_memory(error);
+    return error->status == WS_OK ? outcome : REPAIR_TOO_DEEP;
+}
+
+static bool give_up(Parse *parse, RepairOutcome outcome, State junk_state) {
+    if (outcome == REPAIR_HOPELESS) return begin_junk(parse, junk_state);
+    return outcome == REPAIR_NEEDS_MORE && stop_at_cut(parse);
+}
+
+static bool fail_too_long(Parse *parse) {
+    return FAIL(&parse->piece->report.error, WS_ERROR_LIMIT, "an event is longer than the limit of %d MiB", LONGEST_RECORD >> 20);
+}
+
+static bool read_event(Parse *parse) {
+    ChromeWorker *worker = parse->worker;
+    Value element;
+    uint64_t damage = parse->state == LIST_AFTER_EVENT ? BIT(DAMAGE_MISSING_COMMA) : 0;
+    const char *after = chrome_scan_element(worker, parse->at, &element);
+    if (UNLIKELY(!after)) {
+        Text mended;
+        RepairOutcome outcome = mend(parse, parse->at, &mended);
+        if (outcome != REPAIR_DONE) return give_up(parse, outcome, LIST_IN_JUNK);
+        worker->scanner.end = text_end(mended);
+        after = chrome_scan_element(worker, mended.data, &element) ? worker->repair.after : NULL;
+        worker->scanner.end = parse->end;
+        if (!after) return fail_depth_limit(&parse->piece->report.error); // all else has been mended
+        damage |= worker->repair.damage;
+    }
+    if (UNLIKELY(element.kind != VALUE_OBJECT)) {
+        if (may_go_on(parse, after, element)) return false;
+        // Without its commas, a bare value is more likely the rest of a torn event.
+        const char *next = scan_space(&worker->scanner, after);
+        if (next == parse->end && !parse->piece->is_last) return false;
+        if (damage || (*next != ',' && *next != ']')) return begin_junk(parse, LIST_IN_JUNK);
+    }
+    if (UNLIKELY(element.length > LONGEST_RECORD)) return fail_too_long(parse);
+    ChromeEvent *event = ARRAY_PUSH(parse->batch->events);
+    if (!event || !chrome_take_event(worker, element, event)) return fail_memory(&parse->piece->report.error);
+    if (UNLIKELY(damage)) note(parse, damage);
+    return *after == ',' ? move_to(parse, after + 1, LIST_AFTER_COMMA) : move_to(parse, after, LIST_AFTER_EVENT);
+}
+
+static bool step_in_list(Parse *parse) {
+    if (*parse->at == ',') {
+        if (parse->state != LIST_AFTER_EVENT) note(parse, BIT(DAMAGE_STRAY_COMMA));
+        return move_to(parse, parse->at + 1, LIST_AFTER_COMMA);
+    }
+    if (*parse->at != ']') return read_event(parse);
+    if (parse->piece->is_guess) return false;
+    if (parse->state == LIST_AFTER_COMMA) note(parse, BIT(DAMAGE_STRAY_COMMA));
+    return move_to(parse, parse->at + 1, parse->reader->is_bare_list ? OUTSIDE : ROOT_AFTER_MEMBER);
+}
+
+// Junk ends at the next whole event. The end of the list cannot be told from junk, so later root members are lost.
+static bool step_in_list_junk(Parse *parse) {
+    Verdict verdict;
+    parse->at = repair_find_record(&parse->worker->repair, parse->at, &verdict);
+    return verdict == VERDICT_YES && move_to(parse, parse->at, LIST_START);
+}
+
+static bool begin_list(Parse *parse, const char *bracket, bool is_bare) {
+    parse->reader->has_list = true;
+    parse->reader->is_bare_list = is_bare;
+    return move_to(parse, bracket + 1, LIST_START);
+}
+
+static bool read_member(Parse *parse) {
+    Scanner *scanner = &parse->worker->scanner;
+    ChromeMember member;
+    uint64_t damage = parse->state == ROOT_AFTER_MEMBER ? BIT(DAMAGE_MISSING_COMMA) : 0;
+    const char *start = scan_key(scanner, parse->at, &member.key);
+    if (!start) return scan_ran_out(scanner) ? stop_at_cut(parse) : begin_junk(parse, ROOT_IN_JUNK);
+    if (*start == '[' && value_is(member.key, "traceEvents")) {
+        note(parse, damage);
+        return begin_list(parse, start, false);
+    }
+    const char *after = scan_value(scanner, start, &member.value), *next = after ? scan_space(scanner, after) : NULL;
+    if (next == parse->end && !parse->piece->is_last) return false;
+    // A string with bare quotes scans well up to the first of them.
+    if (next && next < parse->end && *next != ',' && *next != '}' && *start == '"') after = scan_fail(scanner, FAULT_COMMA, next);
+    if (!after) {
+        Text mended;
+        RepairOutcome outcome = mend(parse, start, &mended);
+        if (outcome != REPAIR_DONE) return give_up(parse, outcome, ROOT_IN_JUNK);
+        member.value = value_parse(mended);
+        after = parse->worker->repair.after;
+        damage |= parse->worker->repair.damage;
+    }
+    if (!ARRAY_ADD(parse->batch->members, member)) return fail_memory(&parse->piece->report.error);
+    note(parse, damage);
+    return move_to(parse, after, ROOT_AFTER_MEMBER);
+}
+
+static bool step_in_root(Parse *parse) {
+    if (*parse->at != ',' && *parse->at != '}') return read_member(parse);
+    bool is_comma = *parse->at == ',';
+    if (is_comma ? parse->state != ROOT_AFTER_MEMBER : parse->state == ROOT_AFTER_COMMA) note(parse, BIT(DAMAGE_STRAY_COMMA));
+    return move_to(parse, parse->at + 1, is_comma ? ROOT_AFTER_COMMA : OUTSIDE);
+}
+
+// Outside the list, junk ends at the key of a list or at a whole event, whichever comes first.
+static bool step_in_outer_junk(Parse *parse) {
+    for (; parse->at < parse->end; parse->at++) {
+        Text rest = text_between(parse->at, parse->end);
+        if (*parse->at == '"' && rest.length < strlen(LIST_KEY) && !parse->piece->is_last) return false;
+        if (text_starts(rest, LIST_KEY)) return move_to(parse, parse->at, ROOT_START);
+        Verdict verdict = *parse->at == '{' ? chrome_starts_event(parse->worker, parse->at) : VERDICT_NO;
+        if (verdict == VERDICT_NEEDS_MORE && !parse->piece->is_last) return false;
+        if (verdict == VERDICT_YES) return begin_list(parse, parse->at - 1, parse->reader->is_bare_list);
+    }
+    return false;
+}
+
+static bool step_outside(Parse *parse) {
+    if (*parse->at == '{') return move_to(parse, parse->at + 1, ROOT_START);
+    return *parse->at == '[' ? begin_list(parse, parse->at, true) : begin_junk(parse, OUTSIDE_IN_JUNK);
+}
+
+static bool step(Parse *parse) {
+    if (LIKELY(parse->state <= LIST_AFTER_EVENT)) return step_in_list(parse);
+    if (parse->state == LIST_IN_JUNK) return step_in_list_junk(parse);
+    if (parse->state == ROOT_IN_JUNK || parse->state == OUTSIDE_IN_JUNK) return step_in_outer_junk(parse);
+    return parse->state == OUTSIDE ? step_outside(parse) : step_in_root(parse);
+}
+
+// A bare list may end without its bracket; an object may not. Junk has had its warning.
+static bool ends_early(const Parse *parse) {
+    if (parse->state <= LIST_AFTER_EVENT) return !parse->reader->is_bare_list;
+    return parse->state >= ROOT_START && parse->state <= ROOT_AFTER_MEMBER;
+}
+
+static void free_batch(void *context, void *memory) {
+    ChromeBatch *batch = memory;
+    (void)context;
+    ARRAY_FREE(batch->events);
+    ARRAY_FREE(batch->members);
+    arena_free(&batch->repaired);
+}
+
+static void parse_piece(void *context, Piece *piece, size_t worker) {
+    ChromeReader *reader = context;
+    Parse parse = {reader, &reader->workers[worker], piece, piece->batch, piece->text.data, text_end(piece->text), piece->state};
+    parse.batch->events.count = parse.batch->members.count = 0;
+    arena_free(&parse.batch->repaired);
+    if (!chrome_worker_prepare(parse.worker, reader->options.portable, piece->text, piece->is_last)) {
+        fail_memory(&piece->report.error);
+        return;
+    }
+    do
+        parse.at = scan_space(&parse.worker->scanner, parse.at);
+    while (parse.at < parse.end && step(&parse));
+    if (piece->is_last && !reader->is_cut && ends_early(&parse)) note(&parse, BIT(DAMAGE_CUT));
+    piece->advance = piece->consumed = (size_t)(parse.at - piece->text.data);
+    piece->state = parse.state;
+}
+
+static bool follows_object_and_comma(Text text, const char *at) {
+    for (const char *wanted = ",}"; *wanted; wanted++) {
+        while (at > text.data && is_space(at[-1]))
+            at--;
+        if (at == text.data || *--at != *wanted) return false;
+    }
+    return true;
+}
+
+static const char *guess_event(void *context, Text text, size_t index) {
+    enum { MOST_TRIES = 64 }; // bounds the waste on a block that holds other things
+    ChromeReader *reader = context;
+    ChromeWorker *worker = &reader->workers[index];
+    if (!chrome_worker_prepare(worker, reader->options.portable, text, false)) return NULL;
+    const char *at = text.data;
+    for (int tries = 0; tries < MOST_TRIES && (at = memchr(at, '{', (size_t)(text_end(text) - at))); at++) {
+        if (!follows_object_and_comma(text, at)) continue;
+        if (chrome_starts_event(worker, at) == VERDICT_YES) return at;
+        tries++;
+    }
+    return NULL;
+}
+
+bool chrome_recognize(Text start) {
+    start = text_trim(start);
+    return text_starts(start, "{") || text_starts(start, "[") || text_find(start, LIST_KEY);
+}
+
+ChromeReader *chrome_open(Source *source, const ReadOptions *options, Damage *damage, ws_error *error) {
+    ChromeReader *reader = calloc(1, sizeof *reader);
+    size_t bytes = options->threads * sizeof(ChromeWorker);
+    if (reader) reader->workers = aligned_alloc(_Alignof(ChromeWorker), bytes);
+    if (!reader || !reader->workers) {
+        free(reader);
+        fail_memory(error);
+        return NULL;
+    }
+    memset(reader->workers, 0, bytes);
+    reader->options = *options;
+    ChunkParser parser = {reader, sizeof(ChromeBatch), OUTSIDE, AT_BYTE, guess_event, parse_piece, free_batch};
+    reader->chunks = chunks_open(source, options, parser, damage, error);
+    if (reader->chunks) return reader;
+    chrome_close(reader);
+    return NULL;
+}
+
+const ChromeBatch *chrome_next(ChromeReader *reader, ws_error *error) {
+    Piece *piece = chunks_next(reader->chunks, error);
+    if (!piece && !reader->has_list)
+        error_set(error, WS_ERROR_FORMAT, "not a trace: %s",
+                  reader->is_cut ? "the JSON is cut short before any \"traceEvents\" list" : "this JSON has no \"traceEvents\" list");
+    return piece ? piece->batch : NULL;
+}
+
+void chrome_close(ChromeReader *reader) {
+    if (!reader) return;
+    chunks_close(reader->chunks);
+    for (size_t i = 0; i < reader->options.threads; i++)
+        chrome_worker_free(&reader->workers[i]);
+    free(reader->workers);
+    free(reader);
+}

@@ -1,0 +1,72 @@
+// What the parts of the Chrome loader share. Functions give false, or NONE, if memory is short.
+#pragma once
+
+#include "timeline/formats/chrome_events.h"
+#include "timeline/pairing.h"
+
+// Signs of who wrote the trace, the most telling first.
+typedef enum Clue { CLUE_ASCEND, CLUE_MTIA, CLUE_RPD, CLUE_KINETO, CLUE_PROTON, CLUE_CLANG, CLUES } Clue;
+
+// What a category says about its slices.
+typedef struct CategoryRule {
+    const char *name;
+    SliceKind kind;
+    WorkClass work;
+    bool is_classed_by_name;
+    Clue clue; // or CLUES
+} CategoryRule;
+
+// What an event's args said about a slice that may turn out to be device work.
+typedef struct SliceHint {
+    uint32_t slice;
+    int32_t device; // or -1
+    bool groups_others;
+} SliceHint;
+
+typedef struct EndEvent {
+    uint64_t correlation;
+    uint32_t record;
+} EndEvent;
+
+typedef struct Loader {
+    Timeline *timeline;
+    uint64_t clues;
+    ARRAY(const CategoryRule *) rules; // by the category's name; NULL until looked up
+    ARRAY(SliceHint) hints;            // by slice
+    Map device_names;                  // by id
+    Marks slice_marks, async_marks;    // a begin's payload is its slice or span; a slice's end indexes `ends`
+    ARRAY(EndEvent) ends;
+    Symbols async_groups;
+    Buffer scratch, group_key;
+    uint64_t events; // elements that have a phase
+} Loader;
+
+// An event with its names and track resolved.
+typedef struct LinkedEvent {
+    const ChromeEvent *parsed;
+    uint32_t name, category, track, record;
+    uint64_t id; // or NO_ID
+} LinkedEvent;
+
+// Ids that are text are told from numbers by their top bit.
+static inline uint64_t id_of_name(uint32_t name) {
+    return BIT(63) | name;
+}
+
+// chrome_details.c: events and members that need more than their common fields.
+uint32_t chrome_intern(Loader *loader, Value value);
+bool chrome_add_member(Loader *loader, const ChromeMember *member);
+bool chrome_add_metadata(Loader *loader, const LinkedEvent *event);
+bool chrome_add_instant(Loader *loader, const LinkedEvent *event);
+bool chrome_add_counters(Loader *loader, const LinkedEvent *event);
+bool chrome_add_bound_flow(Loader *loader, const LinkedEvent *event);
+bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event);
+
+// chrome_producers.c: what the slices of each producer mean.
+const CategoryRule *chrome_look_up_category(Loader *loader, uint32_t category);
+bool chrome_apply_producer_rules(Loader *loader);
+
+static inline const CategoryRule *chrome_category_rule(Loader *loader, uint32_t category) {
+    if (LIKELY(category < loader->rules.count && loader->rules.items[category])) return loader->rules.items[category];
+    return chrome_look_up_category(loader, category);
+}

@@ -1,0 +1,74 @@
+#include "timeline/timeline.h"
+
+bool timeline_init(Timeline *timeline) {
+    *timeline = (Timeline){.rank = -1, .world_size = -1, .epoch = NO_TIME, .start = NO_TIME, .end = NO_TIME};
+    return symbols_id(&timeline->names, TEXT("")) == NO_NAME;
+}
+
+static void free_slices(Slices *slices) {
+    ARRAY_FREE(slices->start);
+    ARRAY_FREE(slices->duration);
+    ARRAY_FREE(slices->correlation);
+    ARRAY_FREE(slices->name);
+    ARRAY_FREE(slices->category);
+    ARRAY_FREE(slices->track);
+    ARRAY_FREE(slices->record);
+    ARRAY_FREE(slices->kind);
+}
+
+void timeline_free(Timeline *timeline) {
+    symbols_free(&timeline->names);
+    free_slices(&timeline->slices);
+    ARRAY_FREE(timeline->processes);
+    ARRAY_FREE(timeline->tracks);
+    ARRAY_FREE(timeline->instants);
+    ARRAY_FREE(timeline->counters);
+    ARRAY_FREE(timeline->flows);
+    ARRAY_FREE(timeline->async_spans);
+    ARRAY_FREE(timeline->allocations);
+    ARRAY_FREE(timeline->devices);
+    ARRAY_FREE(timeline->activities);
+    ARRAY_FREE(timeline->nesting.order);
+    ARRAY_FREE(timeline->nesting.parent);
+    ARRAY_FREE(timeline->nesting.self);
+    map_free(&timeline->process_index);
+    map_free(&timeline->track_index);
+    map_free(&timeline->device_index);
+}
+
+bool timeline_reserve_slices(Timeline *timeline, size_t extra) {
+    Slices *slices = &timeline->slices;
+    size_t wanted = slices->count + extra;
+    return wanted < NONE && ARRAY_RESERVE(slices->start, wanted) && ARRAY_RESERVE(slices->duration, wanted) &&
+           ARRAY_RESERVE(slices->correlation, wanted) && ARRAY_RESERVE(slices->name, wanted) &&
+           ARRAY_RESERVE(slices->category, wanted) && ARRAY_RESERVE(slices->track, wanted) &&
+           ARRAY_RESERVE(slices->record, wanted) && ARRAY_RESERVE(slices->kind, wanted);
+}
+
+// Indexes the row that was just added, as the last of `count`.
+static uint32_t index_last(Map *index, uint64_t key, size_t count) {
+    return map_put(index, key, (uint32_t)count - 1) ? (uint32_t)count - 1 : NONE;
+}
+
+uint32_t timeline_process(Timeline *timeline, Text id) {
+    uint32_t name = symbols_id(&timeline->names, id), found = map_get(&timeline->process_index, name);
+    if (name == NONE || found != NONE) return found;
+    if (!ARRAY_ADD(timeline->processes, (Process){.id = name})) return NONE;
+    return index_last(&timeline->process_index, name, timeline->processes.count);
+}
+
+uint32_t timeline_track(Timeline *timeline, Text process_id, Text id) {
+    uint32_t process = timeline_process(timeline, process_id), name = symbols_id(&timeline->names, id);
+    uint32_t found = map_get(&timeline->track_index, key_pair(process, name));
+    if (process == NONE || name == NONE || found != NONE) return found;
+    if (!ARRAY_ADD(timeline->tracks, (Track){.process = process, .id = name})) return NONE;
+    return index_last(&timeline->track_index, key_pair(process, name), timeline->tracks.count);
+}
+
+uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id) {
+    uint64_t key = key_pair(process, (uint32_t)id);
+    uint32_t found = map_get(&timeline->device_index, key);
+    if (found != NONE) return found;
+    if (!ARRAY_ADD(timeline->devices, (Device){.process = process, .id = id})) return NONE;
+    return index_last(&timeline->device_index, key, timeline->devices.count);
+}

@@ -1,0 +1,203 @@
+// The timeline model: what happened on which track and when, in integer nanoseconds, with interned names.
+// A reader adds to it and then calls timeline_finish. All that is particular to a producer ends in the reader.
+#pragma once
+
+#include "base/damage.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/symbols.h"
+
+// The start of something that the trace does not place in time.
+#define NO_TIME INT64_MIN
+#define NO_ID UINT64_MAX
+// Name 0 of every timeline is the empty text.
+enum { NO_NAME };
+
+typedef struct Process {
+    uint32_t id, name, labels; // names, since an id may be any text
+    int64_t sort_index;
+} Process;
+
+typedef struct Track {
+    uint32_t process;
+    uint32_t id, name;
+    int64_t sort_index;
+} Track;
+
+typedef enum SliceKind {
+    SLICE_OTHER,
+    SLICE_OPERATOR,
+    SLICE_RANGE, // marked by the user
+    SLICE_STEP,
+    SLICE_PYTHON,
+    SLICE_API_CALL,
+    // The kinds above are host work.
+    SLICE_ACTIVITY,
+    SLICE_DEVICE_NOTE, // on a device's track, but not work: a wait, or the mirror of a range
+    SLICE_PROFILER,    // the profiler's own overhead, or a figure that it derived
+} SliceKind;
+
+typedef struct Slice {
+    int64_t start, duration; // the duration is not negative
+    uint64_t correlation;    // joins an API call to its activities; or NO_ID
+    uint32_t name, category, track;
+    uint32_t record; // its position in the input
+    SliceKind kind;
+} Slice;
+
+// Slices are the bulk of a trace, and most passes read two or three of their fields, so they are held in columns.
+typedef struct Slices {
+    size_t count;
+    ARRAY(int64_t) start, duration;
+    ARRAY(uint64_t) correlation;
+    ARRAY(uint32_t) name, category, track, record;
+    ARRAY(uint8_t) kind;
+} Slices;
+
+typedef struct Instant {
+    int64_t time;
+    uint32_t name, category, track;
+} Instant;
+
+typedef struct Counter {
+    int64_t time;
+    double value;
+    uint32_t name, series, process;
+} Counter;
+
+typedef enum FlowRole { FLOW_START, FLOW_STEP, FLOW_END, FLOW_END_AT_NEXT_SLICE } FlowRole;
+
+typedef struct FlowPoint {
+    int64_t time;
+    uint64_t id;
+    uint32_t name, category, track;
+    FlowRole role;
+} FlowPoint;
+
+// Like a slice, but it may end on another track and need not nest.
+typedef struct AsyncSpan {
+    int64_t start, end; // either may be NO_TIME
+    uint32_t name, category, track;
+} AsyncSpan;
+
+typedef struct Allocation {
+    int64_t time;
+    int64_t bytes;                     // negative for a free
+    uint64_t address;                  // or NO_ID
+    int64_t total_allocated, reserved; // after it; or -1
+    int32_t device;                    // -1: the host
+    uint32_t track, record;
+} Allocation;
+
+typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_MEMORY, WORK_CLASSES } WorkClass;
+
+// A slice of device work.
+typedef struct Activity {
+    uint32_t slice, device;
+    uint32_t launch; // the slice of the API call, or NONE
+    WorkClass work;
+} Activity;
+
+typedef struct Device {
+    uint32_t process, name;
+    int64_t id;
+    bool is_classed_by_name;
+    size_t first_activity, activity_count;
+} Device;
+
+// How the slices of each track lie inside one another.
+typedef struct Nesting {
+    ARRAY(uint32_t) order;  // placed slices, depth first within each track
+    ARRAY(uint32_t) parent; // by slice; or NONE
+    ARRAY(int64_t) self;    // by slice: the time for which it was the innermost
+} Nesting;
+
+typedef struct Timeline {
+    Symbols names;
+    ARRAY(Process) processes;
+    ARRAY(Track) tracks;
+    Slices slices;
+    ARRAY(Instant) instants;
+    ARRAY(Counter) counters;
+    ARRAY(FlowPoint) flows;
+    ARRAY(AsyncSpan) async_spans;
+    ARRAY(Allocation) allocations;
+    ARRAY(Device) devices;      // by id, once finished
+    ARRAY(Activity) activities; // by device and then by start, once finished
+
+    const char *producer;     // or NULL
+    int64_t rank, world_size; // or -1
+    int64_t epoch;            // ns from 1970 to time 0; or NO_TIME
+    int64_t start, end;       // of all that is placed, once finished; or NO_TIME
+    uint64_t records;
+    Damage damage;
+
+    Map process_index, track_index, device_index;
+    Nesting nesting;
+    bool has_nesting;
+} Timeline;
+
+// All functions that allocate give NONE or false if memory is short.
+bool timeline_init(Timeline *timeline) MUST_CHECK;
+void timeline_free(Timeline *timeline);
+// These find or add.
+uint32_t timeline_process(Timeline *timeline, Text id);
+uint32_t timeline_track(Timeline *timeline, Text process_id, Text id);
+uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id);
+// Makes room for `extra` calls of timeline_add_slice.
+bool timeline_reserve_slices(Timeline *timeline, size_t extra) MUST_CHECK;
+// Orders devices and activities, links activities to their launches, and looks for damage that only the whole shows.
+// A kernel whose name holds one of `communication_patterns` (NULL, or ended by NULL) becomes communication.
+bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) MUST_CHECK;
+// Derived when first asked for. NULL if memory is short.
+const Nesting *timeline_nesting(Timeline *timeline);
+
+static inline uint32_t timeline_add_slice(Timeline *timeline, Slice slice) {
+    Slices *slices = &timeline->slices;
+    size_t at = slices->count++;
+    slices->start.items[at] = slice.start;
+    slices->duration.items[at] = slice.duration;
+    slices->correlation.items[at] = slice.correlation;
+    slices->name.items[at] = slice.name;
+    slices->category.items[at] = slice.category;
+    slices->track.items[at] = slice.track;
+    slices->record.items[at] = slice.record;
+    slices->kind.items[at] = (uint8_t)slice.kind;
+    return (uint32_t)at;
+}
+
+static inline Text timeline_text(const Timeline *timeline, uint32_t name) {
+    return symbols_text(&timeline->names, name);
+}
+
+static inline Text slice_name(const Timeline *timeline, size_t slice) {
+    return timeline_text(timeline, timeline->slices.name.items[slice]);
+}
+
+static inline int64_t slice_start(const Timeline *timeline, size_t slice) {
+    return timeline->slices.start.items[slice];
+}
+
+static inline int64_t slice_duration(const Timeline *timeline, size_t slice) {
+    return timeline->slices.duration.items[slice];
+}
+
+static inline int64_t slice_end(const Timeline *timeline, size_t slice) {
+    return slice_start(timeline, slice) + slice_duration(timeline, slice);
+}
+
+static inline SliceKind slice_kind(const Timeline *timeline, size_t slice) {
+    return (SliceKind)timeline->slices.kind.items[slice];
+}
+
+static inline uint32_t slice_process(const Timeline *timeline, size_t slice) {
+    return timeline->tracks.items[timeline->slices.track.items[slice]].process;
+}
+
+static inline bool slice_is_placed(const Timeline *timeline, size_t slice) {
+    return slice_start(timeline, slice) != NO_TIME;
+}
+
+static inline bool slice_is_host_work(const Timeline *timeline, size_t slice) {
+    return slice_kind(timeline, slice) < SLICE_ACTIVITY;
+}
