@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, FIRST_CAPACITY = 8 };
+enum { HUGE_PAGE = 2 << 20, FIRST_CAPACITY = 8, CACHE_LINE = 64 };
 
 static size_t whole_pages(size_t bytes) {
     return (bytes + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
@@ -61,6 +61,11 @@ bool array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, s
     memset(memory + *count * item_size, 0, (wanted - *count) * item_size);
     *count = wanted;
     return true;
+}
+
+void *calloc_aligned(size_t count, size_t item_size) {
+    void *memory = aligned_alloc(CACHE_LINE, count * item_size);
+    return memory ? memset(memory, 0, count * item_size) : NULL;
 }
 
 void sort_items(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *)) {

@@ -33,5 +33,7 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) 
 bool array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size) MUST_CHECK;
 // Frees what array_grow gave, which needs its size.
 void pages_free(void *memory, size_t bytes);
+// Zeroed, for free(), and starting on a cache line. `item_size` is a multiple of 64.
+void *calloc_aligned(size_t count, size_t item_size);
 // qsort, which also takes an array that was never allocated.
 void sort_items(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));

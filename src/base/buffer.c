@@ -36,6 +36,16 @@ void buffer_int(Buffer *buffer, int64_t value) {
     buffer_uint(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+void buffer_hex(Buffer *buffer, uint64_t value, size_t digits) {
+    char text[18];
+    size_t at = sizeof text;
+    for (; at > 2 && (value || sizeof text - at < digits); value >>= 4)
+        text[--at] = "0123456789abcdef"[value & 15];
+    text[--at] = 'x';
+    text[--at] = '0';
+    buffer_add(buffer, text + at, sizeof text - at);
+}
+
 void buffer_vformat(Buffer *buffer, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);

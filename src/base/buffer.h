@@ -46,6 +46,8 @@ static inline Text buffer_view(const Buffer *buffer) {
 void buffer_repeat(Buffer *buffer, const char *string, size_t times);
 void buffer_uint(Buffer *buffer, uint64_t value);
 void buffer_int(Buffer *buffer, int64_t value);
+// "0x" and at least `digits` digits.
+void buffer_hex(Buffer *buffer, uint64_t value, size_t digits);
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_vformat(Buffer *buffer, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
 // Zeroes the padding, which makes the bytes a C string and ready to scan. False if any write has failed.

@@ -64,7 +64,8 @@ static bool is_function(Text name) {
     const char *parameters = text_find(name, "(");
     if (text_starts(name, "void ")) return true;
     // "Memcpy HtoD (Pageable -> Device)" is not, and neither is "aten::add".
-    return parameters && (parameters == name.data || parameters[-1] != ' ') && (text_ends(name, ")") || text_ends(name, "]"));
+    return parameters && (parameters == name.data || parameters[-1] != ' ') &&
+           (text_ends(name, ")") || text_ends(name, "]"));
 }
 
 void cxx_short_name(Buffer *out, Text name) {

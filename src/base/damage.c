@@ -23,12 +23,15 @@ static const struct {
     [DAMAGE_NO_TIME] = {"no-time", "an event has no usable `ts`; kept, but not placed in time"},
     [DAMAGE_NO_DURATION] = {"no-duration", "a slice has no usable `dur`; kept, but adds no time"},
     [DAMAGE_NEGATIVE_DURATION] = {"negative-duration", "a slice ends before it starts; kept, but adds no time"},
-    [DAMAGE_ZEROED_TIME] = {"zeroed-time", "the profiler left a start at 0, far from all others; kept, but not placed in time"},
+    [DAMAGE_ZEROED_TIME] = {"zeroed-time",
+                            "the profiler left a start at 0, far from all others; kept, but not placed in time"},
     [DAMAGE_UNCLOSED_BEGIN] = {"unclosed-begin", "a slice never ends; closed at the end of the trace"},
     [DAMAGE_SURPLUS_END] = {"surplus-end", "an end has no begin; ignored"},
-    [DAMAGE_STREAM_OVERLAP] = {"stream-overlap", "kernels overlap on one stream; kept, and busy time counts the overlap once"},
+    [DAMAGE_STREAM_OVERLAP] = {"stream-overlap",
+                               "kernels overlap on one stream; kept, and busy time counts the overlap once"},
     [DAMAGE_UNKNOWN_RECORD] = {"unknown-record", "skipped a record of an unknown type"},
-    [DAMAGE_INCOMPLETE_RECORD] = {"incomplete-record", "skipped a record whose warp, pc, mask or launch is missing or unusable"},
+    [DAMAGE_INCOMPLETE_RECORD] = {"incomplete-record",
+                                  "skipped a record whose warp, pc, mask or launch is missing or unusable"},
     [DAMAGE_INCOMPLETE_CAPTURE] = {"incomplete-capture", "the trace says that its capture is incomplete"},
 };
 

@@ -21,6 +21,7 @@ void error_name_file(ws_error *error, const char *path) {
     enum { LONGEST_PATH = 600 }; // keeps room for the cause
     if (!error || error->status == WS_OK) return;
     ws_error cause = *error;
+    if (!strcmp(path, "-")) path = "standard input";
     size_t excess = strlen(path) > LONGEST_PATH ? strlen(path) - LONGEST_PATH : 0;
     error->status = WS_OK;
     error_set(error, cause.status, "%s%s: %s", excess ? "..." : "", path + excess, cause.message);

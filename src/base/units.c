@@ -63,6 +63,7 @@ Figure figure_share(double share) {
     if (!tenths && size > 0) return (Figure){"<0.1%"};
     if (tenths == 1000 && share > 0 && share < 1) return (Figure){">99.9%"};
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%s%" PRIu64 ".%" PRIu64 "%%", share < 0 ? "-" : "", tenths / 10, tenths % 10);
+    snprintf(figure.text, sizeof figure.text, "%s%" PRIu64 ".%" PRIu64 "%%", share < 0 ? "-" : "", tenths / 10,
+             tenths % 10);
     return figure;
 }

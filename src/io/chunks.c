@@ -120,9 +120,8 @@ void chunks_close(Chunks *chunks) {
     free(chunks);
 }
 
-bool fail_record_limit(ws_error *error, Place place) {
-    return FAIL(error, WS_ERROR_LIMIT, "%s %" PRIu64 ": a record is longer than the limit of %d MiB",
-                place_unit_name(place.unit), place.value, LONGEST_RECORD >> 20);
+bool fail_record_limit(ws_error *error) {
+    return FAIL(error, WS_ERROR_LIMIT, "a record is longer than the limit of %d MiB", LONGEST_RECORD >> 20);
 }
 
 static Piece *hand_out(Chunks *chunks, Piece *piece, ws_error *error) {
@@ -149,10 +148,8 @@ static Piece *parse_carry(Chunks *chunks, ws_error *error) {
     parse_piece(chunks, seam, 0);
     size_t left = seam->text.length - seam->consumed;
     chunks->retry_length = left > chunks->options.chunk_bytes ? MIN(2 * left, (size_t)LONGEST_RECORD + 1) : 0;
-    if (!hand_out(chunks, seam, error)) return NULL;
-    if (left <= LONGEST_RECORD) return seam;
-    fail_record_limit(error, (Place){chunks->parser.unit, chunks->place});
-    return NULL;
+    if (left > LONGEST_RECORD) fail_record_limit(&seam->report.error);
+    return hand_out(chunks, seam, error);
 }
 
 // Null without an error if the stitching goes on with the next block.
@@ -171,7 +168,8 @@ static bool accept_block(Chunks *chunks, const Block *block, ws_error *error) {
     const ReadOptions *options = &chunks->options;
     if (block->report.error.status != WS_OK) return fail_like(error, &block->report.error);
     damage_merge(chunks->damage, &block->report.damage, 0);
-    if (options->progress && !options->progress(options->progress_context, block->stored_end, chunks->source->file->size))
+    if (options->progress &&
+        !options->progress(options->progress_context, block->stored_end, chunks->source->file->size))
         return FAIL(error, WS_ERROR_CANCELLED, "cancelled");
     return true;
 }

@@ -53,5 +53,4 @@ Chunks *chunks_open(Source *source, const ReadOptions *options, ChunkParser pars
 // The next piece, valid until the next call. NULL at the end, or with `error` set.
 Piece *chunks_next(Chunks *chunks, ws_error *error);
 void chunks_close(Chunks *chunks);
-// Refuses a record that began at `place` for its size.
-bool fail_record_limit(ws_error *error, Place place);
+bool fail_record_limit(ws_error *error);

@@ -91,7 +91,8 @@ static bool name_temporary(Output *output) {
     snprintf(own_path, sizeof own_path, "/proc/self/fd/%d", output->descriptor);
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         Buffer *name = &output->temporary;
-        buffer_format(name, "%.*s.warpsight-%d-%d", (int)folder_length(output->target), output->target, getpid(), attempt);
+        buffer_format(name, "%.*s.warpsight-%d-%d", (int)folder_length(output->target), output->target, getpid(),
+                      attempt);
         if (!buffer_seal(name)) return note_failure(output, ENOMEM);
         if (output->descriptor >= 0) {
             if (!linkat(AT_FDCWD, own_path, AT_FDCWD, name->data, AT_SYMLINK_FOLLOW)) return true;

@@ -48,7 +48,8 @@ static void add_gap(Walk *walk, const char *end, StepAction action, uint8_t slot
     Text text = text_between(walk->gap_start, end);
     for (bool last = false; !last && walk->can_learn; text = text_from(text, MIN(text.length, (size_t)STEP_TEXT))) {
         last = text.length <= STEP_TEXT;
-        walk->gaps[walk->gap_count++] = last ? (Gap){text, action, slot} : (Gap){{text.data, STEP_TEXT}, STEP_MORE_TEXT, 0};
+        walk->gaps[walk->gap_count++] =
+            last ? (Gap){text, action, slot} : (Gap){{text.data, STEP_TEXT}, STEP_MORE_TEXT, 0};
         walk->can_learn = walk->gap_count < LONGEST_SHAPE;
     }
 }

@@ -7,8 +7,8 @@ static bool is_word_byte(char c) {
 
 // As printf, Python and the Microsoft runtime spell them.
 static bool is_not_finite(Text word) {
-    static const char *const SPELLINGS[] = {"inf",      "infinity",  "nan",    "nan(ind)",
-                                            "nan(snan)", "1.#inf",    "1.#ind", "1.#qnan"};
+    static const char *const SPELLINGS[] = {"inf",       "infinity", "nan",    "nan(ind)",
+                                            "nan(snan)", "1.#inf",   "1.#ind", "1.#qnan"};
     word = text_from(word, text_starts(word, "-") || text_starts(word, "+"));
     for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++)
         if (text_is_any_case(word, SPELLINGS[i])) return true;

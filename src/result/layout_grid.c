@@ -61,7 +61,8 @@ static void add_line(Screen *screen, const Grid *grid, size_t row) {
     for (size_t column = 0; column < table->kind->column_count; column++) {
         const Column *about = &table->kind->columns[column];
         if (!grid->widths[column]) continue;
-        Text text = row == SIZE_MAX ? text_of(about->title) : screen_cell(screen, about->type, table_row(table, row) + column);
+        Text text =
+            row == SIZE_MAX ? text_of(about->title) : screen_cell(screen, about->type, table_row(table, row) + column);
         screen_spaces(screen, gap);
         screen_field(screen, text, grid->widths[column], about->type != WS_TYPE_TEXT);
         gap = GUTTER;

@@ -1,7 +1,5 @@
 #include "result/render.h"
 
-#include <inttypes.h>
-
 #include "json/emit.h"
 
 size_t rows_within(const ws_table *table, size_t top) {
@@ -13,7 +11,7 @@ void render_exact(Buffer *out, ws_type type, const Cell *cell) {
     if (type == WS_TYPE_SHARE)
         emit_real(out, cell->share);
     else if (type == WS_TYPE_ADDRESS)
-        buffer_format(out, "0x%" PRIx64, (uint64_t)cell->integer);
+        buffer_hex(out, (uint64_t)cell->integer, 1);
     else
         buffer_int(out, cell->integer);
 }

@@ -63,7 +63,8 @@ static bool fail_no_table(const ws_result *result, const char *name, ws_error *e
         if (ws_result_find_table(result, table->kind->name) == table)
             buffer_format(&known, "%s%s", i ? ", " : "", table->kind->name);
     }
-    error_set(error, WS_ERROR_ARGUMENT, "no table is called '%s'; there are: %.*s", name, TEXT_ARGS(buffer_view(&known)));
+    error_set(error, WS_ERROR_ARGUMENT, "no table is called '%s'; there are: %.*s", name,
+              TEXT_ARGS(buffer_view(&known)));
     buffer_free(&known);
     return false;
 }
@@ -73,7 +74,8 @@ bool render_csv(const ws_result *result, const ws_render_options *options, Buffe
     if (!ws_result_find_table(result, name)) return fail_no_table(result, name, error);
     Names names = {0};
     for (size_t i = 0; i < result->tables.count; i++)
-        if (!strcmp(result->tables.items[i]->kind->name, name)) out->failed |= !add_new_names(&names, result->tables.items[i]);
+        if (!strcmp(result->tables.items[i]->kind->name, name))
+            out->failed |= !add_new_names(&names, result->tables.items[i]);
     if (result->inputs.count > 1) buffer_string(out, "input,");
     for (size_t i = 0; i < names.count; i++)
         buffer_format(out, "%s%c", names.items[i], i + 1 < names.count ? ',' : '\n');

@@ -1,6 +1,6 @@
 // One document, with one row or item on each line.
-#include "json/emit.h"
 #include "result/render.h"
+#include "json/emit.h"
 
 enum { SCHEMA_VERSION = 1 };
 

@@ -3,7 +3,15 @@
 #include "base/utf8.h"
 #include "result/screen.h"
 
-enum { USUAL_WIDTH = 100, NARROWEST = 30, MOST_PANELS = 2, FACT_GAP = 3, WIDEST_BAR = 40, TIME_WIDTH = 8, SHARE_WIDTH = 7 };
+enum {
+    USUAL_WIDTH = 100,
+    NARROWEST = 30,
+    MOST_PANELS = 2,
+    FACT_GAP = 3,
+    WIDEST_BAR = 40,
+    TIME_WIDTH = 8,
+    SHARE_WIDTH = 7
+};
 
 // Ends the line.
 static void add_prose(Screen *screen, Style style, const char *prose, size_t column) {
@@ -20,7 +28,8 @@ static void add_facts(Screen *screen, const ws_table *table, size_t row, size_t 
         const Column *about = &table->kind->columns[column];
         const Cell *cell = table_row(table, row) + column;
         if (!about->title || about->hints & hints_left_out) continue;
-        if (about->hints & COLUMN_OPTIONAL && (!cell->is_known || (about->type != WS_TYPE_ID && !cell->integer))) continue;
+        if (about->hints & COLUMN_OPTIONAL && (!cell->is_known || (about->type != WS_TYPE_ID && !cell->integer)))
+            continue;
         Text text = screen_cell(screen, about->type, cell);
         size_t title = strlen(about->title) + 1, width = MIN(utf8_width(text), screen->width - INDENT - title);
         if (used && used + FACT_GAP + title + width > screen->width) {
@@ -97,7 +106,7 @@ static void add_table(Screen *screen, const ws_table *table, size_t top) {
     size_t rows = rows_within(table, top ? top : kind->screenful);
     bool is_whole = rows == ws_table_row_count(table);
     if (rows == 1 && is_whole && kind->layout == LAYOUT_FACTS) {
-        add_facts(screen, table, 0, 0, 0);
+        add_facts(screen, table, 0, 0, COLUMN_GRID_ONLY);
     } else if (rows <= MOST_PANELS && is_whole && kind->layout == LAYOUT_PANELS) {
         for (size_t row = 0; row < rows; row++) {
             screen_end_line(screen);
@@ -127,8 +136,9 @@ static void add_finding(Screen *screen, const Finding *finding) {
 static void add_heading(Screen *screen, const Input *input) {
     Buffer heading = {0};
     bool is_compressed = strcmp(input->compression, "none") != 0;
-    buffer_format(&heading, "%s: %s%s%s, %s record%s", strcmp(input->path.data, "-") ? input->path.data : "standard input",
-                  input->title, is_compressed ? ", " : "", is_compressed ? input->compression : "",
+    buffer_format(&heading, "%s: %s%s%s, %s record%s",
+                  strcmp(input->path.data, "-") ? input->path.data : "standard input", input->title,
+                  is_compressed ? ", " : "", is_compressed ? input->compression : "",
                   figure_count((int64_t)input->records).text, input->records == 1 ? "" : "s");
     screen->out->failed |= !buffer_seal(&heading);
     if (!heading.failed) add_prose(screen, STYLE_BOLD, heading.data, 0);
@@ -146,7 +156,8 @@ void render_text(const ws_result *result, const ws_render_options *options, Buff
         add_heading(&screen, &result->inputs.items[input]);
         for (; table < result->tables.count && result->tables.items[table]->input == input; table++)
             add_table(&screen, result->tables.items[table], options->top);
-        for (size_t first = finding; finding < result->findings.count && result->findings.items[finding].input == input; finding++) {
+        for (size_t first = finding; finding < result->findings.count && result->findings.items[finding].input == input;
+             finding++) {
             if (finding == first) screen_end_line(&screen);
             add_finding(&screen, &result->findings.items[finding]);
         }

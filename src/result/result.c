@@ -57,7 +57,8 @@ void result_add_input(ws_result *result, Input input, const Damage *damage) {
         if (!(damage->kinds & BIT(kind))) continue;
         Buffer words = {0};
         damage_describe(damage, kind, &words);
-        Warning warning = {damage_code(kind), keep_and_free(result, &words), damage->of[kind].count, result->inputs.count};
+        Warning warning = {damage_code(kind), keep_and_free(result, &words), damage->of[kind].count,
+                           result->inputs.count};
         result->failed |= !ARRAY_ADD(result->warnings, warning);
     }
     input.path = keep(result, input.path);

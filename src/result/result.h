@@ -14,6 +14,7 @@ enum {
     COLUMN_BAR = 4,      // a share, or a part of the COLUMN_WHOLE
     COLUMN_WHOLE = 8,
     COLUMN_HEADING = 16, // names its row's panel
+    COLUMN_GRID_ONLY = 32,
 };
 
 typedef struct Column {
@@ -97,7 +98,7 @@ void table_add_row(ws_table *table, const Cell *cells, size_t count);
 void table_add_note(ws_table *table, const char *format, ...) PRINTF_LIKE(2);
 
 #define TABLE_ADD(table, ...) table_add_row(table, (Cell[]){__VA_ARGS__}, COUNT_OF(((Cell[]){__VA_ARGS__})))
-#define CELL_UNKNOWN ((Cell){0})
+#define CELL_UNKNOWN ((Cell){.is_known = false})
 
 static inline Cell cell_int(int64_t value) {
     return (Cell){.integer = value, .is_known = true};

@@ -117,7 +117,8 @@ static bool order_activities(Timeline *timeline) {
     KeyedArray order = {0};
     ARRAY(Activity) unsorted = {0};
     ARRAY(uint32_t) places = {0};
-    bool ok = ARRAY_RESERVE(order, count) && ARRAY_RESERVE(unsorted, count) && ARRAY_RESERVE(places, timeline->devices.count);
+    bool ok =
+        ARRAY_RESERVE(order, count) && ARRAY_RESERVE(unsorted, count) && ARRAY_RESERVE(places, timeline->devices.count);
     for (size_t i = 0; ok && i < count; i++) {
         unsorted.items[i] = timeline->activities.items[i];
         order.items[order.count++] = (Keyed){slice_start(timeline, unsorted.items[i].slice), (uint32_t)i};
@@ -144,7 +145,8 @@ static bool link_launches(Timeline *timeline) {
     bool ok = map_reserve(&first_of, timeline->activities.count);
     for (size_t i = timeline->activities.count; ok && i--;) {
         activities[i].launch = NONE;
-        if (correlations[activities[i].slice] != NO_ID) ok = map_put(&first_of, correlations[activities[i].slice], (uint32_t)i);
+        if (correlations[activities[i].slice] != NO_ID)
+            ok = map_put(&first_of, correlations[activities[i].slice], (uint32_t)i);
     }
     for (size_t call = 0; ok && first_of.count && call < timeline->slices.count; call++) {
         if (slice_kind(timeline, call) != SLICE_API_CALL || !slice_is_placed(timeline, call)) continue;
@@ -167,13 +169,15 @@ static bool find_stream_overlaps(Timeline *timeline) {
     if (!ARRAY_RESERVE(busy_until, timeline->tracks.count)) return false;
     for (size_t i = 0; i < timeline->devices.count; i++) {
         const Device *device = &timeline->devices.items[i];
-        const Activity *first = timeline->activities.items + device->first_activity, *end = first + device->activity_count;
+        const Activity *first = timeline->activities.items + device->first_activity,
+                       *end = first + device->activity_count;
         if (device->is_classed_by_name) continue;
         for (const Activity *activity = first; activity < end; activity++)
             busy_until.items[timeline->slices.track.items[activity->slice]] = NO_TIME;
         for (const Activity *activity = first; activity < end; activity++) {
             uint32_t slice = activity->slice;
-            if (activity->work == WORK_MEMORY || !slice_is_placed(timeline, slice) || !slice_duration(timeline, slice)) continue;
+            if (activity->work == WORK_MEMORY || !slice_is_placed(timeline, slice) || !slice_duration(timeline, slice))
+                continue;
             int64_t *until = &busy_until.items[timeline->slices.track.items[slice]];
             if (slice_start(timeline, slice) < *until)
                 damage_note(&timeline->damage, DAMAGE_STREAM_OVERLAP, AT_EVENT, timeline->slices.record.items[slice]);

@@ -92,7 +92,8 @@ static uint32_t counter_name(Loader *loader, const LinkedEvent *event) {
 
 bool chrome_add_counters(Loader *loader, const LinkedEvent *event) {
     Timeline *timeline = loader->timeline;
-    Counter counter = {.time = event->parsed->time, .name = counter_name(loader, event),
+    Counter counter = {.time = event->parsed->time,
+                       .name = counter_name(loader, event),
                        .process = timeline->tracks.items[event->track].process};
     Value key, value;
     for (Cursor series = cursor_of_object(args_of(event)); cursor_member(&series, &key, &value);) {
@@ -105,9 +106,15 @@ bool chrome_add_counters(Loader *loader, const LinkedEvent *event) {
 
 bool chrome_add_bound_flow(Loader *loader, const LinkedEvent *event) {
     Value source = event->parsed->source, id = value_member(source, "bind_id");
-    bool comes_in = value_is_true(value_member(source, "flow_in")), goes_out = value_is_true(value_member(source, "flow_out"));
+    bool comes_in = value_is_true(value_member(source, "flow_in")),
+         goes_out = value_is_true(value_member(source, "flow_out"));
     if (!comes_in && !goes_out) return true;
-    FlowPoint point = {event->parsed->time, 0, NO_NAME, NO_NAME, event->track, !comes_in ? FLOW_START : goes_out ? FLOW_STEP : FLOW_END};
+    FlowPoint point = {event->parsed->time,
+                       0,
+                       NO_NAME,
+                       NO_NAME,
+                       event->track,
+                       !comes_in ? FLOW_START : goes_out ? FLOW_STEP : FLOW_END};
     if (!chrome_numeric_id(id, &point.id)) point.id = id_of_name(chrome_intern(loader, id));
     return point.id != id_of_name(NONE) && ARRAY_ADD(loader->timeline->flows, point);
 }
@@ -133,5 +140,6 @@ bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event) {
     Mark mark = {time, async_group(loader, event), (uint32_t)timeline->async_spans.count, NONE,
                  event->parsed->phase == 'b' || event->parsed->phase == 'S'};
     if (mark.group == NONE || !ARRAY_ADD(loader->async_marks, mark)) return false;
-    return !mark.is_begin || ARRAY_ADD(timeline->async_spans, (AsyncSpan){time, NO_TIME, event->name, event->category, event->track});
+    return !mark.is_begin ||
+           ARRAY_ADD(timeline->async_spans, (AsyncSpan){time, NO_TIME, event->name, event->category, event->track});
 }

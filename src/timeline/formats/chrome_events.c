@@ -81,10 +81,6 @@ static bool give_up(Parse *parse, RepairOutcome outcome, State junk_state) {
     return outcome == REPAIR_NEEDS_MORE && stop_at_cut(parse);
 }
 
-static bool fail_too_long(Parse *parse) {
-    return FAIL(&parse->piece->report.error, WS_ERROR_LIMIT, "an event is longer than the limit of %d MiB", LONGEST_RECORD >> 20);
-}
-
 static bool read_event(Parse *parse) {
     ChromeWorker *worker = parse->worker;
     Value element;
@@ -107,7 +103,7 @@ static bool read_event(Parse *parse) {
         if (next == parse->end && !parse->piece->is_last) return false;
         if (damage || (*next != ',' && *next != ']')) return begin_junk(parse, LIST_IN_JUNK);
     }
-    if (UNLIKELY(element.length > LONGEST_RECORD)) return fail_too_long(parse);
+    if (UNLIKELY(element.length > LONGEST_RECORD)) return fail_record_limit(&parse->piece->report.error);
     ChromeEvent *event = ARRAY_PUSH(parse->batch->events);
     if (!event || !chrome_take_event(worker, element, event)) return fail_memory(&parse->piece->report.error);
     if (UNLIKELY(damage)) note(parse, damage);
@@ -151,7 +147,8 @@ static bool read_member(Parse *parse) {
     const char *after = scan_value(scanner, start, &member.value), *next = after ? scan_space(scanner, after) : NULL;
     if (next == parse->end && !parse->piece->is_last) return false;
     // A string with bare quotes scans well up to the first of them.
-    if (next && next < parse->end && *next != ',' && *next != '}' && *start == '"') after = scan_fail(scanner, FAULT_COMMA, next);
+    if (next && next < parse->end && *next != ',' && *next != '}' && *start == '"')
+        after = scan_fail(scanner, FAULT_COMMA, next);
     if (!after) {
         Text mended;
         RepairOutcome outcome = mend(parse, start, &mended);
@@ -168,7 +165,8 @@ static bool read_member(Parse *parse) {
 static bool step_in_root(Parse *parse) {
     if (*parse->at != ',' && *parse->at != '}') return read_member(parse);
     bool is_comma = *parse->at == ',';
-    if (is_comma ? parse->state != ROOT_AFTER_MEMBER : parse->state == ROOT_AFTER_COMMA) note(parse, BIT(DAMAGE_STRAY_COMMA));
+    if (is_comma ? parse->state != ROOT_AFTER_MEMBER : parse->state == ROOT_AFTER_COMMA)
+        note(parse, BIT(DAMAGE_STRAY_COMMA));
     return move_to(parse, parse->at + 1, is_comma ? ROOT_AFTER_COMMA : OUTSIDE);
 }
 
@@ -213,7 +211,8 @@ static void free_batch(void *context, void *memory) {
 
 static void parse_piece(void *context, Piece *piece, size_t worker) {
     ChromeReader *reader = context;
-    Parse parse = {reader, &reader->workers[worker], piece, piece->batch, piece->text.data, text_end(piece->text), piece->state};
+    Parse parse = {reader,           &reader->workers[worker], piece,       piece->batch,
+                   piece->text.data, text_end(piece->text),    piece->state};
     parse.batch->events.count = parse.batch->members.count = 0;
     arena_free(&parse.batch->repaired);
     if (!chrome_worker_prepare(parse.worker, reader->options.portable, piece->text, piece->is_last)) {
@@ -258,14 +257,12 @@ bool chrome_recognize(Text start) {
 
 ChromeReader *chrome_open(Source *source, const ReadOptions *options, Damage *damage, ws_error *error) {
     ChromeReader *reader = calloc(1, sizeof *reader);
-    size_t bytes = options->threads * sizeof(ChromeWorker);
-    if (reader) reader->workers = aligned_alloc(_Alignof(ChromeWorker), bytes);
+    if (reader) reader->workers = calloc_aligned(options->threads, sizeof(ChromeWorker));
     if (!reader || !reader->workers) {
         free(reader);
         fail_memory(error);
         return NULL;
     }
-    memset(reader->workers, 0, bytes);
     reader->options = *options;
     ChunkParser parser = {reader, sizeof(ChromeBatch), OUTSIDE, AT_BYTE, guess_event, parse_piece, free_batch};
     reader->chunks = chunks_open(source, options, parser, damage, error);
@@ -278,7 +275,8 @@ const ChromeBatch *chrome_next(ChromeReader *reader, ws_error *error) {
     Piece *piece = chunks_next(reader->chunks, error);
     if (!piece && !reader->has_list)
         error_set(error, WS_ERROR_FORMAT, "not a trace: %s",
-                  reader->is_cut ? "the JSON is cut short before any \"traceEvents\" list" : "this JSON has no \"traceEvents\" list");
+                  reader->is_cut ? "the JSON is cut short before any \"traceEvents\" list"
+                                 : "this JSON has no \"traceEvents\" list");
     return piece ? piece->batch : NULL;
 }
 

@@ -43,14 +43,17 @@ static bool add_slice(Loader *loader, const LinkedEvent *event) {
     bool is_begin = parsed->phase == 'B';
     if (!is_begin && !(parsed->flags & EVENT_HAS_DURATION)) note(loader, DAMAGE_NO_DURATION, event->record);
     int64_t duration = is_begin ? 0 : usable_duration(loader, parsed->time, parsed->duration, event->record);
-    uint32_t slice = timeline_add_slice(loader->timeline, (Slice){parsed->time, duration, event->id, event->name,
-                                                                  event->category, event->track, event->record, rule->kind});
+    uint32_t slice =
+        timeline_add_slice(loader->timeline, (Slice){parsed->time, duration, event->id, event->name, event->category,
+                                                     event->track, event->record, rule->kind});
     if (parsed->flags & EVENT_HAS_CALL_STACK) loader->clues |= BIT(CLUE_PROTON);
     if (parsed->flags & (EVENT_HAS_DEVICE | EVENT_GROUPS_OTHERS)) {
-        SliceHint hint = {slice, parsed->flags & EVENT_HAS_DEVICE ? parsed->device : -1, parsed->flags & EVENT_GROUPS_OTHERS};
+        SliceHint hint = {slice, parsed->flags & EVENT_HAS_DEVICE ? parsed->device : -1,
+                          parsed->flags & EVENT_GROUPS_OTHERS};
         if (!ARRAY_ADD(loader->hints, hint)) return false;
     }
-    if (is_begin && !ARRAY_ADD(loader->slice_marks, (Mark){parsed->time, event->track, slice, NONE, true})) return false;
+    if (is_begin && !ARRAY_ADD(loader->slice_marks, (Mark){parsed->time, event->track, slice, NONE, true}))
+        return false;
     return !(parsed->flags & EVENT_HAS_BOUND_FLOW) || chrome_add_bound_flow(loader, event);
 }
 
@@ -63,7 +66,8 @@ static bool add_flow(Loader *loader, const LinkedEvent *event) {
     const ChromeEvent *parsed = event->parsed;
     FlowRole role = parsed->phase == 's' ? FLOW_START : parsed->phase == 't' ? FLOW_STEP : FLOW_END;
     if (role == FLOW_END && !(parsed->flags & EVENT_BINDS_TO_ENCLOSING)) role = FLOW_END_AT_NEXT_SLICE;
-    return ARRAY_ADD(loader->timeline->flows, (FlowPoint){parsed->time, event->id, event->name, event->category, event->track, role});
+    return ARRAY_ADD(loader->timeline->flows,
+                     (FlowPoint){parsed->time, event->id, event->name, event->category, event->track, role});
 }
 
 typedef bool PhaseReader(Loader *loader, const LinkedEvent *event);
@@ -134,7 +138,8 @@ static bool close_slices(Loader *loader) {
     const Mark *marks = loader->slice_marks.items;
     int64_t latest = latest_time(loader);
     for (const Mark *mark = marks; mark < marks + loader->slice_marks.count; mark++) {
-        uint32_t record = mark->is_begin ? slices->record.items[mark->payload] : loader->ends.items[mark->payload].record;
+        uint32_t record =
+            mark->is_begin ? slices->record.items[mark->payload] : loader->ends.items[mark->payload].record;
         if (mark->partner == NONE) note(loader, mark->is_begin ? DAMAGE_UNCLOSED_BEGIN : DAMAGE_SURPLUS_END, record);
         if (!mark->is_begin) continue;
         const Mark *end = mark->partner == NONE ? NULL : &marks[mark->partner];
@@ -177,7 +182,8 @@ bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline,
         if (!add_batch(&loader, batch, error)) break;
     chrome_close(reader);
     if (!loader.events && timeline->damage.kinds & (BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK))) fail_no_events(error);
-    if (error->status == WS_OK && !(close_slices(&loader) && close_async_spans(&loader) && chrome_apply_producer_rules(&loader)))
+    if (error->status == WS_OK &&
+        !(close_slices(&loader) && close_async_spans(&loader) && chrome_apply_producer_rules(&loader)))
         fail_memory(error);
     free_loader(&loader);
     return error->status == WS_OK;

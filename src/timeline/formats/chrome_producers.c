@@ -4,8 +4,9 @@
 #include "timeline/formats/chrome_load.h"
 
 static const char *const PRODUCERS[CLUES] = {
-    [CLUE_ASCEND] = "Ascend profiler", [CLUE_MTIA] = "PyTorch profiler (MTIA)", [CLUE_RPD] = "ROCm rpd",
-    [CLUE_KINETO] = "PyTorch profiler", [CLUE_PROTON] = "Proton", [CLUE_CLANG] = "clang",
+    [CLUE_ASCEND] = "Ascend profiler", [CLUE_MTIA] = "PyTorch profiler (MTIA)",
+    [CLUE_RPD] = "ROCm rpd",           [CLUE_KINETO] = "PyTorch profiler",
+    [CLUE_PROTON] = "Proton",          [CLUE_CLANG] = "clang",
 };
 
 // Matched in any case, which also covers PyTorch's older "Kernel", "Runtime" and so on.
@@ -51,7 +52,8 @@ static const ProcessRule PROCESSES[] = {
 
 // For device slices that have no telling category. Matched in any case, at the start of the name.
 static const char *const WAIT_NAMES[] = {"event_wait", "event_record", "notify_wait", "notify_record", NULL};
-static const char *const COPY_NAMES[] = {"memcpy", "memset", "dma_request", "CopyHostTo", "CopyDeviceTo", "FillBuffer", NULL};
+static const char *const COPY_NAMES[] = {"memcpy",       "memset",     "dma_request", "CopyHostTo",
+                                         "CopyDeviceTo", "FillBuffer", NULL};
 
 const CategoryRule *chrome_look_up_category(Loader *loader, uint32_t category) {
     if (!ARRAY_EXTEND(loader->rules, (size_t)category + 1)) return NULL;
@@ -105,8 +107,10 @@ static WorkClass work_by_name(Text name) {
 // For work whose args name no device. Where work is told by name, the pid is arbitrary.
 static int32_t device_of_process(const Timeline *timeline, const Process *process, bool is_classed_by_name) {
     int32_t id = 0;
-    if (!is_classed_by_name) trailing_number(timeline_text(timeline, process->id), &id);
-    else if (!trailing_number(timeline_text(timeline, process->name), &id)) trailing_number(timeline_text(timeline, process->labels), &id);
+    if (!is_classed_by_name)
+        trailing_number(timeline_text(timeline, process->id), &id);
+    else if (!trailing_number(timeline_text(timeline, process->name), &id))
+        trailing_number(timeline_text(timeline, process->labels), &id);
     return id;
 }
 
@@ -144,7 +148,8 @@ static bool classify_slices(Loader *loader, const ProcessRule *const *process_ru
     size_t next_hint = 0;
     for (uint32_t slice = 0; slice < timeline->slices.count; slice++) {
         SliceHint hint = {slice, -1, false};
-        if (next_hint < loader->hints.count && loader->hints.items[next_hint].slice == slice) hint = loader->hints.items[next_hint++];
+        if (next_hint < loader->hints.count && loader->hints.items[next_hint].slice == slice)
+            hint = loader->hints.items[next_hint++];
         SliceKind kind = final_kind(loader, process_rules, slice);
         timeline->slices.kind.items[slice] = (uint8_t)kind;
         if (kind == SLICE_ACTIVITY && !add_activity(loader, slice, hint)) return false;

@@ -103,7 +103,8 @@ static Symbol *intern_track(ChromeWorker *worker) {
 }
 
 bool chrome_numeric_id(Value id, uint64_t *number) {
-    bool is_numeric = value_to_uint(id, number) || (id.kind == VALUE_PLAIN && text_to_uint(value_inside(id), 10, number));
+    bool is_numeric =
+        value_to_uint(id, number) || (id.kind == VALUE_PLAIN && text_to_uint(value_inside(id), 10, number));
     return is_numeric && *number <= INT64_MAX;
 }
 
@@ -123,7 +124,8 @@ static void take_rare_fields(ChromeWorker *worker, ChromeEvent *event) {
     }
     if (record_has(record, BIND_ID)) event->flags |= EVENT_HAS_BOUND_FLOW;
     if (record_has(record, CALL_STACK)) event->flags |= EVENT_HAS_CALL_STACK;
-    if (record_has(record, KERNELS) || text_starts(field_text(worker, DESC), "UserMarker")) event->flags |= EVENT_GROUPS_OTHERS;
+    if (record_has(record, KERNELS) || text_starts(field_text(worker, DESC), "UserMarker"))
+        event->flags |= EVENT_GROUPS_OTHERS;
 }
 
 bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) {
@@ -136,11 +138,14 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     }
     event->phase = (char)(phase.length == 1 ? phase.data[0] : '?');
     value_to_nanoseconds(record_get(record, TS), &event->time);
-    if (record_has(record, DUR) && value_to_nanoseconds(record->values[DUR], &event->duration)) event->flags |= EVENT_HAS_DURATION;
+    if (record_has(record, DUR) && value_to_nanoseconds(record->values[DUR], &event->duration))
+        event->flags |= EVENT_HAS_DURATION;
     if (value_is(record_get(record, BINDING), "e")) event->flags |= EVENT_BINDS_TO_ENCLOSING;
-    if (record->present & (BIT(DEVICE) | BIT(BIND_ID) | BIT(CALL_STACK) | BIT(KERNELS) | BIT(DESC))) take_rare_fields(worker, event);
+    if (record->present & (BIT(DEVICE) | BIT(BIND_ID) | BIT(CALL_STACK) | BIT(KERNELS) | BIT(DESC)))
+        take_rare_fields(worker, event);
     bool is_slice = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
     event->track = intern_track(worker);
-    return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) && intern_field(worker, NAME, &event->name) &&
-           intern_field(worker, CATEGORY, &event->category) && !worker->scratch.failed;
+    return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&
+           intern_field(worker, NAME, &event->name) && intern_field(worker, CATEGORY, &event->category) &&
+           !worker->scratch.failed;
 }

@@ -1,9 +1,9 @@
 // What one thread needs to turn the text of events into ChromeEvents.
 #pragma once
 
+#include "timeline/formats/chrome_events.h"
 #include "json/record.h"
 #include "json/repair.h"
-#include "timeline/formats/chrome_events.h"
 
 typedef struct ChromeWorker {
     _Alignas(64) Scanner scanner; // aligned, so that two threads never share a cache line

@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.18)
+project(warpsight VERSION 0.1.0 LANGUAGES C)
+
+set(WARPSIGHT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
+option(WARPSIGHT_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPSIGHT_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)
+if(WARPSIGHT_SANITIZE)
+  add_compile_options(-fsanitize=${WARPSIGHT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=${WARPSIGHT_SANITIZE})
+endif()
+
+file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE AVX2_SOURCES CONFIGURE_DEPENDS src/*_avx2.c)
+list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(${AVX2_SOURCES} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
+else()
+  list(REMOVE_ITEM LIBRARY_SOURCES ${AVX2_SOURCES})
+endif()
+
+# Compiled once. The program and the tests link these objects; the shared library exports only ws_*.
+add_library(core OBJECT ${LIBRARY_SOURCES})
+target_include_directories(core PUBLIC include src PRIVATE ${XXHASH_INCLUDE})
+target_link_libraries(core PUBLIC PkgConfig::CODECS Threads::Threads m stdc++)
+set_source_files_properties(src/trace/trace.c PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
+
+add_library(library SHARED)
+target_link_libraries(library PRIVATE core)
+target_include_directories(library INTERFACE include)
+set_target_properties(library PROPERTIES OUTPUT_NAME warpsight VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_executable(warpsight ${PROGRAM_SOURCES})
+target_link_libraries(warpsight PRIVATE core)
+
+install(TARGETS warpsight library)
+install(DIRECTORY include/warpsight TYPE INCLUDE)
+
+if(WARPSIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,110 @@
+// Options may come anywhere, as "--name value", "--name=value", "-n value", "-nvalue" or "-abc". "--" ends them.
+#include "cli/command.h"
+#include "cli/console.h"
+
+// By letter if `name` has no data.
+static const Option *find_option(const Command *command, Text name, char letter) {
+    for (size_t list = 0; list < MOST_OPTION_LISTS; list++)
+        for (const Option *option = command->options[list]; option && option->name; option++)
+            if (name.data ? text_is(name, option->name) : option->letter == letter) return option;
+    return NULL;
+}
+
+static int choice_index(const Option *option, const char *value) {
+    Text choices = text_of(option->value), choice;
+    for (int index = 0; text_split(&choices, '|', &choice); index++)
+        if (text_is(choice, value)) return index;
+    return -1;
+}
+
+static bool parse_integer(const char *value, int64_t *number) {
+    return text_to_int(text_of(value + (*value == '+')), number);
+}
+
+static bool add_option(Arguments *arguments, const Option *option, const char *value) {
+    const char *wanted = NULL;
+    int64_t number;
+    if (!value) return !usage_error(arguments->command->name, "Option '--%s' needs a value.", option->name);
+    if (option->type == OPTION_CHOICE && choice_index(option, value) < 0) wanted = option->value;
+    if (option->type == OPTION_INTEGER && !parse_integer(value, &number)) wanted = "a whole number";
+    if (option->type == OPTION_POSITIVE && !(parse_integer(value, &number) && number > 0))
+        wanted = "a whole number above 0";
+    if (wanted)
+        return !usage_error(arguments->command->name, "Invalid value for '--%s': '%s' is not %s.", option->name, value,
+                            wanted);
+    return ARRAY_ADD(arguments->options, (Given){option, value}) || !console_no_memory();
+}
+
+// These move `*words` on to the last word that they use.
+static const char *next_word(char ***words) {
+    return (*words)[1] ? *++*words : NULL;
+}
+
+static bool parse_long(Arguments *arguments, char ***words) {
+    const char *word = **words + 2, *equals = strchr(word, '='), *command = arguments->command->name;
+    Text name = equals ? text_between(word, equals) : text_of(word);
+    const Option *option = find_option(arguments->command, name, 0);
+    if (!option) return !usage_error(command, "No such option: --%.*s", TEXT_ARGS(name));
+    if (option->type == OPTION_FLAG && equals)
+        return !usage_error(command, "Option '--%s' takes no value.", option->name);
+    return add_option(arguments, option, option->type == OPTION_FLAG ? "" : equals ? equals + 1 : next_word(words));
+}
+
+static bool parse_letters(Arguments *arguments, char ***words) {
+    for (const char *letter = **words + 1; *letter; letter++) {
+        const Option *option = find_option(arguments->command, (Text){0}, *letter);
+        if (!option) return !usage_error(arguments->command->name, "No such option: -%c", *letter);
+        if (option->type != OPTION_FLAG)
+            return add_option(arguments, option, letter[1] ? letter + 1 : next_word(words));
+        if (!add_option(arguments, option, "")) return false;
+    }
+    return true;
+}
+
+bool arguments_parse(Arguments *arguments, char **words) {
+    const Command *command = arguments->command;
+    for (bool has_options = true, ok; *words; words++) {
+        const char *word = *words;
+        arguments->wants_help = has_options && (!strcmp(word, "--help") || !strcmp(word, "-h"));
+        if (arguments->wants_help) return true;
+        if (has_options && !strcmp(word, "--")) {
+            has_options = false;
+            continue;
+        }
+        if (!has_options || word[0] != '-' || !word[1])
+            ok = ARRAY_ADD(arguments->operands, word) || !console_no_memory();
+        else
+            ok = word[1] == '-' ? parse_long(arguments, &words) : parse_letters(arguments, &words);
+        if (!ok) return false;
+    }
+    if (arguments->operands.count < command->fewest_operands)
+        return !usage_error(command->name, "Missing argument: %s", command->operands);
+    if (arguments->operands.count <= command->most_operands) return true;
+    return !usage_error(command->name, "Unexpected argument: %s", arguments->operands.items[command->most_operands]);
+}
+
+void arguments_free(Arguments *arguments) {
+    ARRAY_FREE(arguments->options);
+    ARRAY_FREE(arguments->operands);
+}
+
+static const Given *last_given(const Arguments *arguments, const char *name) {
+    for (size_t i = arguments->options.count; i--;)
+        if (!strcmp(arguments->options.items[i].option->name, name)) return &arguments->options.items[i];
+    return NULL;
+}
+
+const char *option_text(const Arguments *arguments, const char *name, const char *fallback) {
+    const Given *given = last_given(arguments, name);
+    return given ? given->value : fallback;
+}
+
+int64_t option_integer(const Arguments *arguments, const char *name, int64_t fallback) {
+    parse_integer(option_text(arguments, name, ""), &fallback);
+    return fallback;
+}
+
+int option_choice(const Arguments *arguments, const char *name, int fallback) {
+    const Given *given = last_given(arguments, name);
+    return given ? choice_index(given->option, given->value) : fallback;
+}

@@ -1,0 +1,65 @@
+// Commands and their options are data. Parsing and help come from it.
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum { EXIT_RAN = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+typedef enum OptionType { OPTION_FLAG, OPTION_TEXT, OPTION_CHOICE, OPTION_INTEGER, OPTION_POSITIVE } OptionType;
+
+// Lists end with one that has no name.
+typedef struct Option {
+    const char *name;
+    char letter; // or 0
+    OptionType type;
+    const char *value; // its name in help; of a choice, the choices, as in "text|json"
+    const char *help;  // NULL: not listed
+} Option;
+
+typedef struct Command Command;
+
+typedef struct Given {
+    const Option *option;
+    const char *value;
+} Given;
+
+typedef struct Arguments {
+    const Command *command;
+    ARRAY(Given) options;
+    ARRAY(const char *) operands;
+    bool wants_help;
+} Arguments;
+
+enum { MOST_OPTION_LISTS = 3 };
+
+struct Command {
+    const char *name; // one word, or two as in "analyze histogram"
+    const char *operands;
+    size_t fewest_operands, most_operands;
+    const char *about;
+    const Option *options[MOST_OPTION_LISTS];
+    int (*run)(const Arguments *arguments);
+};
+
+extern const Command SUMMARY_COMMAND;
+
+// False after it has printed what is wrong.
+bool arguments_parse(Arguments *arguments, char **words);
+void arguments_free(Arguments *arguments);
+// The last value given, or `fallback`. A flag's value is "".
+const char *option_text(const Arguments *arguments, const char *name, const char *fallback);
+int64_t option_integer(const Arguments *arguments, const char *name, int64_t fallback);
+// The position of the given choice in its list, or `fallback`.
+int option_choice(const Arguments *arguments, const char *name, int fallback);
+
+static inline bool option_given(const Arguments *arguments, const char *name) {
+    return option_text(arguments, name, NULL) != NULL;
+}
+
+void help_for_command(const Command *command, Buffer *out);
+// Lists the commands whose names start with `group`.
+void help_for_group(const Command *const *commands, const char *group, Buffer *out);
+// Prints the problem and where to find help. Returns EXIT_USAGE.
+int usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2);

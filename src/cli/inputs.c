@@ -1,0 +1,149 @@
+#include "cli/inputs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const Option READING_OPTIONS[] = {
+    {"threads", 'j', OPTION_POSITIVE, "N", "Threads to use (default: one for each core, up to 16)"},
+    {"strict", 0, OPTION_FLAG, NULL, "Fail on damaged input instead of warning"},
+    {"no-progress", 0, OPTION_FLAG, NULL, "Show no progress line"},
+    {"chunk-bytes", 0, OPTION_POSITIVE, "N", NULL},
+    {"no-simd", 0, OPTION_FLAG, NULL, NULL},
+    {0},
+};
+
+// A file that cannot be opened stays, so that its error is reported.
+static bool belongs(const char *path, int kind) {
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
+    ws_error error;
+    ws_trace *trace = ws_trace_open(path, NULL, &error);
+    bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind : error.status != WS_ERROR_FORMAT;
+    ws_trace_close(trace);
+    return is_wanted;
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+static int fail_on(const char *path, int number, int status) {
+    ws_error error = {WS_OK};
+    fail_system(&error, number, "cannot open");
+    error_name_file(&error, path);
+    console_error(&error);
+    return status;
+}
+
+static int add_folder(Inputs *inputs, const char *folder, int kind) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+    if (count < 0) return fail_on(folder, errno, EXIT_FAILED);
+    size_t before = inputs->files.count;
+    Buffer path = {0};
+    for (int i = 0; i < count; i++) {
+        path.length = 0;
+        buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
+        free(entries[i]);
+        if (!buffer_seal(&path) || !belongs(path.data, kind)) continue;
+        InputFile file = {arena_copy(&inputs->paths, buffer_view(&path)).data, true};
+        path.failed |= !file.path || !ARRAY_ADD(inputs->files, file);
+    }
+    free(entries);
+    bool failed = path.failed;
+    buffer_free(&path);
+    if (failed) return console_no_memory();
+    size_t added = inputs->files.count - before;
+    const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
+    if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
+    if (added && added < (size_t)count)
+        console_say("Note: ", "%s: left out %zu of %d entries, which are not %s", folder, (size_t)count - added, count,
+                    wanted);
+    return added ? EXIT_RAN : EXIT_FAILED;
+}
+
+int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
+    bool shows_progress = !option_given(arguments, "no-progress") && console_shows_progress();
+    *inputs = (Inputs){
+        .are_several = arguments->operands.count > 1,
+        .is_strict = option_given(arguments, "strict"),
+        .options = {.size = sizeof inputs->options,
+                    .threads = (size_t)option_integer(arguments, "threads", 0),
+                    .chunk_bytes = (size_t)option_integer(arguments, "chunk-bytes", 0),
+                    .progress = shows_progress ? progress_update : NULL,
+                    .progress_context = &inputs->progress,
+                    .flags = option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0},
+    };
+    int status = EXIT_RAN;
+    for (size_t i = 0; i < arguments->operands.count && status == EXIT_RAN; i++) {
+        const char *path = arguments->operands.items[i];
+        struct stat about = {0};
+        if (strcmp(path, "-") != 0 && stat(path, &about)) return fail_on(path, errno, missing_status);
+        // A CLP archive may be a folder, and has a message of its own.
+        if (S_ISDIR(about.st_mode) && !text_ends(text_of(path), ".clp")) {
+            inputs->are_several = true;
+            status = add_folder(inputs, path, kind);
+        } else if (!ARRAY_ADD(inputs->files, (InputFile){path, false})) {
+            status = console_no_memory();
+        }
+    }
+    return status;
+}
+
+void inputs_free(Inputs *inputs) {
+    ARRAY_FREE(inputs->files);
+    arena_free(&inputs->paths);
+}
+
+static bool is_input(const Inputs *inputs, const char *path) {
+    struct stat output, input;
+    if (!inputs || !path || !strcmp(path, "-") || stat(path, &output) || !S_ISREG(output.st_mode)) return false;
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        const char *name = inputs->files.items[i].path;
+        if (strcmp(name, "-") ? stat(name, &input) : fstat(STDIN_FILENO, &input)) continue;
+        if (input.st_dev == output.st_dev && input.st_ino == output.st_ino) return true;
+    }
+    return false;
+}
+
+Output *open_output(const Inputs *inputs, const char *path, OutputOptions options) {
+    ws_error error = {WS_OK};
+    Output *output = NULL;
+    if (is_input(inputs, path))
+        error_set(&error, WS_ERROR_ARGUMENT, "%s: this is an input, and would be overwritten; choose another output",
+                  path);
+    else
+        output = output_open(path, options, &error);
+    if (!output) console_error(&error);
+    return output;
+}
+
+int finish_output(Output *output) {
+    ws_error error = {WS_OK};
+    int status = output_commit(output, &error) || output_is_broken_pipe(output) ? EXIT_RAN : console_error(&error);
+    output_close(output);
+    return status;
+}
+
+int write_output(const Inputs *inputs, const char *path, const Buffer *text) {
+    if (text->failed) return console_no_memory();
+    Output *output = open_output(inputs, path, (OutputOptions){0});
+    if (!output) return EXIT_FAILED;
+    output_write(output, buffer_view(text));
+    return finish_output(output);
+}
+
+int report_strict_failure(const char *path) {
+    ws_error error = {WS_OK};
+    error_set(&error, WS_ERROR_FORMAT, "the input is damaged, and --strict was given");
+    error_name_file(&error, path);
+    return console_error(&error);
+}
+
+int report_damage(const Inputs *inputs, const char *path, const Damage *damage) {
+    console_damage(path, damage);
+    return inputs->is_strict && damage->kinds ? report_strict_failure(path) : EXIT_RAN;
+}

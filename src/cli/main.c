@@ -1,0 +1,67 @@
+#include <errno.h>
+#include <signal.h>
+
+#include "cli/inputs.h"
+
+static const Command *const COMMANDS[] = {
+    &SUMMARY_COMMAND,
+    NULL,
+};
+
+static int print_and_free(Buffer *text) {
+    int status = write_output(NULL, NULL, text);
+    buffer_free(text);
+    return status;
+}
+
+// How many of `words` the name takes up, or 0 if it does not match.
+static size_t match(const char *name, char **words) {
+    size_t count = 0;
+    for (Text rest = text_of(name), word; text_split(&rest, ' ', &word); count++)
+        if (!words[count] || !text_is(word, words[count])) return 0;
+    return count;
+}
+
+static bool is_group(const char *word) {
+    for (const Command *const *command = COMMANDS; *command; command++)
+        if (text_starts(text_of((*command)->name), word) && (*command)->name[strlen(word)] == ' ') return true;
+    return false;
+}
+
+static int run(const Command *command, char **words) {
+    Arguments arguments = {.command = command};
+    Buffer help = {0};
+    int status = EXIT_USAGE;
+    if (arguments_parse(&arguments, words)) {
+        if (arguments.wants_help) help_for_command(command, &help);
+        status = arguments.wants_help ? print_and_free(&help) : command->run(&arguments);
+    }
+    arguments_free(&arguments);
+    return status;
+}
+
+// `word` comes where a command of `group` was expected.
+static int answer_without_command(const char *group, const char *word) {
+    Buffer text = {0};
+    if (word && !strcmp(word, "--version")) {
+        buffer_format(&text, "%s, version %s\n", program_invocation_short_name, ws_version());
+        return print_and_free(&text);
+    }
+    if (word && strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "help") != 0)
+        return usage_error(group, "No such %s: %s", *word == '-' ? "option" : "command", word);
+    help_for_group(COMMANDS, group, &text);
+    int status = print_and_free(&text);
+    return word ? status : EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    // Both then show as failed writes, which leave no half-written file.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    char **words = argv + (argc > 0);
+    for (const Command *const *command = COMMANDS; *command; command++) {
+        size_t count = match((*command)->name, words);
+        if (count) return run(*command, words + count);
+    }
+    return *words && is_group(*words) ? answer_without_command(words[0], words[1]) : answer_without_command("", *words);
+}

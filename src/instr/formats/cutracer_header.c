@@ -1,0 +1,70 @@
+// Entries that describe a kernel or a launch.
+#include "instr/formats/cutracer.h"
+
+Resolver resolver_make(InstrTrace *trace) {
+    return (Resolver){.trace = trace, .kernel = NONE, .launch = NONE};
+}
+
+void resolver_free(Resolver *resolver) {
+    map_free(&resolver->launches);
+    buffer_free(&resolver->scratch);
+}
+
+static bool keep_string(Resolver *resolver, Value value, Text *kept) {
+    if (!value_is_string(value)) return true;
+    *kept = arena_copy(&resolver->trace->arena, value_text(value, &resolver->scratch));
+    return kept->data != NULL;
+}
+
+static bool add_instructions(Resolver *resolver, Value table, Kernel *kernel) {
+    Value key, instruction;
+    for (Cursor members = cursor_of_object(table); cursor_member(&members, &key, &instruction);) {
+        uint64_t index;
+        Value text = value_member(instruction, "sass");
+        if (!text_to_uint(value_inside(key), 10, &index) || !value_is_string(text)) continue;
+        uint32_t sass = instr_add_sass(resolver->trace, value_text(text, &resolver->scratch));
+        if (sass == NONE || !map_put(&kernel->instructions, index, sass)) return false;
+    }
+    return true;
+}
+
+static void add_size(int64_t *sum, Value value) {
+    uint64_t size;
+    if (value_to_uint(value, &size) && size <= UINT32_MAX) *sum = MAX(*sum, 0) + (int64_t)size;
+}
+
+// A header and a launch event say much the same, under different keys.
+static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch *launch) {
+    Value key, value, mangled = {0};
+    bool ok = true, has_grid = false, has_block = false;
+    for (Cursor members = cursor_of_object(source); ok && cursor_member(&members, &key, &value);) {
+        if (value_is(key, "unmangled_name") || value_is(key, "kernel_name"))
+            ok = keep_string(resolver, value, &kernel->name);
+        if (value_is(key, "mangled_name")) mangled = value;
+        if (value_is(key, "kernel_checksum")) ok = keep_string(resolver, value, &kernel->checksum);
+        if (value_is(key, "grid")) has_grid = value_to_uints(value, kernel->grid, 3);
+        if (value_is(key, "block")) has_block = value_to_uints(value, kernel->block, 3);
+        if (value_is(key, "nregs")) add_size(&kernel->registers, value);
+        if (value_is(key, "shmem") || value_is(key, "shmem_static") || value_is(key, "shmem_dynamic"))
+            add_size(&kernel->shared_bytes, value);
+        if (value_is(key, "grid_launch_id") || value_is(key, "kernel_launch_id")) value_to_uint(value, &launch->id);
+        if (value_is(key, "instructions")) ok = add_instructions(resolver, value, kernel);
+    }
+    kernel->has_geometry = has_grid && has_block;
+    return ok && (kernel->name.data || keep_string(resolver, mangled, &kernel->name)) && !resolver->scratch.failed;
+}
+
+bool cutracer_resolve_other(Resolver *resolver, EntryType type, Value source) {
+    InstrTrace *trace = resolver->trace;
+    trace->uninterpreted += type == ENTRY_OBSERVATION;
+    if (type != ENTRY_HEADER && type != ENTRY_LAUNCH) return true;
+    Launch launch = {(uint32_t)trace->kernels.count, NO_LAUNCH_ID};
+    if (!ARRAY_ADD(trace->kernels, (Kernel){.registers = -1, .shared_bytes = -1}) ||
+        !read_kernel(resolver, source, &trace->kernels.items[launch.kernel], &launch) ||
+        !ARRAY_ADD(trace->launches, launch))
+        return false;
+    resolver->kernel = launch.kernel;
+    resolver->launch = (uint32_t)trace->launches.count - 1;
+    map_free(&resolver->launches);
+    return launch.id == NO_LAUNCH_ID || map_put(&resolver->launches, launch.id, resolver->launch);
+}

@@ -1,0 +1,57 @@
+#include "instr/instr.h"
+
+void instr_trace_free(InstrTrace *trace) {
+    for (size_t i = 0; i < trace->kernels.count; i++)
+        map_free(&trace->kernels.items[i].instructions);
+    ARRAY_FREE(trace->kernels);
+    ARRAY_FREE(trace->launches);
+    ARRAY_FREE(trace->sass);
+    ARRAY_FREE(trace->pages);
+    ARRAY_FREE(trace->cursors);
+    symbols_free(&trace->sass_texts);
+    symbols_free(&trace->opcodes);
+    symbols_free(&trace->local_pages);
+    arena_free(&trace->arena);
+    map_free(&trace->page_index);
+}
+
+uint32_t instr_add_sass(InstrTrace *trace, Text text) {
+    uint32_t id = symbols_id(&trace->sass_texts, text);
+    if (id == NONE || id < trace->sass.count) return id;
+    Sass sass = sass_decode(symbols_text(&trace->sass_texts, id));
+    sass.opcode = symbols_id(&trace->opcodes, sass.mnemonic);
+    return sass.opcode != NONE && ARRAY_ADD(trace->sass, sass) ? id : NONE;
+}
+
+static uint32_t add_page(InstrTrace *trace, WarpName first) {
+    if (instr_warp_slots(trace) >= NONE - WARPS_PER_PAGE || !ARRAY_ADD(trace->pages, first)) return NONE;
+    return ARRAY_EXTEND(trace->cursors, instr_warp_slots(trace)) ? (uint32_t)trace->pages.count - 1 : NONE;
+}
+
+uint32_t instr_find_page(InstrTrace *trace, WarpName warp) {
+    warp.number -= warp.number % WARPS_PER_PAGE;
+    if (!warp.is_local) {
+        uint32_t page = add_page(trace, warp);
+        return page != NONE && map_put(&trace->page_index, key_pair(warp.launch, warp.number / WARPS_PER_PAGE), page)
+                   ? page
+                   : NONE;
+    }
+    Symbol *key = symbols_intern(&trace->local_pages, (Text){(const char *)&warp, sizeof warp});
+    if (key && key->link == NONE) key->link = add_page(trace, warp);
+    return key ? key->link : NONE;
+}
+
+// 0 on overflow.
+static uint64_t volume(const uint64_t size[3], uint64_t factor) {
+    for (int axis = 0; axis < 3; axis++)
+        if (__builtin_mul_overflow(factor, size[axis], &factor) || factor > INT64_MAX) return 0;
+    return factor;
+}
+
+uint64_t kernel_warps_per_block(const Kernel *kernel) {
+    return kernel && kernel->has_geometry ? (volume(kernel->block, 1) + LANES - 1) / LANES : 0;
+}
+
+uint64_t kernel_warps(const Kernel *kernel) {
+    return kernel ? volume(kernel->grid, kernel_warps_per_block(kernel)) : 0;
+}
