@@ -20,6 +20,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
+include(CheckIPOSupported)
+check_ipo_supported(RESULT CAN_OPTIMIZE_AT_LINK)
+if(CAN_OPTIMIZE_AT_LINK AND NOT WARPSIGHT_SANITIZE)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)

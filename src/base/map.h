@@ -17,12 +17,16 @@ static inline uint64_t key_pair(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }
 
+static inline uint64_t map_mix(uint64_t bits) {
+    return (bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+// Ids often come in runs. Neighbours stay neighbours, so that they seldom collide or miss the cache; a collision then
+// leaves the run in one long stride.
 static inline MapEntry *map_probe(const Map *map, uint64_t key) {
-    // Ids often come in runs. Keeping eight neighbours together saves most cache misses.
-    uint64_t mixed = (key >> 3 ^ key >> 35) * UINT64_C(0x9e3779b97f4a7c15);
-    for (size_t at = (mixed >> 32) + (key & 7);; at++) {
+    for (uint64_t at = key + map_mix(key >> 10);; at += map_mix(key) | 1) {
         MapEntry *entry = &map->entries[at & (map->capacity - 1)];
-        if (entry->value == NONE || entry->key == key) return entry;
+        if (LIKELY(entry->key == key || entry->value == NONE)) return entry;
     }
 }
 

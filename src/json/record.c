@@ -23,7 +23,7 @@ typedef struct Walk {
 } Walk;
 
 static void forget(Shapes *shapes) {
-    shapes->steps[0].next = 0;
+    shapes->steps[0].next = NULL;
     shapes->step_count = 1;
 }
 
@@ -87,20 +87,19 @@ static void learn(Shapes *shapes, const Walk *walk) {
     if (shapes->step_count + walk->gap_count > MOST_STEPS) forget(shapes);
     Step *step = shapes->steps;
     for (const Gap *gap = walk->gaps; gap < walk->gaps + walk->gap_count; gap++) {
-        uint16_t *link = &step->next;
+        Step **link = &step->next;
         for (size_t siblings = 0; *link; link = &step->sibling) {
-            step = &shapes->steps[*link];
+            step = *link;
             if (step->action == gap->action && text_equal((Text){step->text, step->length}, gap->text)) break;
             if (++siblings == MOST_SIBLINGS) return;
         }
         if (*link) continue;
-        *link = (uint16_t)shapes->step_count++;
-        step = &shapes->steps[*link];
+        *link = step = &shapes->steps[shapes->step_count++];
         *step = (Step){.text_mask = (uint32_t)(BIT(gap->text.length) - 1),
                        .length = (uint8_t)gap->text.length,
                        .action = (uint8_t)gap->action,
-                       .slot = gap->slot,
-                       .present = walk->record->present};
+                       .slot = gap->slot};
+        if (gap->action == STEP_END) step->present = walk->record->present;
         memcpy(step->text, gap->text.data, gap->text.length);
     }
 }

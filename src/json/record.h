@@ -20,16 +20,21 @@ typedef struct Record {
     Value values[OTHER_SLOT + 1];
 } Record;
 
-enum { STEP_TEXT = 32, MOST_STEPS = 2048 };
+enum { STEP_TEXT = 32, MOST_STEPS = 2048, STEADY = 12 };
 typedef enum StepAction { STEP_VALUE, STEP_MORE_TEXT, STEP_END } StepAction;
 
-// The text between two values, and what to do after it. Steps form a tree; index 0 stands for none.
+// The text between two values, and what to do after it. Steps form a tree.
 typedef struct Step {
     _Alignas(64) char text[STEP_TEXT];
-    uint32_t text_mask; // a bit for each byte of `text` in use
+    union {
+        struct Step *next;
+        uint64_t present; // of a STEP_END
+    };
+    struct Step *sibling; // to try if the text differs
+    uint32_t text_mask;   // a bit for each byte of `text` in use
+    uint32_t last_length; // of the value
     uint8_t length, action, slot;
-    uint16_t next, sibling;
-    uint64_t present; // of a STEP_END
+    uint8_t streak; // how often in a row the value has had that length, up to STEADY
 } Step;
 
 typedef struct Shapes {

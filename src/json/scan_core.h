@@ -93,22 +93,36 @@ static const char *any_value(Scanner *scanner, const char *at, Value *value) {
     return value_at(scanner, at, value);
 }
 
+// Returns `after`. Finding the end of a value takes some twenty cycles, and the next key has to wait for it. Where
+// a value keeps its length, the processor is given that length to run ahead with, and a branch to check it by.
+ALWAYS_INLINE const char *run_ahead(Step *step, const char *start, const char *after) {
+    uint32_t length = (uint32_t)(after - start);
+    if (step->streak == STEADY) {
+        uint32_t expected = step->last_length;
+        __asm__("" : "+r"(expected)); // or the compiler would use `length`, knowing the two to be equal
+        if (LIKELY(length == step->last_length)) return start + expected;
+    }
+    step->streak = (uint8_t)((step->streak + 1) & -(length == step->last_length));
+    step->last_length = length;
+    return after;
+}
+
 static const char *known_shape(Scanner *scanner, Shapes *shapes, const char *at, Record *record) {
-    for (size_t index = shapes->steps[0].next; LIKELY(index);) {
-        const Step *step = &shapes->steps[index];
-        if (!step_matches(at, step)) {
-            index = step->sibling;
+    for (Step *step = shapes->steps[0].next; LIKELY(step);) {
+        if (UNLIKELY(!step_matches(at, step))) {
+            step = step->sibling;
             continue;
         }
         at += step->length;
-        index = step->next;
         if (LIKELY(step->action == STEP_VALUE)) {
-            at = value_at(scanner, at, &record->values[step->slot]);
-            if (UNLIKELY(!at)) break;
+            const char *after = value_at(scanner, at, &record->values[step->slot]);
+            if (UNLIKELY(!after)) break;
+            at = run_ahead(step, at, after);
         } else if (step->action == STEP_END) {
             record->present = step->present;
             return at;
         }
+        step = step->next;
     }
     return NULL;
 }

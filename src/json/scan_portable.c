@@ -1,8 +1,6 @@
 // The scanner for any processor, and the reference that the vector version is tested against.
 #include "json/record.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 // Sets the top bit of the first byte below `limit`, and perhaps of later ones.
 ALWAYS_INLINE uint64_t bytes_below(uint64_t word, uint8_t limit) {
     return (word - EACH_BYTE(limit)) & ~word;

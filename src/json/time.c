@@ -47,9 +47,8 @@ static NOINLINE bool parse_any(Text text, int64_t *time) {
 
 // How many of the next eight bytes are digits.
 static size_t leading_digits(const char *at) {
-    uint64_t word = load64(at) ^ UINT64_C(0x3030303030303030);
-    uint64_t others =
-        (word | ((word & UINT64_C(0x7f7f7f7f7f7f7f7f)) + UINT64_C(0x7676767676767676))) & UINT64_C(0x8080808080808080);
+    uint64_t word = load64(at) ^ EACH_BYTE('0');
+    uint64_t others = (word | ((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
     return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
 }
 

@@ -67,10 +67,13 @@ bool value_to_real(Value value, double *number) {
     return text.length && end == text_end(text) && isfinite(*number);
 }
 
-bool value_to_address(Value value, uint64_t *address) {
-    if (value.kind != VALUE_PLAIN) return value_to_uint(value, address);
-    Text text = value_inside(value);
-    return text_starts(text, "0x") && text_to_uint(text_from(text, 2), 16, address);
+bool parse_many_digits(Text digits, uint64_t *number) {
+    enum { ALWAYS_FITS = 19 };
+    if (digits.length > ALWAYS_FITS) return text_to_uint(digits, 10, number);
+    size_t at = (digits.length - 1) % 8 + 1;
+    for (*number = parse_eight_digits(digits.data, at); at < digits.length; at += 8)
+        *number = *number * 100000000 + parse_eight_digits(digits.data + at, 8);
+    return true;
 }
 
 Cursor cursor_of_list(Value list) {

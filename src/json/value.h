@@ -78,20 +78,43 @@ static inline uint32_t parse_eight_digits(const char *digits, size_t count) {
     return (uint32_t)(word * 10000 + (word >> 32));
 }
 
+// The value of 1 to 8 hexadecimal digits, without a branch. False if they are not all that.
+static inline bool parse_eight_hex_digits(const char *digits, size_t count, uint64_t *number) {
+    size_t unused_bits = 64 - 8 * count;
+    uint64_t word = load64(digits) << unused_bits, folded = word | EACH_BYTE(0x20);
+    // Adding moves each range to where it sets a byte's top bit.
+    uint64_t decimals = (word + EACH_BYTE(0x80 - '0')) & ~(word + EACH_BYTE(0x7f - '9'));
+    uint64_t letters = (folded + EACH_BYTE(0x80 - 'a')) & ~(folded + EACH_BYTE(0x7f - 'f')) & EACH_BYTE(0x80);
+    if ((~(decimals | letters) | word) & EACH_BYTE(0x80) << unused_bits) return false;
+    word = (word & EACH_BYTE(0x0f)) + (letters >> 7) * 9;
+    word = (word << 4 | word >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word << 8 | word >> 16) & UINT64_C(0x0000ffff0000ffff);
+    *number = (uint32_t)(word << 16 | word >> 32);
+    return true;
+}
+
+bool parse_many_digits(Text digits, uint64_t *number);
+
 // These are false for a value of another kind, and for one that does not fit.
 static inline bool value_to_uint(Value value, uint64_t *number) {
     if (value.kind != VALUE_DIGITS) return false;
-    if (UNLIKELY(value.length > 8)) return text_to_uint(value_source(value), 10, number);
+    if (UNLIKELY(value.length > 8)) return parse_many_digits(value_source(value), number);
     *number = parse_eight_digits(value.data, value.length);
     return true;
+}
+
+// An unsigned integer, or a string such as "0x1f".
+static inline bool value_to_address(Value value, uint64_t *address) {
+    if (value.kind != VALUE_PLAIN) return value_to_uint(value, address);
+    if (value.data[1] != '0' || value.data[2] != 'x') return false;
+    Text digits = text_from(value_inside(value), 2);
+    return LIKELY(digits.length - 1 < 8) ? parse_eight_hex_digits(digits.data, digits.length, address) : text_to_uint(digits, 16, address);
 }
 
 // An integer, quoted or not.
 bool value_to_int(Value value, int64_t *number);
 // A finite number, quoted or not.
 bool value_to_real(Value value, double *number);
-// An unsigned integer, or a string such as "0x1f".
-bool value_to_address(Value value, uint64_t *address);
 // A number of microseconds, quoted or not, to the nearest nanosecond. No double is involved.
 bool value_to_nanoseconds(Value microseconds, int64_t *time);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool parse_small(Value value, uint32_t *number) {
+ALWAYS_INLINE bool parse_small(Value value, uint32_t *number) {
     uint64_t wide;
     if (!value_to_address(value, &wide) || wide > UINT32_MAX) return false;
     *number = (uint32_t)wide;

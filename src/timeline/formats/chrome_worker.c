@@ -64,7 +64,7 @@ Verdict chrome_starts_event(void *context, const char *at) {
 }
 
 // Absent and null are both empty.
-static Text field_text(ChromeWorker *worker, unsigned slot) {
+ALWAYS_INLINE Text field_text(ChromeWorker *worker, unsigned slot) {
     Value value = record_get(&worker->record, slot);
     return value.kind > VALUE_NULL ? value_text(value, &worker->scratch) : TEXT("");
 }
