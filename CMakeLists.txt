@@ -58,6 +58,9 @@ set_target_properties(library PROPERTIES OUTPUT_NAME warpsight VERSION ${PROJECT
 add_executable(warpsight ${PROGRAM_SOURCES})
 target_link_libraries(warpsight PRIVATE core)
 
+# CUTracer's commands under CUTracer's name. It is not installed, since it would hide the real one.
+add_custom_command(TARGET warpsight POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpsight cutracer)
+
 install(TARGETS warpsight library)
 install(DIRECTORY include/warpsight TYPE INCLUDE)
 

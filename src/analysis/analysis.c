@@ -4,6 +4,7 @@ const Analysis ANALYSES[] = {
     {"summary",
      {timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices},
      {&INSTRUCTION_MIX}},
+    {"histogram", {NULL}, {&REGION_HISTOGRAM}},
     {0},
 };
 

@@ -30,4 +30,4 @@ extern const Analysis ANALYSES[];
 const Analysis *analysis_find(const char *name);
 
 TimelinePass timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices;
-extern const InstrPass INSTRUCTION_MIX;
+extern const InstrPass INSTRUCTION_MIX, REGION_HISTOGRAM;

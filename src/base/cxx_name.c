@@ -68,14 +68,16 @@ static bool is_function(Text name) {
            (text_ends(name, ")") || text_ends(name, "]"));
 }
 
+char *cxx_demangle(Text name) {
+    if (!text_starts(name, "_Z") || name.length >= LONGEST_MANGLED) return NULL;
+    char mangled[LONGEST_MANGLED];
+    memcpy(mangled, name.data, name.length);
+    mangled[name.length] = '\0';
+    return __cxa_demangle(mangled, NULL, NULL, NULL);
+}
+
 void cxx_short_name(Buffer *out, Text name) {
-    char *demangled = NULL;
-    if (text_starts(name, "_Z") && name.length < LONGEST_MANGLED) {
-        char mangled[LONGEST_MANGLED];
-        memcpy(mangled, name.data, name.length);
-        mangled[name.length] = '\0';
-        demangled = __cxa_demangle(mangled, NULL, NULL, NULL);
-    }
+    char *demangled = cxx_demangle(name);
     Text full = demangled ? text_of(demangled) : name;
     size_t before = out->length;
     if (is_function(full)) {

@@ -3,5 +3,7 @@
 
 #include "base/buffer.h"
 
+// For free(). NULL if `name` is not mangled.
+char *cxx_demangle(Text name);
 // Appends `name` demangled, and without return type, namespaces, parameters or lambdas. Other names stay as they are.
 void cxx_short_name(Buffer *out, Text name);

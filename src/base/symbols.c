@@ -31,14 +31,27 @@ static NOINLINE Symbol *insert(Symbols *symbols, Symbol **bucket, Text text, uin
     return *bucket = symbol;
 }
 
-Symbol *symbols_intern(Symbols *symbols, Text text) {
-    if (UNLIKELY(symbols->by_id.count * 2 >= symbols->bucket_count) && !rehash(symbols)) return NULL;
-    uint32_t hash = (uint32_t)XXH3_64bits(text.data, text.length);
+// Where the symbol is, or would go.
+ALWAYS_INLINE Symbol **find_bucket(const Symbols *symbols, Text text, uint32_t hash) {
     for (size_t at = hash;; at++) {
         Symbol **bucket = &symbols->buckets[at & (symbols->bucket_count - 1)];
-        if (!*bucket) return insert(symbols, bucket, text, hash);
-        if ((*bucket)->hash == hash && text_equal(symbol_text(*bucket), text)) return *bucket;
+        if (!*bucket || ((*bucket)->hash == hash && text_equal(symbol_text(*bucket), text))) return bucket;
     }
+}
+
+static uint32_t hash_of(Text text) {
+    return (uint32_t)XXH3_64bits(text.data, text.length);
+}
+
+Symbol *symbols_intern(Symbols *symbols, Text text) {
+    if (UNLIKELY(symbols->by_id.count * 2 >= symbols->bucket_count) && !rehash(symbols)) return NULL;
+    uint32_t hash = hash_of(text);
+    Symbol **bucket = find_bucket(symbols, text, hash);
+    return *bucket ? *bucket : insert(symbols, bucket, text, hash);
+}
+
+Symbol *symbols_find(const Symbols *symbols, Text text) {
+    return symbols->bucket_count ? *find_bucket(symbols, text, hash_of(text)) : NULL;
 }
 
 void symbols_free(Symbols *symbols) {

@@ -21,6 +21,8 @@ typedef struct Symbols {
 
 // NULL if memory is short. A symbol never moves.
 Symbol *symbols_intern(Symbols *symbols, Text text);
+// NULL if it is not there.
+Symbol *symbols_find(const Symbols *symbols, Text text);
 void symbols_free(Symbols *symbols);
 
 static inline Text symbol_text(const Symbol *symbol) {

@@ -43,7 +43,8 @@ struct Command {
     int (*run)(const Arguments *arguments);
 };
 
-extern const Command SUMMARY_COMMAND;
+extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
+    WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND;
 
 // False after it has printed what is wrong.
 bool arguments_parse(Arguments *arguments, char **words);

@@ -43,10 +43,12 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
     int count = scandir(folder, &entries, is_visible, versionsort);
     if (count < 0) return fail_on(folder, errno, EXIT_FAILED);
     size_t before = inputs->files.count;
+    bool has_archive = text_ends(text_of(folder), ".clp");
     Buffer path = {0};
     for (int i = 0; i < count; i++) {
         path.length = 0;
         buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
+        has_archive |= text_ends(text_of(entries[i]->d_name), ".clp");
         free(entries[i]);
         if (!buffer_seal(&path) || !belongs(path.data, kind)) continue;
         InputFile file = {arena_copy(&inputs->paths, buffer_view(&path)).data, true};
@@ -59,10 +61,16 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
     size_t added = inputs->files.count - before;
     const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
     if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
+    if (has_archive) console_say("Note: ", "%s: %s", folder, CLP_ADVICE);
     if (added && added < (size_t)count)
         console_say("Note: ", "%s: left out %zu of %d entries, which are not %s", folder, (size_t)count - added, count,
                     wanted);
     return added ? EXIT_RAN : EXIT_FAILED;
+}
+
+int inputs_add_file(Inputs *inputs, const char *path, int missing_status) {
+    if (strcmp(path, "-") != 0 && access(path, F_OK)) return fail_on(path, errno, missing_status);
+    return ARRAY_ADD(inputs->files, (InputFile){path, false}) ? EXIT_RAN : console_no_memory();
 }
 
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
@@ -80,15 +88,10 @@ int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int miss
     int status = EXIT_RAN;
     for (size_t i = 0; i < arguments->operands.count && status == EXIT_RAN; i++) {
         const char *path = arguments->operands.items[i];
-        struct stat about = {0};
-        if (strcmp(path, "-") != 0 && stat(path, &about)) return fail_on(path, errno, missing_status);
-        // A CLP archive may be a folder, and has a message of its own.
-        if (S_ISDIR(about.st_mode) && !text_ends(text_of(path), ".clp")) {
-            inputs->are_several = true;
-            status = add_folder(inputs, path, kind);
-        } else if (!ARRAY_ADD(inputs->files, (InputFile){path, false})) {
-            status = console_no_memory();
-        }
+        struct stat about;
+        bool is_folder = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode);
+        inputs->are_several |= is_folder;
+        status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);
     }
     return status;
 }
@@ -96,6 +99,20 @@ int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int miss
 void inputs_free(Inputs *inputs) {
     ARRAY_FREE(inputs->files);
     arena_free(&inputs->paths);
+}
+
+int read_entries(Inputs *inputs, const char *path, EntryReader *read, void *context) {
+    ws_error error = {WS_OK};
+    Damage damage = {0};
+    ReadOptions options = read_options_from(&inputs->options);
+    progress_begin(&inputs->progress, path);
+    Source *source = source_open(path, &error);
+    const EntrySyntax *syntax = source ? format_detect_entries(source, path, &error) : NULL;
+    bool ok = syntax && read(context, source, syntax, &options, &damage, &error);
+    source_close(source);
+    progress_end(&inputs->progress);
+    error_name_file(&error, path);
+    return ok ? report_damage(inputs, path, &damage) : console_error(&error);
 }
 
 static bool is_input(const Inputs *inputs, const char *path) {
@@ -121,19 +138,24 @@ Output *open_output(const Inputs *inputs, const char *path, OutputOptions option
     return output;
 }
 
-int finish_output(Output *output) {
+int finish_output(Output *output, int status) {
     ws_error error = {WS_OK};
-    int status = output_commit(output, &error) || output_is_broken_pipe(output) ? EXIT_RAN : console_error(&error);
+    if (status == EXIT_RAN && !output_commit(output, &error) && !output_is_broken_pipe(output))
+        status = console_error(&error);
     output_close(output);
     return status;
 }
 
-int write_output(const Inputs *inputs, const char *path, const Buffer *text) {
+int write_output_as(const Inputs *inputs, const char *path, OutputOptions options, const Buffer *text) {
     if (text->failed) return console_no_memory();
-    Output *output = open_output(inputs, path, (OutputOptions){0});
+    Output *output = open_output(inputs, path, options);
     if (!output) return EXIT_FAILED;
     output_write(output, buffer_view(text));
-    return finish_output(output);
+    return finish_output(output, EXIT_RAN);
+}
+
+int write_output(const Inputs *inputs, const char *path, const Buffer *text) {
+    return write_output_as(inputs, path, (OutputOptions){0}, text);
 }
 
 int report_strict_failure(const char *path) {

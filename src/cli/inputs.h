@@ -28,13 +28,21 @@ enum { ANY_KIND = -1 };
 // Takes the operands, and replaces each folder by the traces of `kind` in it. Returns an exit status, having printed
 // any error. A missing file is `missing_status`, since CUTracer's commands count it as wrong usage.
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
+int inputs_add_file(Inputs *inputs, const char *path, int missing_status);
 void inputs_free(Inputs *inputs);
+
+// Reads one instruction trace as entries. False with `error` set.
+typedef bool EntryReader(void *context, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
+                         Damage *damage, ws_error *error);
+// Opens the file, runs `read` with a progress line, and prints damage and errors. Returns an exit status.
+int read_entries(Inputs *inputs, const char *path, EntryReader *read, void *context);
 
 // Prints why, and gives NULL, if `path` cannot be written or is one of the inputs. NULL is standard output.
 Output *open_output(const Inputs *inputs, const char *path, OutputOptions options);
-// Commits and closes. Returns an exit status; a reader that has gone away is no failure.
-int finish_output(Output *output);
+// Commits if `status` is EXIT_RAN, and closes. Returns an exit status; a reader that has gone away is no failure.
+int finish_output(Output *output, int status);
 // All three steps at once.
+int write_output_as(const Inputs *inputs, const char *path, OutputOptions options, const Buffer *text);
 int write_output(const Inputs *inputs, const char *path, const Buffer *text);
 // Prints the damage. Returns EXIT_FAILED if there is any and --strict was given.
 int report_damage(const Inputs *inputs, const char *path, const Damage *damage);

@@ -4,8 +4,9 @@
 #include "cli/inputs.h"
 
 static const Command *const COMMANDS[] = {
-    &SUMMARY_COMMAND,
-    NULL,
+    &SUMMARY_COMMAND,   &QUERY_COMMAND,   &VALIDATE_COMMAND,
+    &COMPARE_COMMAND,   &CONVERT_COMMAND, &WARP_SUMMARY_COMMAND,
+    &HISTOGRAM_COMMAND, &IPC_COMMAND,     NULL,
 };
 
 static int print_and_free(Buffer *text) {

@@ -37,7 +37,7 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const char *name,
     return NULL;
 }
 
-int analyze_inputs(Inputs *inputs, const char *name, ws_result **result) {
+static int analyze_inputs(Inputs *inputs, const char *name, ws_result **result) {
     int status = EXIT_RAN;
     *result = NULL;
     for (size_t i = 0; i < inputs->files.count; i++) {
@@ -79,7 +79,7 @@ int show_result(const Arguments *arguments, const Inputs *inputs, const ws_resul
     return status == EXIT_RAN && fails_gate(arguments, result) ? EXIT_FAILED : status;
 }
 
-int run_analysis(const Arguments *arguments, const char *name, const char *const *patterns) {
+int run_analysis(const Arguments *arguments, const char *name, const char *const *patterns, ResultShower *show) {
     if (option_given(arguments, "json") && option_given(arguments, "csv"))
         return usage_error(arguments->command->name, "Give --json or --csv, not both.");
     const Analysis *analysis = analysis_find(name);
@@ -89,7 +89,7 @@ int run_analysis(const Arguments *arguments, const char *name, const char *const
     int status = inputs_gather(&inputs, arguments, kind, EXIT_FAILED);
     inputs.options.communication_patterns = patterns;
     if (status == EXIT_RAN) status = analyze_inputs(&inputs, name, &result);
-    int shown = result ? show_result(arguments, &inputs, result) : EXIT_RAN;
+    int shown = result ? show(arguments, &inputs, result) : EXIT_RAN;
     ws_result_free(result);
     inputs_free(&inputs);
     return MAX(status, shown);

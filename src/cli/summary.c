@@ -10,7 +10,7 @@ static int run(const Arguments *arguments) {
     if (!ARRAY_EXTEND(patterns, arguments->options.count + 1)) return console_no_memory();
     for (size_t i = 0, count = 0; i < arguments->options.count; i++)
         if (arguments->options.items[i].option == OPTIONS) patterns.items[count++] = arguments->options.items[i].value;
-    int status = run_analysis(arguments, "summary", patterns.items);
+    int status = run_analysis(arguments, "summary", patterns.items, show_result);
     ARRAY_FREE(patterns);
     return status;
 }

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
+
+#include "io/compressor.h"
 
 enum { FLUSH_BYTES = 128 << 10, NAME_ATTEMPTS = 100 };
 
@@ -17,8 +18,8 @@ struct Output {
     char *target;            // NULL when writing in place
     Buffer temporary;        // empty while the file has no name, as which it vanishes if the process is killed
     Buffer pending, packed;
-    ZSTD_CCtx *compressor;
-    bool has_frame;
+    Compressor *compressor;
+    bool has_flushed;
 };
 
 static bool note_failure(Output *output, int number) {
@@ -37,33 +38,35 @@ static bool write_all(Output *output, Text text) {
     return !output->failure;
 }
 
-static bool compress(Output *output, Text text, ZSTD_EndDirective directive) {
-    if (!buffer_reserve(&output->packed, FLUSH_BYTES)) return note_failure(output, ENOMEM);
-    ZSTD_inBuffer in = {text.data, text.length, 0};
-    size_t left;
-    do {
-        ZSTD_outBuffer out = {output->packed.data, FLUSH_BYTES, 0};
-        left = ZSTD_compressStream2(output->compressor, &out, &in, directive);
-        if (ZSTD_isError(left)) return note_failure(output, ENOMEM);
-        if (!write_all(output, (Text){out.dst, out.pos})) return false;
-    } while (in.pos < in.size || (directive == ZSTD_e_end && left));
-    output->has_frame = true;
-    return true;
+Compression compression_of_name(const char *path, Text *stem) {
+    Text name = text_of(path);
+    Compression compression = text_ends(name, ".zst")  ? COMPRESSION_ZSTD
+                              : text_ends(name, ".gz") ? COMPRESSION_GZIP
+                                                       : COMPRESSION_NONE;
+    if (stem) *stem = compression ? text_between(path, strrchr(path, '.')) : name;
+    return compression;
+}
+
+static bool has_frames(const Output *output) {
+    return output->options.compression == COMPRESSION_ZSTD && output->options.frame_bytes;
 }
 
 static bool flush(Output *output, bool is_last) {
     Text text = buffer_view(&output->pending);
-    output->pending.length = 0;
+    output->pending.length = output->packed.length = 0;
     if (output->pending.failed) return note_failure(output, ENOMEM);
     if (!output->compressor) return write_all(output, text);
-    if (output->options.frame_bytes && !text.length && output->has_frame) return true;
-    return compress(output, text, is_last || output->options.frame_bytes ? ZSTD_e_end : ZSTD_e_continue);
+    if (has_frames(output) && !text.length && output->has_flushed) return true;
+    output->has_flushed = true;
+    if (!compressor_add(output->compressor, text, is_last || has_frames(output), &output->packed))
+        return note_failure(output, ENOMEM);
+    return write_all(output, buffer_view(&output->packed));
 }
 
 bool output_write(Output *output, Text text) {
     if (output->failure) return false;
     buffer_text(&output->pending, text);
-    size_t enough = output->compressor && output->options.frame_bytes ? output->options.frame_bytes : FLUSH_BYTES;
+    size_t enough = has_frames(output) ? output->options.frame_bytes : FLUSH_BYTES;
     return output->pending.length < enough || flush(output, false);
 }
 
@@ -143,9 +146,8 @@ Output *output_open(const char *path, OutputOptions options, ws_error *error) {
     output->descriptor = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     if (is_standard && output->descriptor < 0) note_failure(output, errno);
     if (!is_standard) open_path(output, path);
-    if (options.compress) output->compressor = ZSTD_createCCtx();
-    if (output->compressor) ZSTD_CCtx_setParameter(output->compressor, ZSTD_c_compressionLevel, options.level);
-    if (!buffer_seal(&output->name) || (options.compress && !output->compressor)) note_failure(output, ENOMEM);
+    if (options.compression) output->compressor = compressor_new(options.compression);
+    if (!buffer_seal(&output->name) || (options.compression && !output->compressor)) note_failure(output, ENOMEM);
     if (!output->failure) return output;
     report_failure(output, error);
     output_close(output);
@@ -168,7 +170,7 @@ void output_close(Output *output) {
     if (!output) return;
     if (output->descriptor >= 0) close(output->descriptor);
     if (output->temporary.length) unlink(output->temporary.data);
-    ZSTD_freeCCtx(output->compressor);
+    compressor_free(output->compressor);
     buffer_free(&output->name);
     buffer_free(&output->temporary);
     buffer_free(&output->pending);

@@ -7,10 +7,12 @@ typedef struct Output Output;
 
 typedef struct OutputOptions {
     bool make_folders;
-    bool compress;      // with zstd
-    size_t frame_bytes; // each frame ends at the first write that takes it past this; 0: one frame
-    int level;          // 0: zstd's default
+    Compression compression;
+    size_t frame_bytes; // of zstd: a frame ends with the first write that takes it past this; 0: one frame
 } OutputOptions;
+
+// What the end of a file's name asks for. `stem`, if given, receives the name without that ending.
+Compression compression_of_name(const char *path, Text *stem);
 
 // NULL or "-" is standard output. A path that is not a regular file, such as a named pipe, is written in place.
 Output *output_open(const char *path, OutputOptions options, ws_error *error);

@@ -103,6 +103,18 @@ void source_fill(Source *source, Block *block, ZstdDecoder **decoder) {
     if (!buffer_seal(text)) fail_memory(&block->report.error);
 }
 
+bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error) {
+    ReadReport *report = &source->sniffed;
+    size_t got = buffer_reserve(text, START_BYTES)
+                     ? stream_read(source->text, text->data + text->length, START_BYTES, report)
+                     : 0;
+    text->length += got;
+    damage_merge(damage, &report->damage, 0);
+    report->damage.kinds = 0;
+    if (report->error.status != WS_OK) return fail_like(error, &report->error);
+    return (buffer_seal(text) || fail_memory(error)) && got;
+}
+
 void source_stop(Source *source) {
     atomic_store(&source->file->stopping, true);
 }

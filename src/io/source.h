@@ -33,6 +33,8 @@ Text source_start(Source *source);
 bool source_claim(Source *source, size_t size, Block *block);
 // `decoder` belongs to the calling thread.
 void source_fill(Source *source, Block *block, ZstdDecoder **decoder);
+// Appends the next block's text, for readers that need no threads. False at the end, or with `error` set.
+bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error);
 // Makes a claim that waits for a pipe give up.
 void source_stop(Source *source);
 void block_free(Block *block);

@@ -25,7 +25,18 @@ typedef struct Scanner Scanner;
 struct Record;
 struct Shapes;
 
+// Of a VALUE_DIGIT_LIST. `shortest` and `longest` are the lengths of its inner lists, or 0 if it is flat.
+typedef struct ListShape {
+    size_t count, shortest, longest;
+} ListShape;
+
+static inline void list_shape_add(ListShape *shape, size_t inner_length) {
+    shape->shortest = shape->count++ ? MIN(shape->shortest, inner_length) : inner_length;
+    shape->longest = MAX(shape->longest, inner_length);
+}
+
 typedef struct ScanCode {
+    ListShape (*measure_list)(Value digit_list);
     const char *(*value)(Scanner *scanner, const char *at, Value *value);
     const char *(*known_shape)(Scanner *scanner, struct Shapes *shapes, const char *at, struct Record *record);
 } ScanCode;

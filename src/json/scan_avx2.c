@@ -55,5 +55,24 @@ ALWAYS_INLINE const char *digit_list(const char *at) {
     return faults & (stops ^ (stops - 1)) ? NULL : at + __builtin_ctz(stops) + 2;
 }
 
+// An inner list has as many numbers as there are commas since the close of the one before.
+static ListShape measure_list(Value list) {
+    bool is_nested = list.data[1] == '[';
+    ListShape shape = {0};
+    size_t commas_before = 1, commas_at_close = 0;
+    for (size_t at = 0, end = list.length - 1; at < end; at += 64) {
+        Bytes64 bytes = load_bytes64(list.data + at);
+        unsigned inside = (unsigned)MIN(end - at, (size_t)64);
+        uint64_t commas = _bzhi_u64(where_equal(bytes, ','), inside);
+        for (uint64_t closes = _bzhi_u64(where_equal(bytes, ']'), inside); closes; closes &= closes - 1) {
+            size_t commas_here = commas_before + (size_t)__builtin_popcountll(commas & (closes ^ (closes - 1)));
+            list_shape_add(&shape, commas_here - commas_at_close);
+            commas_at_close = commas_here;
+        }
+        commas_before += (size_t)__builtin_popcountll(commas);
+    }
+    return is_nested ? shape : (ListShape){.count = commas_before};
+}
+
 #define SCAN_CODE SCAN_AVX2
 #include "json/scan_core.h"

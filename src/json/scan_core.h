@@ -3,6 +3,7 @@
 //   digit_run(at)        the first byte that is not a digit
 //   step_matches(at, s)  whether the step's text stands at `at`
 //   digit_list(at)       the end of a VALUE_DIGIT_LIST, or NULL to leave the list to the general loop
+//   measure_list(value)  as in ScanCode
 // and SCAN_CODE, the name of the resulting ScanCode.
 
 ALWAYS_INLINE const char *string_at(Scanner *scanner, const char *at, ValueKind *kind) {
@@ -127,4 +128,4 @@ static const char *known_shape(Scanner *scanner, Shapes *shapes, const char *at,
     return NULL;
 }
 
-const ScanCode SCAN_CODE = {any_value, known_shape};
+const ScanCode SCAN_CODE = {measure_list, any_value, known_shape};

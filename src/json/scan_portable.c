@@ -33,5 +33,18 @@ ALWAYS_INLINE const char *digit_list(const char *at) {
     return NULL;
 }
 
+static ListShape measure_list(Value list) {
+    bool is_nested = list.data[1] == '[';
+    ListShape shape = {0};
+    size_t numbers = 0;
+    for (size_t at = 1; at < list.length - is_nested; at++) {
+        numbers += !is_digit(list.data[at]) && is_digit(list.data[at - 1]);
+        if (list.data[at] != ']' || !is_nested) continue;
+        list_shape_add(&shape, numbers);
+        numbers = 0;
+    }
+    return is_nested ? shape : (ListShape){.count = numbers};
+}
+
 #define SCAN_CODE SCAN_PORTABLE
 #include "json/scan_core.h"

@@ -108,7 +108,8 @@ static inline bool value_to_address(Value value, uint64_t *address) {
     if (value.kind != VALUE_PLAIN) return value_to_uint(value, address);
     if (value.data[1] != '0' || value.data[2] != 'x') return false;
     Text digits = text_from(value_inside(value), 2);
-    return LIKELY(digits.length - 1 < 8) ? parse_eight_hex_digits(digits.data, digits.length, address) : text_to_uint(digits, 16, address);
+    return LIKELY(digits.length - 1 < 8) ? parse_eight_hex_digits(digits.data, digits.length, address)
+                                         : text_to_uint(digits, 16, address);
 }
 
 // An integer, quoted or not.

@@ -9,8 +9,6 @@ static const Format FORMATS[] = {
     {"chrome", "Chrome trace", WS_TIMELINE, chrome_recognize, chrome_load, NULL},
 };
 
-#define CLP_ADVICE "this is a CLP archive; extract it with `clp-s x ARCHIVE FOLDER` and read the NDJSON that it gives"
-
 static const struct {
     const char *magic, *advice;
 } CONTAINERS[] = {
@@ -47,5 +45,15 @@ const Format *format_detect(Source *source, const char *path, ws_error *error) {
     for (const Format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
         if ((format->syntax ? format->syntax->recognize : format->recognize)(source_start(source))) return format;
     error_set(error, WS_ERROR_FORMAT, "%s", why_unknown(source));
+    return NULL;
+}
+
+const EntrySyntax *format_detect_entries(Source *source, const char *path, ws_error *error) {
+    Text start = text_trim(source_start(source));
+    if (!start.length && !source->sniffed.damage.kinds) return &NDJSON_SYNTAX;
+    const Format *format = format_detect(source, path, error);
+    if (!format || format->syntax) return format ? format->syntax : NULL;
+    if (text_starts(start, "{") && !text_find(start, "\"traceEvents\"")) return &NDJSON_SYNTAX;
+    error_set(error, WS_ERROR_FORMAT, "this is a %s, not an instruction trace; try `summary`", format->title);
     return NULL;
 }

@@ -120,6 +120,7 @@ static void parse_piece(void *context, Piece *piece, size_t index) {
     worker->batch = batch->of_handler;
     worker->arena = &batch->arena;
     worker->entry.damage = &piece->report.damage;
+    worker->entry.worker = index;
     worker->entry.symbols = &worker->symbols;
     worker->entry.scratch = &worker->scratch;
     if (worker->shapes) entries->syntax->parse(worker, piece);

@@ -69,7 +69,8 @@ typedef struct Entry {
     EntryType type;
     uint32_t line; // from the start of the batch
     Record record;
-    Damage *damage;   // of the batch
+    Damage *damage; // of the batch
+    size_t worker;
     Symbols *symbols; // these two belong to the worker
     Buffer *scratch;
 } Entry;

@@ -1,0 +1,21 @@
+// Rewrites a CUTracer trace as NDJSON or as text, repaired.
+#pragma once
+
+#include "instr/formats/entries.h"
+#include "io/output.h"
+
+// CUTracer flushes a zstd frame at about this size, and small frames can be decoded in parallel.
+enum { CUTRACER_FRAME_BYTES = 1 << 20 };
+
+typedef struct Conversion {
+    Output *output;
+    bool to_text;
+    // Added to by each file.
+    uint64_t written;
+    uint64_t left_out; // records for which the text format has no layout
+    bool has_output_failed;
+} Conversion;
+
+// A failure of the output is left for its commit to report.
+bool convert_trace(Conversion *conversion, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
+                   Damage *damage, ws_error *error) MUST_CHECK;

@@ -1,0 +1,92 @@
+#include "instr/formats/text_writer.h"
+
+#include <inttypes.h>
+
+#include "base/utf8.h"
+
+enum { REGISTER_DIGITS = 8, ADDRESS_DIGITS = 16, ADDRESSES_PER_LINE = 4 };
+
+TextSlots text_slots(FieldList *fields) {
+    TextSlots slots;
+    slots.registers = field_list_slot(fields, "regs");
+    slots.uniform = field_list_slot(fields, "uregs");
+    slots.addresses = field_list_slot(fields, "addrs");
+    return slots;
+}
+
+static void add_lane(Buffer *out, unsigned lane, uint64_t value, size_t digits) {
+    buffer_add(out, (char[]){'T', (char)('0' + lane / 10), (char)('0' + lane % 10), ':', ' '}, 5);
+    buffer_hex(out, value, digits);
+    buffer_char(out, ' ');
+}
+
+static bool add_registers(Buffer *out, Value operands, Value uniform) {
+    Value item;
+    uint64_t values[LANES], position = 0;
+    for (Cursor items = cursor_of_list(operands); cursor_item(&items, &item); position++) {
+        if (!value_to_uints(item, values, LANES)) return false;
+        buffer_string(out, "  * ");
+        for (unsigned lane = 0; lane < LANES; lane++) {
+            buffer_string(out, "Reg");
+            buffer_uint(out, position);
+            buffer_char(out, '_');
+            add_lane(out, lane, values[lane], REGISTER_DIGITS);
+        }
+        buffer_char(out, '\n');
+    }
+    position = 0;
+    for (Cursor items = cursor_of_list(uniform); cursor_item(&items, &item); position++) {
+        if (position == LANES || !value_to_uint(item, values)) return false;
+        buffer_format(out, "%sUR%" PRIu64 ": 0x%08" PRIx64 " ", position ? "" : "  * UR: ", position, values[0]);
+    }
+    if (position) buffer_char(out, '\n');
+    return true;
+}
+
+static bool add_addresses(Buffer *out, Value list) {
+    uint64_t addresses[LANES];
+    if (!value_to_uints(list, addresses, LANES)) return false;
+    buffer_string(out, "  Memory Addresses:\n  * ");
+    for (unsigned lane = 0, written = 0; lane < LANES; lane++) {
+        if (!addresses[lane]) continue;
+        add_lane(out, lane, addresses[lane], ADDRESS_DIGITS);
+        if (++written % ADDRESSES_PER_LINE == 0 && lane != LANES - 1) buffer_string(out, "\n    ");
+    }
+    buffer_char(out, '\n');
+    return true;
+}
+
+static bool add_record(Buffer *out, const Entry *entry, const ParsedEntry *parsed, TextSlots slots, size_t *sass_at) {
+    const Record *record = &entry->record;
+    bool has_pc = entry->type != ENTRY_REGISTERS;
+    uint64_t context, cta[3];
+    if (!value_to_address(record_get(record, FIELD_CTX), &context) ||
+        !value_to_uints(record_get(record, FIELD_CTA), cta, 3))
+        return false;
+    if (has_pc && (!parsed->has_pc || parsed->launch_id == NO_LAUNCH_ID)) return false;
+    buffer_format(out, "CTX 0x%" PRIx64 " - ", context);
+    if (has_pc) buffer_format(out, "kernel_launch_id %" PRIu64 " - ", parsed->launch_id);
+    buffer_format(out, "CTA %" PRIu64 ",%" PRIu64 ",%" PRIu64 " - warp %u - ", cta[0], cta[1], cta[2], parsed->warp);
+    if (has_pc) buffer_format(out, "PC %" PRIu64 " - ", parsed->pc);
+    *sass_at = out->length;
+    buffer_string(out, entry->type == ENTRY_OPCODE ? "\n" : ":\n");
+    if (entry->type == ENTRY_REGISTERS)
+        return add_registers(out, record_get(record, slots.registers), record_get(record, slots.uniform));
+    return entry->type == ENTRY_OPCODE || add_addresses(out, record_get(record, slots.addresses));
+}
+
+bool text_write_record(Buffer *out, const Entry *entry, const ParsedEntry *parsed, TextSlots slots, size_t *sass_at) {
+    size_t start = out->length;
+    if (parsed->is_usable && entry->type != ENTRY_VALUES && entry->type != ENTRY_TMA &&
+        add_record(out, entry, parsed, slots, sass_at))
+        return true;
+    out->length = start;
+    return false;
+}
+
+// A reader knows the end of an opcode record by its semicolon.
+void text_write_sass(Buffer *out, Text sass) {
+    sass = text_trim(sass);
+    utf8_append_visible(out, sass.length ? sass : TEXT("UNKNOWN"));
+    if (!text_ends(sass, ";")) buffer_string(out, " ;");
+}
