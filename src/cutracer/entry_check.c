@@ -80,7 +80,9 @@ static bool passes_by_slot(const SlotRules *rules, SchemaCheck *check, const Rec
     // The type chose the schema, so it needs no second look.
     for (uint64_t slots = record->present & ~BIT(FIELD_TYPE); slots; slots &= slots - 1) {
         int slot = __builtin_ctzll(slots);
-        if (!schema_check(check, rules->of[slot], record->values[slot])) return false;
+        const Rule *rule = rules->of[slot];
+        if (record->values[slot].kind == VALUE_DIGITS && rule_allows_all_digits(rule)) continue;
+        if (!schema_check(check, rule, record->values[slot])) return false;
     }
     return true;
 }

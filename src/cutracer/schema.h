@@ -8,7 +8,7 @@ extern const char *const JSON_TYPE_NAMES[JSON_TYPES];
 
 typedef struct Pattern {
     const char *expression;
-    bool (*matches)(Text text);
+    bool (*matches)(Text text); // PADDING readable bytes follow the text
 } Pattern;
 
 typedef struct Rule Rule;
@@ -39,6 +39,10 @@ struct Rule {
     Property condition;
     const Rule *consequence;
 };
+
+static inline bool rule_allows_all_digits(const Rule *rule) {
+    return rule->types & IS_INTEGER && rule->minimum <= 0 && !rule->has_maximum && !rule->choices;
+}
 
 // Walks the property lists of a rule as one. Start with `*list` at 0 and `previous` NULL.
 static inline const Property *rule_next_property(const Rule *rule, size_t *list, const Property *previous) {

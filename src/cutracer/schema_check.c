@@ -110,15 +110,11 @@ static bool allows_count(const Rule *rule, size_t count) {
     return count >= rule->fewest_items && (!rule->has_most_items || count <= rule->most_items);
 }
 
-static bool allows_all_digits(const Rule *rule) {
-    return rule->types & IS_INTEGER && rule->minimum <= 0 && !rule->has_maximum && !rule->choices;
-}
-
 // The scanner has already seen that these are all digits, so their counts are all that is left to check.
 static bool passes_by_shape(const SchemaCheck *check, const Rule *rule, Value list) {
     bool is_nested = list.data[1] == '[';
     const Rule *inner = rule->items;
-    if (is_nested ? !(inner->types & IS_LIST) || !allows_all_digits(inner->items) : !allows_all_digits(inner))
+    if (is_nested ? !(inner->types & IS_LIST) || !rule_allows_all_digits(inner->items) : !rule_allows_all_digits(inner))
         return false;
     ListShape shape = check->code->measure_list(list);
     return allows_count(rule, shape.count) &&

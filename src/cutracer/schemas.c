@@ -4,8 +4,9 @@
 const char *const JSON_TYPE_NAMES[JSON_TYPES] = {"array", "object", "string", "integer", "boolean", "null"};
 
 static bool is_bare_hex(Text text) {
-    for (size_t i = 0; i < text.length; i++)
-        if (hex_digit(text.data[i]) < 0) return false;
+    uint64_t unused;
+    for (size_t at = 0; at < text.length; at += 8)
+        if (!parse_eight_hex_digits(text.data + at, MIN(text.length - at, (size_t)8), &unused)) return false;
     return text.length > 0;
 }
 

@@ -90,7 +90,8 @@ static void learn(Shapes *shapes, const Walk *walk) {
         Step **link = &step->next;
         for (size_t siblings = 0; *link; link = &step->sibling) {
             step = *link;
-            if (step->action == gap->action && text_equal((Text){step->text, step->length}, gap->text)) break;
+            StepAction action = step->action == STEP_STEADY_VALUE ? STEP_VALUE : step->action;
+            if (action == gap->action && text_equal((Text){step->text, step->length}, gap->text)) break;
             if (++siblings == MOST_SIBLINGS) return;
         }
         if (*link) continue;
@@ -102,6 +103,22 @@ static void learn(Shapes *shapes, const Walk *walk) {
         if (gap->action == STEP_END) step->present = walk->record->present;
         memcpy(step->text, gap->text.data, gap->text.length);
     }
+}
+
+void step_make_steady(Step *step, Value value) {
+    step->streak = 0;
+    if (value.length >= STEP_TEXT) return;
+    bool has_numbers = value_is_number(value) || value.kind == VALUE_DIGIT_LIST;
+    memset(step->spread, UINT8_MAX, STEP_TEXT);
+    for (size_t at = 0; at <= value.length; at++) {
+        const char *byte = value.data + at;
+        bool varies = has_numbers && is_digit(*byte);
+        bool leads = varies && is_digit(byte[1]) && !is_digit(byte[-1]) && byte[-1] != '.'; // so may not be a zero
+        step->lowest[at] = (uint8_t)(varies ? '0' + leads : *byte);
+        step->spread[at] = (uint8_t)(varies ? 9 - leads : 0);
+    }
+    step->last_kind = value.kind;
+    step->action = STEP_STEADY_VALUE;
 }
 
 const char *scan_new_shape(Scanner *scanner, Shapes *shapes, const char *at, Record *record) {

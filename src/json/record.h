@@ -20,8 +20,8 @@ typedef struct Record {
     Value values[OTHER_SLOT + 1];
 } Record;
 
-enum { STEP_TEXT = 32, MOST_STEPS = 2048, STEADY = 12 };
-typedef enum StepAction { STEP_VALUE, STEP_MORE_TEXT, STEP_END } StepAction;
+enum { STEP_TEXT = 32, MOST_STEPS = 1024, STEADY_STREAK = 100 };
+typedef enum StepAction { STEP_STEADY_VALUE, STEP_VALUE, STEP_MORE_TEXT, STEP_END } StepAction;
 
 // The text between two values, and what to do after it. Steps form a tree.
 typedef struct Step {
@@ -32,9 +32,12 @@ typedef struct Step {
     };
     struct Step *sibling; // to try if the text differs
     uint32_t text_mask;   // a bit for each byte of `text` in use
-    uint32_t last_length; // of the value
     uint8_t length, action, slot;
-    uint8_t streak; // how often in a row the value has had that length, up to STEADY
+    uint8_t streak; // how often in a row the value has had its last length
+    uint32_t last_length;
+    ValueKind last_kind;
+    // Of a STEP_STEADY_VALUE: each byte of the value, and the one after it, is `lowest` or up to `spread` more.
+    uint8_t lowest[STEP_TEXT], spread[STEP_TEXT];
 } Step;
 
 typedef struct Shapes {
@@ -46,6 +49,8 @@ typedef struct Shapes {
 
 // `fields` must outlive the result, which is for free(). NULL if memory is short.
 Shapes *shapes_new(const Field *fields, size_t field_count);
+// Expects the step's next values to look like this one: the same text, but for its digits if it is made of numbers.
+void step_make_steady(Step *step, Value value);
 const char *scan_new_shape(Scanner *scanner, Shapes *shapes, const char *at, Record *record);
 
 // Scans the object that starts at `at`. Returns the byte after it, or NULL. Of equal keys the last wins.

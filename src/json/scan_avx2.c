@@ -5,21 +5,30 @@
 ALWAYS_INLINE const char *plain_run(const char *at) {
     for (;; at += 32) {
         __m256i bytes = load32(at);
-        __m256i not_printable = _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), bytes); // signed, so also past ASCII
-        uint32_t stops = mask_of(equal_to(bytes, '"') | equal_to(bytes, '\\') | not_printable);
-        if (LIKELY(stops)) return at + __builtin_ctz(stops);
+        __m256i not_printable = _mm256_cmpgt_epi8(SPLAT(0x20), bytes); // signed, so also past ASCII
+        uint32_t stops = mask_of(equal_to(bytes, SPLAT('"')) | equal_to(bytes, SPLAT('\\')) | not_printable);
+        if (LIKELY(stops)) return at + _tzcnt_u64(stops);
     }
 }
 
+// Most numbers are short, and a word answers in half the time that a vector takes.
 ALWAYS_INLINE const char *digit_run(const char *at) {
+    uint64_t others = non_digits_of(load64(at));
+    if (LIKELY(others)) return at + _tzcnt_u64(others) / 8;
     for (;; at += 32) {
         uint32_t stops = ~mask_of(digits_in(load32(at)));
-        if (LIKELY(stops)) return at + __builtin_ctz(stops);
+        if (LIKELY(stops)) return at + _tzcnt_u64(stops);
     }
 }
 
 ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
     return !(~mask_of(_mm256_cmpeq_epi8(load32(at), load32(step->text))) & step->text_mask);
+}
+
+ALWAYS_INLINE bool steady_value_matches(const char *at, const Step *step) {
+    __m256i above_lowest = _mm256_sub_epi8(load32(at), load32((const char *)step->lowest));
+    __m256i excess = _mm256_subs_epu8(above_lowest, load32((const char *)step->spread));
+    return _mm256_testz_si256(excess, excess);
 }
 
 // Checks the whole grammar of the list, 64 bytes at a time, by what may follow what.
@@ -28,11 +37,12 @@ static const char *long_digit_list(const char *at) {
     uint64_t last_separators = BIT(63), last_closes = 0, last_first_zeros = 0;
     for (at += 1 + is_nested;; at += 64) {
         Bytes64 bytes = load_bytes64(at);
-        uint64_t digits = where_digits(bytes), commas = where_equal(bytes, ',');
-        uint64_t opens = where_equal(bytes, '['), closes = where_equal(bytes, ']'), separators = commas | opens;
+        uint64_t digits = where_digits(bytes), commas = where_equal(bytes, SPLAT(','));
+        uint64_t opens = where_equal(bytes, SPLAT('[')), closes = where_equal(bytes, SPLAT(']')),
+                 separators = commas | opens;
         uint64_t after_separator = separators << 1 | last_separators >> 63;
         uint64_t after_close = closes << 1 | last_closes >> 63;
-        uint64_t first_zeros = where_equal(bytes, '0') & after_separator;
+        uint64_t first_zeros = where_equal(bytes, SPLAT('0')) & after_separator;
         uint64_t faults = ~(digits | separators | closes) | (after_separator & ~(digits | opens)) |
                           (after_close & ~(commas | closes)) |
                           (opens ^ (closes << 2 | last_closes >> 62)) | // "[" and "]" come only as "],["
@@ -48,11 +58,11 @@ static const char *long_digit_list(const char *at) {
 // Most lists are short and flat, like a block index.
 ALWAYS_INLINE const char *digit_list(const char *at) {
     __m256i bytes = load32(at + 1);
-    uint32_t digits = mask_of(digits_in(bytes)), commas = mask_of(equal_to(bytes, ','));
+    uint32_t digits = mask_of(digits_in(bytes)), commas = mask_of(equal_to(bytes, SPLAT(',')));
     uint32_t stops = ~(digits | commas), starts = commas << 1 | 1;
     if (!stops || at[1 + __builtin_ctz(stops)] != ']') return long_digit_list(at);
-    uint32_t faults = (starts & ~digits) | (digits & (mask_of(equal_to(bytes, '0')) & starts) << 1);
-    return faults & (stops ^ (stops - 1)) ? NULL : at + __builtin_ctz(stops) + 2;
+    uint32_t faults = (starts & ~digits) | (digits & (mask_of(equal_to(bytes, SPLAT('0'))) & starts) << 1);
+    return faults & (stops ^ (stops - 1)) ? NULL : at + _tzcnt_u64(stops) + 2;
 }
 
 // An inner list has as many numbers as there are commas since the close of the one before.
@@ -63,8 +73,8 @@ static ListShape measure_list(Value list) {
     for (size_t at = 0, end = list.length - 1; at < end; at += 64) {
         Bytes64 bytes = load_bytes64(list.data + at);
         unsigned inside = (unsigned)MIN(end - at, (size_t)64);
-        uint64_t commas = _bzhi_u64(where_equal(bytes, ','), inside);
-        for (uint64_t closes = _bzhi_u64(where_equal(bytes, ']'), inside); closes; closes &= closes - 1) {
+        uint64_t commas = _bzhi_u64(where_equal(bytes, SPLAT(',')), inside);
+        for (uint64_t closes = _bzhi_u64(where_equal(bytes, SPLAT(']')), inside); closes; closes &= closes - 1) {
             size_t commas_here = commas_before + (size_t)__builtin_popcountll(commas & (closes ^ (closes - 1)));
             list_shape_add(&shape, commas_here - commas_at_close);
             commas_at_close = commas_here;

@@ -2,6 +2,7 @@
 //   plain_run(at)        the first quote, backslash, control byte or byte past ASCII
 //   digit_run(at)        the first byte that is not a digit
 //   step_matches(at, s)  whether the step's text stands at `at`
+//   steady_value_matches(at, s)
 //   digit_list(at)       the end of a VALUE_DIGIT_LIST, or NULL to leave the list to the general loop
 //   measure_list(value)  as in ScanCode
 // and SCAN_CODE, the name of the resulting ScanCode.
@@ -20,7 +21,8 @@ ALWAYS_INLINE const char *string_at(Scanner *scanner, const char *at, ValueKind 
 ALWAYS_INLINE const char *number_at(Scanner *scanner, const char *at, ValueKind *kind) {
     const char *after = digit_run(at);
     *kind = VALUE_DIGITS;
-    if (UNLIKELY(*at == '0' && after != at + 1)) return scan_fail(scanner, FAULT_NUMBER, at + 1);
+    if (UNLIKELY((*at == '0') & (after != at + 1))) return scan_fail(scanner, FAULT_NUMBER, at + 1);
+    if (LIKELY(*after == ',')) return after;
     if (*after == '.' && is_digit(after[1])) {
         after = digit_run(after + 1);
         *kind = VALUE_NUMBER;
@@ -67,6 +69,13 @@ static NOINLINE const char *container_at(Scanner *scanner, const char *at) {
     return at;
 }
 
+// Length and kind go in one store, since they are soon read back in one load.
+ALWAYS_INLINE void store_value(Value *value, const char *at, uint32_t length, ValueKind kind) {
+    uint64_t both = length | (uint64_t)kind << 32;
+    value->data = at;
+    memcpy((char *)value + offsetof(Value, length), &both, sizeof both);
+}
+
 ALWAYS_INLINE const char *value_at(Scanner *scanner, const char *at, Value *value) {
     const char *after;
     ValueKind kind;
@@ -86,7 +95,7 @@ ALWAYS_INLINE const char *value_at(Scanner *scanner, const char *at, Value *valu
         after = scalar_at(scanner, at, &other);
         kind = other;
     }
-    if (LIKELY(after)) *value = (Value){at, (uint32_t)(after - at), kind};
+    if (LIKELY(after)) store_value(value, at, (uint32_t)(after - at), kind);
     return after;
 }
 
@@ -94,17 +103,22 @@ static const char *any_value(Scanner *scanner, const char *at, Value *value) {
     return value_at(scanner, at, value);
 }
 
-// Returns `after`. Finding the end of a value takes some twenty cycles, and the next key has to wait for it. Where
-// a value keeps its length, the processor is given that length to run ahead with, and a branch to check it by.
-ALWAYS_INLINE const char *run_ahead(Step *step, const char *start, const char *after) {
-    uint32_t length = (uint32_t)(after - start);
-    if (step->streak == STEADY) {
-        uint32_t expected = step->last_length;
-        __asm__("" : "+r"(expected)); // or the compiler would use `length`, knowing the two to be equal
-        if (LIKELY(length == step->last_length)) return start + expected;
+// Finding the end of a value takes some twenty cycles, and the next key has to wait for it. So a value that keeps its
+// length is expected instead: one comparison confirms it, and the processor can run ahead of that.
+ALWAYS_INLINE const char *step_value(Scanner *scanner, Step *step, const char *at, Value *value) {
+    if (step->action == STEP_STEADY_VALUE) {
+        if (LIKELY(steady_value_matches(at, step))) {
+            store_value(value, at, step->last_length, step->last_kind);
+            return at + step->last_length;
+        }
+        step->action = STEP_VALUE;
     }
+    const char *after = value_at(scanner, at, value);
+    if (UNLIKELY(!after)) return NULL;
+    uint32_t length = (uint32_t)(after - at);
     step->streak = (uint8_t)((step->streak + 1) & -(length == step->last_length));
     step->last_length = length;
+    if (UNLIKELY(step->streak == STEADY_STREAK)) step_make_steady(step, *value);
     return after;
 }
 
@@ -115,10 +129,9 @@ static const char *known_shape(Scanner *scanner, Shapes *shapes, const char *at,
             continue;
         }
         at += step->length;
-        if (LIKELY(step->action == STEP_VALUE)) {
-            const char *after = value_at(scanner, at, &record->values[step->slot]);
-            if (UNLIKELY(!after)) break;
-            at = run_ahead(step, at, after);
+        if (LIKELY(step->action <= STEP_VALUE)) {
+            at = step_value(scanner, step, at, &record->values[step->slot]);
+            if (UNLIKELY(!at)) break;
         } else if (step->action == STEP_END) {
             record->present = step->present;
             return at;

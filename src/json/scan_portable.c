@@ -28,6 +28,13 @@ ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
     return !((load64(at + done) ^ load64(step->text + done)) << 8 * (done + 8 - step->length));
 }
 
+// Without vectors, this shortcut and the next would be no faster than the general way.
+ALWAYS_INLINE bool steady_value_matches(const char *at, const Step *step) {
+    (void)at;
+    (void)step;
+    return false;
+}
+
 ALWAYS_INLINE const char *digit_list(const char *at) {
     (void)at;
     return NULL;

@@ -47,8 +47,7 @@ static NOINLINE bool parse_any(Text text, int64_t *time) {
 
 // How many of the next eight bytes are digits.
 static size_t leading_digits(const char *at) {
-    uint64_t word = load64(at) ^ EACH_BYTE('0');
-    uint64_t others = (word | ((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+    uint64_t others = non_digits_of(load64(at));
     return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
 }
 

@@ -70,6 +70,11 @@ static inline bool value_is(Value value, const char *string) {
     return value.kind == VALUE_ESCAPED && escaped_value_is(value, string);
 }
 
+// Sets the top bit of the first byte that is not a digit, and perhaps of later ones.
+static inline uint64_t non_digits_of(uint64_t word) {
+    return ((word - EACH_BYTE('0')) | (word + EACH_BYTE(0x7f - '9'))) & EACH_BYTE(0x80);
+}
+
 // The value of 1 to 8 digits, without a branch.
 static inline uint32_t parse_eight_digits(const char *digits, size_t count) {
     uint64_t word = (load64(digits) << (64 - 8 * count)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
