@@ -1,0 +1,52 @@
+# The everyday commands. CMake does the building.
+BUILD ?= build
+SANITIZE ?=
+WERROR ?= OFF
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+PREFIX ?= /usr/local
+CTEST_FLAGS ?=
+
+configure = cmake -S . -B $(BUILD) -DWARPSIGHT_SANITIZE=$(SANITIZE) -DWARPSIGHT_WERROR=$(WERROR) --log-level=WARNING $(1)
+compile = cmake --build $(BUILD) --parallel $(JOBS) $(1)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test lint format bench install clean
+
+all:
+	@scripts/packages check build
+	@$(call configure)
+	@$(call compile,--target warpsight library)
+
+demo:
+	@scripts/packages install build
+	@$(MAKE) all
+	@printf '\nBoth examples are made up: no GPU ran them.\n\n'
+	@$(BUILD)/warpsight summary examples/made_up_kernel.ndjson --top 5
+	@echo
+	@$(BUILD)/warpsight summary examples/made_up_training.json
+
+test:
+	@scripts/packages install build test
+	@$(call configure,-DWARPSIGHT_TESTS=ON)
+	@$(call compile)
+	@[ -n "$$WARPSIGHT_CORPUS" ] || echo "WARPSIGHT_CORPUS is not set, so the tests on real traces will be skipped."
+	@cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
+
+lint:
+	@scripts/packages install build test lint
+	@$(call configure,-DWARPSIGHT_TESTS=ON)
+	@scripts/lint $(BUILD) $(JOBS)
+
+format:
+	@scripts/lint --fix
+
+bench:
+	@scripts/packages install build bench
+	@$(MAKE) all
+	@python3 bench/run.py $(BUILD)/warpsight
+
+install: all
+	@cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

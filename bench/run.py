@@ -1,0 +1,126 @@
+"""Times warpsight beside its peers, by turns, and prints a Markdown table. Use a quiet machine.
+
+Usage: run.py WARPSIGHT [WORD]    only the races whose command holds WORD
+The inputs (about 1.6 GB) are made once, in the folder `bench` beside the program.
+"""
+
+from __future__ import annotations
+
+import json
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = 9
+GENERATE = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'generate.py'))}"
+# What each file is made from, and the command that prints it.
+RECIPES = {
+    "training.json": ("", f"{GENERATE} training 550"),
+    "training.json.gz": ("training.json", "gzip -1 < training.json"),
+    "mixed.ndjson": ("", f"{GENERATE} mixed 650000"),
+    "mixed.ndjson.zst": ("mixed.ndjson", "split -C 1M --filter='zstd -9 -qc' mixed.ndjson"),
+    "opcode.ndjson": ("", f"{GENERATE} opcode 2500000"),
+}
+
+
+@dataclass
+class Race:
+    command: str
+    file: str
+    peer: str
+    # A fast wrong answer must not count: these flags and this function give a figure that the peer must confirm.
+    json_flags: str
+    figure: Callable[[Any], float]
+
+
+def kernel_microseconds(result: Any) -> float:
+    return float(result["tables"]["totals"][0]["kernel_ns"] / 1000)
+
+
+def records(result: Any) -> float:
+    return float(result["inputs"][0]["records"] if "inputs" in result else result["record_count"])
+
+
+def counted(result: Any) -> float:
+    return float(sum(result.values()))
+
+
+COUNT = "query -g warp --count"
+RACES = [
+    Race("summary", "training.json", "./peer kernels", "--json", kernel_microseconds),
+    Race("summary", "training.json.gz", "gzip -t", "--json", kernel_microseconds),
+    Race("summary", "mixed.ndjson", "./peer parse", "--json", records),
+    Race("summary", "opcode.ndjson", "./peer parse", "--json", records),
+    Race(COUNT, "mixed.ndjson", "./peer count", "--format json", counted),
+    Race(COUNT, "opcode.ndjson", "./peer count", "--format json", counted),
+    Race(COUNT, "mixed.ndjson.zst", "zstd -tq", "--format json", counted),
+    Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", lambda result: result["total_observed"]),
+    Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
+]
+
+
+def make(folder: Path, name: str) -> None:
+    if name and not (folder / name).exists():
+        source, recipe = RECIPES[name]
+        make(folder, source)
+        print(f"Making {name}", file=sys.stderr)
+        subprocess.run(f"{recipe} > partial && mv partial {name}", shell=True, cwd=folder, check=True)
+
+
+def check_answer(program: Path, folder: Path, race: Race) -> None:
+    plain = race.file.removesuffix(".gz").removesuffix(".zst")
+    mode = "kernels" if plain.endswith(".json") else "count"
+    wanted = (
+        512.0 if "warp-summary" in race.command else float(subprocess.check_output(["./peer", mode, plain], cwd=folder))
+    )
+    command = [str(program), *race.command.split(), race.file, *race.json_flags.split()]
+    found = race.figure(json.loads(subprocess.check_output(command, cwd=folder)))
+    if abs(found - wanted) > 0.5:
+        sys.exit(f"{race.command} {race.file}: got {found}, but the peer says {wanted}")
+
+
+def measure(command: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds of wall time, and peak resident megabytes."""
+    start = time.perf_counter()
+    timed = ["/usr/bin/time", "-f", "%M", *command]
+    done = subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+
+
+def run_race(program: Path, folder: Path, race: Race) -> str:
+    make(folder, race.file)
+    check_answer(program, folder, race)
+    commands = [str(program), *race.command.split(), race.file], [*race.peer.split(), race.file]
+    rounds = [(measure(commands[0], folder), measure(commands[1], folder)) for _ in range(ROUNDS + 1)][1:]
+    ours, theirs = (statistics.median(pair[side][0] for pair in rounds) for side in (0, 1))
+    share = statistics.median(own[0] / peer[0] for own, peer in rounds)
+    memory = max(own[1] for own, _ in rounds)
+    size = (folder / race.file).stat().st_size / 1e6
+    peer_name = race.peer.replace("./peer", "simdjson")
+    return (
+        f"| `{race.command}` | {race.file}, {size:.0f} MB | {ours:.2f} s | {memory:.0f} MB "
+        f"| `{peer_name}` | {theirs:.2f} s | {share:.2f} |"
+    )
+
+
+def main(program: Path, word: str) -> None:
+    folder = program.parent / "bench"
+    folder.mkdir(exist_ok=True)
+    compiler = ["c++", "-O3", "-march=native", "-std=c++17", "-pthread", "-DSIMDJSON_THREADS_ENABLED=1"]
+    subprocess.run([*compiler, str(HERE / "peer.cpp"), "-lsimdjson", "-o", "peer"], cwd=folder, check=True)
+    print("| Command | Input | Time | Memory | Peer | Its time | Share |\n|---|---|---|---|---|---|---|")
+    for race in RACES:
+        if word in race.command:
+            print(run_race(program, folder, race), flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).resolve(), "".join(sys.argv[2:]))
