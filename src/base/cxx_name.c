@@ -47,7 +47,11 @@ static void shorten(Buffer *out, Text text) {
         if (skip_noise(&text, is_name_byte(*last) || *last == '>')) continue;
         size_t *start = &starts[MIN(depth, (size_t)DEEPEST_TEMPLATE - 1)];
         if (skip(&text, "::")) {
-            out->length = MIN(*start, out->length);
+            // A template's arguments can be all that tells "Gemm<A>::run" from "Conv<B>::run".
+            if (*last == '>' && !depth)
+                buffer_string(out, "::");
+            else
+                out->length = MIN(*start, out->length);
             continue;
         }
         char c = text.data[0];

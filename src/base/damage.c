@@ -19,7 +19,8 @@ static const struct {
     [DAMAGE_MISSING_VALUE] = {"missing-value", "a key has no value; read as null"},
     [DAMAGE_STRAY_COMMA] = {"stray-comma", "a stray comma; ignored"},
     [DAMAGE_MISSING_COMMA] = {"missing-comma", "a comma is missing; assumed"},
-    [DAMAGE_NOT_AN_EVENT] = {"not-an-event", "an element of the event list has no phase; counted, but not used"},
+    [DAMAGE_NO_LIST] = {"no-event-list", "events stand outside any list; read all the same"},
+    [DAMAGE_NOT_AN_EVENT] = {"not-an-event", "an element of the event list has no usable phase; counted, but not used"},
     [DAMAGE_NO_TIME] = {"no-time", "an event has no usable `ts`; kept, but not placed in time"},
     [DAMAGE_NO_DURATION] = {"no-duration", "a slice has no usable `dur`; kept, but adds no time"},
     [DAMAGE_NEGATIVE_DURATION] = {"negative-duration", "a slice ends before it starts; kept, but adds no time"},
@@ -29,10 +30,11 @@ static const struct {
     [DAMAGE_SURPLUS_END] = {"surplus-end", "an end has no begin; ignored"},
     [DAMAGE_STREAM_OVERLAP] = {"stream-overlap",
                                "kernels overlap on one stream; kept, and busy time counts the overlap once"},
-    [DAMAGE_UNKNOWN_RECORD] = {"unknown-record", "skipped a record of an unknown type"},
+    [DAMAGE_UNKNOWN_RECORD] = {"unknown-record", "a record is of an unknown type; not counted as an instruction"},
     [DAMAGE_INCOMPLETE_RECORD] = {"incomplete-record",
                                   "skipped a record whose warp, pc, mask or launch is missing or unusable"},
     [DAMAGE_INCOMPLETE_CAPTURE] = {"incomplete-capture", "the trace says that its capture is incomplete"},
+    [DAMAGE_MISSING_RECORDS] = {"missing-records", "the footer counts more records than the file holds"},
 };
 
 static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {

@@ -24,6 +24,20 @@ static bool convert_file(void *conversion, Source *source, const EntrySyntax *sy
     return convert_trace(conversion, source, syntax, options, damage, error);
 }
 
+static bool warn_of_losses(const Conversion *conversion) {
+    if (conversion->left_out)
+        console_say("Warning: ",
+                    "left out %" PRIu64 " of %" PRIu64
+                    " records: the text format holds only whole opcode, register and address records",
+                    conversion->left_out, conversion->left_out + conversion->written);
+    if (conversion->without_sass)
+        console_say("Warning: ", "records without SASS, written as UNKNOWN: %" PRIu64, conversion->without_sass);
+    if (conversion->adopted)
+        console_say("Warning: ", "records without a header, which now read as part of the kernel before them: %" PRIu64,
+                    conversion->adopted);
+    return conversion->left_out || conversion->without_sass || conversion->adopted;
+}
+
 static int convert_all(Inputs *inputs, const char *path, Compression compression, bool to_text) {
     Conversion conversion = {
         open_output(inputs, path, (OutputOptions){.compression = compression, .frame_bytes = CUTRACER_FRAME_BYTES}),
@@ -32,12 +46,9 @@ static int convert_all(Inputs *inputs, const char *path, Compression compression
     int status = EXIT_RAN;
     for (size_t i = 0; status == EXIT_RAN && !conversion.has_output_failed && i < inputs->files.count; i++)
         status = read_entries(inputs, inputs->files.items[i].path, convert_file, &conversion);
-    if (conversion.left_out) {
-        console_say(inputs->is_strict ? "Error: " : "Warning: ",
-                    "left out %" PRIu64 " of %" PRIu64
-                    " records: the text format holds only opcode, register and address records",
-                    conversion.left_out, conversion.left_out + conversion.written);
-        if (inputs->is_strict) status = EXIT_FAILED;
+    if (warn_of_losses(&conversion) && inputs->is_strict) {
+        console_say("Error: ", "the conversion is not faithful, and --strict was given");
+        status = EXIT_FAILED;
     }
     return finish_output(conversion.output, status);
 }

@@ -15,13 +15,21 @@ const Option READING_OPTIONS[] = {
     {0},
 };
 
-// A file that cannot be opened stays, so that its error is reported.
+// CUTracer's hang snapshots have the suffix too, but are no traces.
+bool is_named_as_trace(const char *path) {
+    Text name;
+    compression_of_name(path, &name);
+    return text_ends(name, ".ndjson") && !text_ends(name, "_warp_status_summary.ndjson");
+}
+
+// A file that is broken or cannot be opened stays, so that its error is reported.
 static bool belongs(const char *path, int kind) {
     struct stat status;
     if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
     ws_error error;
     ws_trace *trace = ws_trace_open(path, NULL, &error);
-    bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind : error.status != WS_ERROR_FORMAT;
+    bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind
+                           : error.status != WS_ERROR_FORMAT || (kind != WS_TIMELINE && is_named_as_trace(path));
     ws_trace_close(trace);
     return is_wanted;
 }

@@ -28,6 +28,7 @@ enum { ANY_KIND = -1 };
 // Takes the operands, and replaces each folder by the traces of `kind` in it. Returns an exit status, having printed
 // any error. A missing file is `missing_status`, since CUTracer's commands count it as wrong usage.
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
+bool is_named_as_trace(const char *path);
 int inputs_add_file(Inputs *inputs, const char *path, int missing_status);
 void inputs_free(Inputs *inputs);
 

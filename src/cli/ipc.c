@@ -97,12 +97,13 @@ static int make_csv(const Arguments *arguments, Ipc *ipc, Buffer *csv) {
     return EXIT_RAN;
 }
 
+// In upstream's words and spelling, for scripts that look for them.
 static int announce(const Ipc *ipc, const char *path) {
     Buffer line = {0};
     buffer_format(&line, "Successfully %s and saved to %s\n",
                   ipc->log     ? "merged data"
                   : ipc->trace ? "parsed Chrome trace"
-                               : "parsed the histogram",
+                               : "parsed CUTRICER histogram",
                   path);
     int status = write_output(NULL, NULL, &line);
     buffer_free(&line);

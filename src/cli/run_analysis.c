@@ -23,7 +23,7 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const char *name,
     progress_end(&inputs->progress);
     if (!result) {
         // Some JSON shows itself to be no trace only when it is read.
-        if (file.is_from_folder && error.status == WS_ERROR_FORMAT)
+        if (file.is_from_folder && !is_named_as_trace(file.path) && error.status == WS_ERROR_FORMAT)
             console_say("Note: ", "left out %s", error.message);
         else
             *status = console_error(&error);

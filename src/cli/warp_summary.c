@@ -21,7 +21,7 @@ static bool summarise(void *summary, Source *source, const EntrySyntax *syntax, 
     cutracer_close(reader);
     if (!warp_summary_make(summary, &trace, &warps, NULL)) fail_memory(error);
     *damage = trace.damage;
-    ARRAY_FREE(warps);
+    ARRAY_FREE(warps.by_slot);
     instr_trace_free(&trace);
     return error->status == WS_OK;
 }

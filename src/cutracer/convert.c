@@ -22,6 +22,7 @@ typedef struct Converter {
     InstrTrace trace;
     Resolver resolver;
     Buffer record;
+    bool has_header;
 } Converter;
 
 static void clear_batch(void *memory) {
@@ -56,6 +57,7 @@ static void add_text_record(Converter *converter, const Batch *batch, const Conv
                 : listed != NONE ? converter->trace.sass.items[listed].text
                                  : TEXT("");
     buffer_add(&converter->record, batch->text.data + start, converted->sass_at - start);
+    converter->conversion->without_sass += !sass.length;
     text_write_sass(&converter->record, sass);
     buffer_add(&converter->record, batch->text.data + converted->sass_at, converted->end - converted->sass_at);
 }
@@ -69,6 +71,9 @@ static bool write_batch(Converter *converter, const Batch *batch, ws_error *erro
         if (conversion->to_text && type == ENTRY_HEADER &&
             !cutracer_resolve_other(&converter->resolver, type, converted->parsed.source))
             return fail_memory(error);
+        if (type == ENTRY_HEADER) conversion->has_header = converter->has_header = true;
+        conversion->adopted +=
+            !conversion->to_text && entry_is_instruction(type) && conversion->has_header && !converter->has_header;
         if (!converted->is_written) continue;
         converter->record.length = 0;
         if (conversion->to_text)

@@ -12,8 +12,10 @@ typedef struct Conversion {
     bool to_text;
     // Added to by each file.
     uint64_t written;
-    uint64_t left_out; // records for which the text format has no layout
-    bool has_output_failed;
+    uint64_t left_out;     // records for which the text format has no layout
+    uint64_t without_sass; // records written as text with UNKNOWN for their SASS
+    uint64_t adopted;      // records without a header that now follow another file's
+    bool has_header, has_output_failed;
 } Conversion;
 
 // A failure of the output is left for its commit to report.

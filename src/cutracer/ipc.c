@@ -20,6 +20,18 @@ static bool take_numbered(Text *rest, const char *label, int64_t *number) {
     return false;
 }
 
+// Returns where "Core4 CTA1" starts, or NULL. The kernel's name comes first, and may hold "Core" too.
+static const char *find_core_and_cta(Text pid, WarpEvent *event) {
+    for (const char *core; (core = text_find(pid, "Core")); pid = text_between(core + 1, text_end(pid))) {
+        Text rest = text_between(core, text_end(pid));
+        if (rest.length > strlen("Core") && is_digit(core[strlen("Core")]) &&
+            take_numbered(&rest, "Core", &event->core) && text_starts(text_trim(rest), "CTA") &&
+            take_numbered(&rest, "CTA", &event->cta))
+            return core;
+    }
+    return NULL;
+}
+
 static bool is_written_as_integer(Value event, const char *key) {
     int64_t integer;
     return value_to_int(value_member(event, key), &integer);
@@ -35,15 +47,13 @@ static bool add_event(WarpEvents *events, const ChromeEvent *parsed) {
                        .time = parsed->time,
                        .position = events->all.count};
     Text pid, tid;
-    if (!parsed->phase || parsed->phase == 'M') return true;
+    if (parsed->phase == 'M') return true;
     chrome_track_ids(parsed->track, &pid, &tid);
-    Text rest = pid;
-    if (!take_numbered(&rest, "Core", &event.core) || !text_starts(text_trim(rest), "CTA") ||
-        !take_numbered(&rest, "CTA", &event.cta))
-        return true;
+    const char *place = find_core_and_cta(pid, &event);
+    if (!place) return true;
     if (!take_numbered(&tid, "warp ", &event.local_warp)) event.local_warp = 0;
     if (!events->kernel.data)
-        events->kernel = arena_copy(&events->names.arena, text_trim(text_between(pid.data, text_find(pid, "Core"))));
+        events->kernel = arena_copy(&events->names.arena, text_trim(text_between(pid.data, place)));
     events->has_real_cycles = events->has_real_cycles || !is_written_as_integer(parsed->source, "dur");
     events->has_real_times = events->has_real_times || !is_written_as_integer(parsed->source, "ts");
     event.name = link_name(events, parsed->name);

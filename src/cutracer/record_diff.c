@@ -21,7 +21,8 @@ static void describe(Buffer *out, const char *side, const InstrTrace *trace, con
     buffer_format(out, "%s%s of warp %u in CTA %" PRIu64 ",%" PRIu64 ",%" PRIu64, side,
                   entry_type_name(entry->parsed.type).data, entry->parsed.warp, entry->cta[0], entry->cta[1],
                   entry->cta[2]);
-    if (entry->parsed.has_pc) buffer_format(out, " at 0x%" PRIx64, entry->parsed.pc);
+    if (entry->parsed.has_pc)
+        buffer_format(out, " at 0x%" PRIx64 " of launch %" PRIu64, entry->parsed.pc, entry->parsed.launch_id);
     buffer_char(out, ' ');
     python_repr_text(out, checked_sass(trace, entry));
 }
@@ -62,7 +63,8 @@ void record_diff_add(RecordDiff *diff, const InstrTrace *text_trace, const Check
                      const InstrTrace *json_trace, const CheckedEntry *json) {
     bool is_same_step = text->record.kind == json->record.kind && text->parsed.warp == json->parsed.warp &&
                         !memcmp(text->cta, json->cta, sizeof text->cta) &&
-                        (!text->parsed.has_pc || text->parsed.pc == json->parsed.pc) &&
+                        (!text->parsed.has_pc ||
+                         (text->parsed.pc == json->parsed.pc && text->parsed.launch_id == json->parsed.launch_id)) &&
                         text_equal(checked_sass(text_trace, text), checked_sass(json_trace, json));
     Buffer *out = is_same_step ? NULL : begin(diff, DIFF_ORDER, text, json);
     if (out) describe(out, "text=", text_trace, text);

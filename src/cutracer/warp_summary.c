@@ -16,11 +16,11 @@ static bool add_range(WarpSummary *summary, WarpStatus status, int64_t first, in
     return true;
 }
 
-// By id, and then by launch.
+// By id, and then by when it was last seen.
 static bool sort_seen_warps(const InstrTrace *trace, const WarpProgresses *warps, KeyedArray *order) {
     GridGuess guess = instr_guess_grid(trace);
-    for (uint32_t slot = 0; slot < warps->count; slot++)
-        if (warps->items[slot].is_seen && !ARRAY_ADD(*order, (Keyed){instr_warp(trace, slot).launch, slot}))
+    for (uint32_t slot = 0; slot < warps->by_slot.count; slot++)
+        if (warps->by_slot.items[slot].is_seen && !ARRAY_ADD(*order, (Keyed){warps->by_slot.items[slot].turn, slot}))
             return false;
     if (!sort_keyed(order)) return false;
     for (size_t i = 0; i < order->count; i++)
@@ -48,7 +48,8 @@ bool warp_summary_make(WarpSummary *summary, const InstrTrace *trace, const Warp
         if (!summary->observed++) summary->lowest = id;
         summary->highest = id;
         ok = ok &&
-             add_range(summary, warp_has_finished(&warps->items[slot]) ? WARPS_COMPLETED : WARPS_IN_PROGRESS, id, id);
+             add_range(summary, warp_has_finished(&warps->by_slot.items[slot]) ? WARPS_COMPLETED : WARPS_IN_PROGRESS,
+                       id, id);
     }
     ARRAY_FREE(order);
     return ok && add_range(summary, WARPS_MISSING, unseen_from, summary->expected - 1);

@@ -18,7 +18,7 @@ typedef struct WarpSummary {
 // By warp slot.
 typedef ARRAY(bool) WarpChoice;
 
-// `chosen`, if not NULL, limits the observed warps. A warp that ran in several launches is judged by the last.
+// `chosen`, if not NULL, limits the observed warps. A warp that ran in several launches is judged by its last record.
 // False if memory is short.
 bool warp_summary_make(WarpSummary *summary, const InstrTrace *trace, const WarpProgresses *warps,
                        const WarpChoice *chosen) MUST_CHECK;

@@ -30,6 +30,7 @@ typedef enum RecordKind {
     RECORD_ADDRESSES,
     RECORD_VALUES,
     RECORD_TMA,
+    RECORD_OTHER,
     RECORD_KINDS
 } RecordKind;
 
@@ -114,6 +115,7 @@ static inline const Kernel *launch_kernel(const InstrTrace *trace, size_t launch
 // for each memory operand. The same kind again, beyond that, is a new execution. `site` tells instructions apart.
 static inline void instr_mark_execution(InstrTrace *trace, InstrRecord *record, uint32_t site) {
     enum { MOST_COUNTED = 15 };
+    if (UNLIKELY(record->kind == RECORD_OTHER)) return;
     WarpCursor *cursor = &trace->cursors.items[record->warp_slot];
     unsigned shift = 4U * record->kind, allowed = 1;
     if ((record->kind == RECORD_ADDRESSES || record->kind == RECORD_VALUES) && record->sass != NONE)

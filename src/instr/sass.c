@@ -27,7 +27,7 @@ Sass sass_decode(Text text) {
         .text = text,
         .mnemonic = mnemonic.length ? mnemonic : TEXT("UNKNOWN"),
         .memory_operands = count_memory_operands(rest),
-        .is_exit = text_is(mnemonic, "EXIT") || text_starts(mnemonic, "EXIT."),
+        .is_exit = text_is_any_case(mnemonic, "EXIT") || text_starts(mnemonic, "EXIT."),
         .reads_clock = text_find(text, "CS2R") && text_find(text, "SR_CLOCKLO"),
     };
 }

@@ -5,7 +5,7 @@
 
 #include "base/pipeline.h"
 
-enum { USUAL_CHUNK = 256 << 10, LARGEST_CHUNK = 64 << 20 };
+enum { LARGEST_CHUNK = 64 << 20 };
 
 typedef struct Slot {
     Block block;
@@ -35,7 +35,7 @@ struct Chunks {
 ReadOptions read_options_from(const ws_open_options *options) {
     return (ReadOptions){
         .threads = pipeline_threads(options->threads),
-        .chunk_bytes = options->chunk_bytes ? MIN(options->chunk_bytes, (size_t)LARGEST_CHUNK) : USUAL_CHUNK,
+        .chunk_bytes = options->chunk_bytes ? MIN(options->chunk_bytes, (size_t)LARGEST_CHUNK) : READ_BYTES,
         .portable = options->flags & WS_OPEN_PORTABLE,
         .progress = options->progress,
         .progress_context = options->progress_context,

@@ -20,11 +20,15 @@ size_t file_stream_read_at(FileStream *file, uint64_t offset, char *into, size_t
     return done;
 }
 
+bool file_stream_is_idle(FileStream *file, int milliseconds) {
+    struct pollfd input = {.fd = file->descriptor, .events = POLLIN};
+    return !file->is_regular && !poll(&input, 1, milliseconds);
+}
+
 static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *report) {
     FileStream *file = (FileStream *)stream;
     while (!atomic_load(&file->stopping)) {
-        struct pollfd input = {.fd = file->descriptor, .events = POLLIN};
-        if (!file->is_regular && !poll(&input, 1, STOP_CHECK_MS)) continue;
+        if (file_stream_is_idle(file, STOP_CHECK_MS)) continue;
         ssize_t got = read(file->descriptor, into, size);
         if (got >= 0) return (size_t)got;
         if (errno == EINTR || errno == EAGAIN) continue;

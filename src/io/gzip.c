@@ -4,7 +4,7 @@
 #include "io/stream.h"
 
 #define MEMBER_START "\x1f\x8b\x08"
-enum { LONGEST_USUAL_HEADER = 1024, MOST_AT_ONCE = 1 << 30 };
+enum { LONGEST_USUAL_HEADER = 1024 };
 
 typedef struct GzipStream {
     Stream stream;
@@ -34,7 +34,7 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
     GzipStream *gzip = (GzipStream *)stream;
     struct inflate_state *inflater = &gzip->inflater;
     size_t done = 0;
-    size = MIN(size, (size_t)MOST_AT_ONCE);
+    size--; // keeps room for a line feed
     while (done < size && (gzip->in_member || begin_member(gzip, report))) {
         Text packed = stream_peek(stream->below, 1, report);
         inflater->next_in = (uint8_t *)packed.data;
@@ -49,7 +49,7 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
             damage_note(&report->damage, DAMAGE_COMPRESSION_CORRUPT, AT_STORED_BYTE, stream->below->offset);
             if (!used && packed.length) stream_skip(stream->below, 1);
             stream_seek_marker(stream->below, TEXT(MEMBER_START), report);
-            if (done < size) into[done++] = '\n'; // keeps a torn record apart from the next member's first
+            into[done++] = '\n'; // keeps a torn record apart from the next member's first
             gzip->in_member = false;
         } else if (inflater->block_state == ISAL_BLOCK_FINISH) {
             gzip->in_member = false;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAGIC_BYTES = 8, START_BYTES = 64 << 10 };
+enum { MAGIC_BYTES = 8, START_BYTES = 64 << 10, LONGEST_BLANK = 16 << 20, PAUSE_MS = 100 };
 
 const char *compression_name(Compression compression) {
     static const char *const NAMES[] = {"none", "gzip", "zstd"};
@@ -41,6 +41,23 @@ static bool stack_decoder(Source *source) {
     return true;
 }
 
+// A running job may have written whole records and then nothing for a long time.
+static bool is_paused(Source *source, Text start) {
+    bool has_record = text_find(start, "}\n") || text_find(start, ";\n\n") || text_find(start, " \n\n");
+    return has_record && file_stream_is_idle(source->file, PAUSE_MS);
+}
+
+static void peek_at_start(Source *source) {
+    Text seen = stream_peek(source->text, 1, &source->sniffed);
+    for (size_t before = 0; seen.length > before && seen.length < LONGEST_BLANK;) {
+        while (source->blank < seen.length && (is_space(seen.data[source->blank]) || !seen.data[source->blank]))
+            source->blank++;
+        if (seen.length - source->blank >= START_BYTES || is_paused(source, text_from(seen, source->blank))) break;
+        before = seen.length;
+        seen = stream_peek(source->text, before + 1, &source->sniffed);
+    }
+}
+
 Source *source_open(const char *path, ws_error *error) {
     Source *source = calloc(1, sizeof *source);
     if (!source) {
@@ -52,7 +69,7 @@ Source *source_open(const char *path, ws_error *error) {
     if (source->text && stack_decompressor(source) && stack_decoder(source)) {
         source->is_direct = source->text == &source->file->stream && source->file->is_regular;
         source->offset = source->text->offset;
-        source_start(source);
+        peek_at_start(source);
     }
     if (source->sniffed.error.status == WS_OK) return source;
     fail_like(error, &source->sniffed.error);
@@ -66,7 +83,7 @@ void source_close(Source *source) {
 }
 
 Text source_start(Source *source) {
-    return stream_peek(source->text, START_BYTES, &source->sniffed);
+    return text_from(stream_peek(source->text, 0, &source->sniffed), source->blank);
 }
 
 bool source_claim(Source *source, size_t size, Block *block) {

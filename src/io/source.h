@@ -13,6 +13,7 @@ typedef struct Source {
     Compression compression;
     bool is_direct;     // text is read straight from a regular file
     uint64_t offset;    // of the next direct block
+    size_t blank;       // spaces and zeros at the start of the text
     ReadReport sniffed; // what happened while peeking; it goes out with the first block
 } Source;
 
@@ -27,7 +28,7 @@ typedef struct Block {
 
 Source *source_open(const char *path, ws_error *error);
 void source_close(Source *source);
-// The start of the text, to tell its format by. Valid until the first claim.
+// The start of the text, past any blanks, to tell its format by. Valid until the first claim.
 Text source_start(Source *source);
 // False at the end.
 bool source_claim(Source *source, size_t size, Block *block);

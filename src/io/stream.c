@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { PEEK_STEP = 64 << 10 };
-
 void *stream_new(size_t size, Stream head, ws_error *error) {
     Stream *stream = calloc(1, size);
     if (!stream) {
@@ -25,9 +23,10 @@ void stream_close(Stream *stream) {
 }
 
 size_t stream_read(Stream *stream, char *into, size_t size, ReadReport *report) {
-    if (stream_has_peeked(stream)) {
-        size = MIN(size, stream->ahead.length - stream->taken);
-        memcpy(into, stream->ahead.data + stream->taken, size);
+    if (stream_has_peeked(stream) || size != READ_BYTES) {
+        Text next = stream_peek(stream, 1, report);
+        size = MIN(size, next.length);
+        memcpy(into, next.data, size);
         stream_skip(stream, size);
         return size;
     }
@@ -42,8 +41,9 @@ Text stream_peek(Stream *stream, size_t size, ReadReport *report) {
         buffer_drop_front(ahead, stream->taken);
         stream->taken = 0;
         for (size_t got = 1; got && ahead->length < size; ahead->length += got) {
-            size_t wanted = MAX(size - ahead->length, (size_t)PEEK_STEP);
-            got = buffer_reserve(ahead, wanted) ? stream->read(stream, ahead->data + ahead->length, wanted, report) : 0;
+            got = buffer_reserve(ahead, READ_BYTES)
+                      ? stream->read(stream, ahead->data + ahead->length, READ_BYTES, report)
+                      : 0;
         }
         if (!buffer_seal(ahead)) fail_memory(&report->error);
     }

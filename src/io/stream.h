@@ -6,6 +6,10 @@
 #include "base/damage.h"
 #include "base/error.h"
 
+// A stream is always asked for this much. What a decompressor can save of corrupt data depends on the room that it is
+// given, and the answer must not depend on the chunk size.
+enum { READ_BYTES = 256 << 10 };
+
 // What went wrong during a read. After an error a stream gives nothing more that can be trusted.
 typedef struct ReadReport {
     Damage damage;
@@ -48,6 +52,8 @@ typedef struct FileStream {
 
 // "-" is standard input.
 FileStream *file_stream_open(const char *path, ws_error *error);
+// Whether a pipe stays silent for this long.
+bool file_stream_is_idle(FileStream *file, int milliseconds);
 // Reads a regular file from any thread. Short only at the end of the file or on an error.
 size_t file_stream_read_at(FileStream *file, uint64_t offset, char *into, size_t size, ws_error *error);
 

@@ -41,15 +41,20 @@ static void note_failure(size_t code, uint64_t offset, ReadReport *report) {
     damage_note(&report->damage, DAMAGE_COMPRESSION_CORRUPT, AT_STORED_BYTE, offset);
 }
 
+// An error discards whatever the same call had decoded. The decoder asks for a block and the next one's header, and
+// gets them one at a time.
+static size_t one_block_of(size_t wanted) {
+    return wanted > BLOCK_HEADER ? wanted - BLOCK_HEADER : wanted;
+}
+
 // Stops at the end of a frame, where the caller may prefer to take the next ones whole.
 static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *report) {
     ZstdStream *zstd = (ZstdStream *)stream;
-    ZSTD_outBuffer out = {into, size, 0};
-    while (out.pos < size && (zstd->in_frame || !out.pos) && report->error.status == WS_OK) {
+    ZSTD_outBuffer out = {into, size - 1, 0}; // keeps room for a line feed
+    while (out.pos < out.size && (zstd->in_frame || !out.pos) && report->error.status == WS_OK) {
         Text packed = stream_peek(stream->below, 1, report);
         if (!packed.length && !zstd->in_frame) break;
-        // One block at a time, since an error discards whatever the same call had decoded.
-        ZSTD_inBuffer in = {packed.data, MIN(packed.length, zstd->in_frame ? zstd->wanted : 1), 0};
+        ZSTD_inBuffer in = {packed.data, MIN(packed.length, zstd->in_frame ? one_block_of(zstd->wanted) : 1), 0};
         size_t before = out.pos, result = ZSTD_decompressStream(zstd->decoder, &out, &in);
         stream_skip(stream->below, in.pos);
         bool failed = ZSTD_isError(result), cut = !failed && result && !packed.length && out.pos == before;
@@ -60,7 +65,7 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
             note_failure(result, stream->below->offset, report);
             if (!in.pos && packed.length && !text_starts(packed, FRAME_START)) stream_skip(stream->below, 1);
             stream_seek_marker(stream->below, TEXT(FRAME_START), report);
-            if (out.pos < size) into[out.pos++] = '\n'; // keeps a torn record apart from the next frame's first
+            into[out.pos++] = '\n'; // keeps a torn record apart from the next frame's first
         }
         if (failed || cut) ZSTD_DCtx_reset(zstd->decoder, ZSTD_reset_session_only);
     }
@@ -126,7 +131,7 @@ static void salvage(ZstdDecoder *decoder, Text frame, Buffer *text) {
     ZSTD_inBuffer in = {frame.data, 0, 0};
     ZSTD_outBuffer out = {text->data, text->capacity - 1, text->length};
     for (size_t wanted = 1; wanted && !ZSTD_isError(wanted) && in.pos < frame.length && out.pos < out.size;) {
-        in.size = MIN(frame.length, in.pos + wanted);
+        in.size = MIN(frame.length, in.pos + one_block_of(wanted));
         wanted = ZSTD_decompressStream(decoder, &out, &in);
     }
     text->length = out.pos;

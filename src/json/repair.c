@@ -7,12 +7,9 @@ static bool is_word_byte(char c) {
 
 // As printf, Python and the Microsoft runtime spell them.
 static bool is_not_finite(Text word) {
-    static const char *const SPELLINGS[] = {"inf",       "infinity", "nan",    "nan(ind)",
-                                            "nan(snan)", "1.#inf",   "1.#ind", "1.#qnan"};
     word = text_from(word, text_starts(word, "-") || text_starts(word, "+"));
-    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++)
-        if (text_is_any_case(word, SPELLINGS[i])) return true;
-    return false;
+    return text_is_any_case(word, "inf") || text_is_any_case(word, "infinity") || text_is_any_case(word, "nan") ||
+           text_starts(word, "nan(") || text_starts(word, "1.#");
 }
 
 static const char *repair_word(Repair *repair, const char *start) {
@@ -78,6 +75,14 @@ static const char *repair_scalar(Repair *repair, const char *at, bool is_member)
     if (!is_member || (first != ',' && first != '}')) return repair_word(repair, at);
     repair->damage |= BIT(DAMAGE_MISSING_VALUE);
     buffer_string(&repair->text, "null");
+    return at;
+}
+
+const char *repair_lone_key(Repair *repair, const char *at) {
+    repair->text.length = repair->damage = 0;
+    repair->saw_end = false;
+    at = repair_key(repair, at);
+    repair->text.length -= at && repair->text.length; // the colon
     return at;
 }
 

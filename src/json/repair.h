@@ -27,6 +27,8 @@ typedef enum StringRole { ROLE_KEY, ROLE_MEMBER, ROLE_ITEM } StringRole;
 
 // The caller checks `text.failed` for want of memory.
 RepairOutcome repair_value(Repair *repair, const char *at);
+// Mends only the key at `at`. Returns where its value starts, or NULL.
+const char *repair_lone_key(Repair *repair, const char *at);
 // Appends the string that starts at `at`, and returns the byte after it, or NULL.
 const char *repair_string(Repair *repair, const char *at, StringRole role);
 // The first "{" at or after `at` where a record starts, or may once more text comes; else the end.

@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_KEY = 256,
-    LONGEST_SEARCH = 4096, // past the first bare quote
+    LONGEST_SEARCH = 4096, // for a better end than one already found
     GAP_ZEROS = 8,         // so many NULs in a row are a hole in the file, not a name
 };
 
@@ -24,7 +24,7 @@ static bool key_follows(Repair *repair, const char *at) {
 static bool may_close(Repair *repair, const char *quote, StringRole role) {
     const char *at = repair_space(repair, quote + 1);
     if (role == ROLE_KEY) return repair_peek(repair, at) == ':';
-    bool is_apart = at != quote + 1;
+    bool is_apart = at != quote + 1, has_comma = repair_peek(repair, at) == ',';
     for (; repair_peek(repair, at) == ','; is_apart = true)
         at = repair_space(repair, at + 1);
     if (repair_peek(repair, at) == (role == ROLE_MEMBER ? '}' : ']')) {
@@ -32,7 +32,7 @@ static bool may_close(Repair *repair, const char *quote, StringRole role) {
         return is_one_of(repair_peek(repair, at), ",]}{") || at >= repair->end;
     }
     if (role == ROLE_MEMBER) return is_apart && key_follows(repair, at);
-    return is_apart && is_one_of(repair_peek(repair, at), "\"[{-0123456789tfn");
+    return is_apart && is_one_of(repair_peek(repair, at), has_comma ? "\"[{-0123456789tfn" : "\"");
 }
 
 static size_t escape_length(Repair *repair, const char *at) {
@@ -46,7 +46,7 @@ static size_t escape_length(Repair *repair, const char *at) {
 typedef struct Search {
     StringRole role;
     bool has_escapes; // false: a backslash is only itself
-    const char *first_bare_quote, *fallback;
+    const char *fallback;
     size_t bare_quotes, open_brackets, zeros;
     bool has_bad_escape, escaped_quote_may_close;
 } Search;
@@ -58,14 +58,15 @@ static bool closes(Repair *repair, Search *search, const char *quote) {
         if (search->bare_quotes % 2 == 0 || !search->open_brackets) return true;
         if (!search->fallback) search->fallback = quote;
     }
-    if (!search->bare_quotes++) search->first_bare_quote = quote;
+    search->bare_quotes++;
     return false;
 }
 
 static bool is_torn_at(Repair *repair, Search *search, const char *at) {
     search->zeros = *at ? 0 : search->zeros + 1;
     if (search->zeros == GAP_ZEROS) return true;
-    if (search->bare_quotes && (*at == '\n' || at - search->first_bare_quote > LONGEST_SEARCH)) return true;
+    if (search->fallback && at - search->fallback > LONGEST_SEARCH) return true;
+    if (search->role == ROLE_KEY && search->bare_quotes && (*at == '\n' || *at == ',')) return true;
     if (*at != '{') return false;
     Verdict verdict = repair->starts_record(repair->context, at);
     repair->saw_end |= verdict == VERDICT_NEEDS_MORE;
@@ -77,7 +78,6 @@ static const char *find_close(Repair *repair, Search *search, const char *at) {
         char c = repair_peek(repair, at);
         if (at >= repair->end || is_torn_at(repair, search, at)) return search->fallback;
         if (c == '"' && closes(repair, search, at)) return at;
-        if (c == '"' && search->role == ROLE_KEY) return NULL;
         search->open_brackets += is_one_of(c, "{[(");
         search->open_brackets -= search->open_brackets && is_one_of(c, "}])");
         if (c != '\\' || !search->has_escapes) continue;

@@ -17,10 +17,10 @@ static void widen(Extent *extent, int64_t start, int64_t end) {
 }
 
 // A start of 0 is legal. It is the profiler's mark for "not recorded" only if the rest of the trace is far away.
-static bool is_zeroed(int64_t duration, Extent rest) {
+static bool is_zeroed(bool is_activity, int64_t duration, Extent rest) {
     int64_t gap = rest.start, span = rest.end - rest.start;
     if (gap <= span) return false;
-    if (!duration && gap >= SECOND && gap / 100 > span) return true;
+    if (is_activity && !duration && gap >= SECOND && gap / 100 > span) return true;
     // A slice that reaches the rest may be its real root, unless that would have lasted for days.
     return gap >= (duration < gap ? 3600 : 24 * 3600) * SECOND;
 }
@@ -39,7 +39,7 @@ static Extent unplace_zeroed_slices(Timeline *timeline) {
     for (size_t slice = 0; zeros && slice < slices->count; slice++) {
         int64_t *duration = &slices->duration.items[slice];
         if (slice_start(timeline, slice)) continue;
-        if (rest.start > rest.end || !is_zeroed(*duration, rest)) {
+        if (rest.start > rest.end || !is_zeroed(slice_kind(timeline, slice) == SLICE_ACTIVITY, *duration, rest)) {
             widen(&all, 0, *duration);
             continue;
         }
@@ -137,6 +137,16 @@ static bool order_activities(Timeline *timeline) {
     return ok;
 }
 
+// Correlation ids count within a process, and a device's events do not say whose they are. If several processes use
+// one id, as in traces that were pasted together, the launch cannot be known.
+#define AMBIGUOUS (NONE - 1)
+
+static uint32_t better_launch(const Timeline *timeline, uint32_t known, uint32_t call) {
+    if (known == NONE) return call;
+    if (known == AMBIGUOUS || slice_process(timeline, known) != slice_process(timeline, call)) return AMBIGUOUS;
+    return slice_start(timeline, call) < slice_start(timeline, known) ? call : known;
+}
+
 // A graph launch has many activities. The first of them gathers the answer for all.
 static bool link_launches(Timeline *timeline) {
     Activity *activities = timeline->activities.items;
@@ -148,16 +158,15 @@ static bool link_launches(Timeline *timeline) {
         if (correlations[activities[i].slice] != NO_ID)
             ok = map_put(&first_of, correlations[activities[i].slice], (uint32_t)i);
     }
-    for (size_t call = 0; ok && first_of.count && call < timeline->slices.count; call++) {
+    for (uint32_t call = 0; ok && first_of.count && call < timeline->slices.count; call++) {
         if (slice_kind(timeline, call) != SLICE_API_CALL || !slice_is_placed(timeline, call)) continue;
         uint32_t first = map_get(&first_of, correlations[call]);
-        if (first == NONE) continue;
-        uint32_t *launch = &activities[first].launch;
-        if (*launch == NONE || slice_start(timeline, call) < slice_start(timeline, *launch)) *launch = (uint32_t)call;
+        if (first != NONE) activities[first].launch = better_launch(timeline, activities[first].launch, call);
     }
     for (size_t i = 0; ok && i < timeline->activities.count; i++) {
         uint32_t first = map_get(&first_of, correlations[activities[i].slice]);
-        if (first != NONE) activities[i].launch = activities[first].launch;
+        if (first != NONE)
+            activities[i].launch = activities[first].launch == AMBIGUOUS ? NONE : activities[first].launch;
     }
     map_free(&first_of);
     return ok;

@@ -2,20 +2,21 @@
 
 #include "base/sort.h"
 
-// Returns whether every mark found a partner that lies the right way round. Open begins are chained through `partner`.
+// Returns whether every mark found a partner, and time never ran backwards inside a pair. Open begins are chained
+// through `partner`.
 static bool pair_in_order(Mark *marks, const Keyed *order, size_t count) {
     uint32_t innermost = NONE;
     bool is_flawless = true;
     for (const Keyed *at = order; at < order + count; at++) {
         Mark *mark = &marks[at->index];
         mark->partner = innermost;
+        if (innermost != NONE) is_flawless &= marks[at[-1].index].time <= mark->time;
         if (mark->is_begin) {
             innermost = at->index;
         } else if (innermost == NONE) {
             is_flawless = false;
         } else {
             Mark *begin = &marks[innermost];
-            is_flawless &= begin->time <= mark->time;
             innermost = begin->partner;
             begin->partner = at->index;
         }

@@ -53,7 +53,7 @@ const EntrySyntax *format_detect_entries(Source *source, const char *path, ws_er
     if (!start.length && !source->sniffed.damage.kinds) return &NDJSON_SYNTAX;
     const Format *format = format_detect(source, path, error);
     if (!format || format->syntax) return format ? format->syntax : NULL;
-    if (text_starts(start, "{") && !text_find(start, "\"traceEvents\"")) return &NDJSON_SYNTAX;
+    if (text_starts(start, "{") && !chrome_has_list_key(start)) return &NDJSON_SYNTAX;
     error_set(error, WS_ERROR_FORMAT, "this is a %s, not an instruction trace; try `summary`", format->title);
     return NULL;
 }

@@ -8,7 +8,7 @@ HISTOGRAM = "kernel_7fa_iter0__Z3addPf_hist.csv"
 
 
 def region(name, start, duration, cta=1, warp=1):
-    track = {"pid": f"kern Core4 CTA{cta}", "tid": f"warp {warp} (line 0)"}
+    track = {"pid": f"TensorCore16 Core4 CTA{cta}", "tid": f"warp {warp} (line 0)"}
     return {"ph": "X", "name": name, "cat": "kern", **track, "ts": start, "dur": duration}
 
 

@@ -100,3 +100,9 @@ def test_only_deep_compares_order_and_values(tool, records, words):
     (difference,) = differences(tool, register_text(0) + register_text(1), records, "--deep")
     assert words in difference
     assert tool.out("compare", "t.log", "t.ndjson").endswith("\n✅ Formats are consistent\n")
+
+
+def test_records_that_would_change_their_meaning_are_warned_of(tool):
+    paths = tool.write("a.ndjson", ndjson(RECORDS)), tool.write("b.ndjson", ndjson(RECORDS[1:]))
+    assert "part of the kernel before them: 3" in tool.run("convert", *paths, "-o", "c.ndjson").stderr
+    assert "written as UNKNOWN: 3" in tool.run("convert", "b.ndjson", "-o", "b.log").stderr

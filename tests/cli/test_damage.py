@@ -15,6 +15,7 @@ from made_up import chrome, header, host, kernel, kernels, ndjson, step, without
         (b'get("a")', 'get("a")', "bare-quote"),
         (b'{"x": "1", "ts": "2"} call', '{"x": "1", "ts": "2"} call', "bare-quote"),
         (b"C:\\users\\new\\tab", "C:\\users\\new\\tab", "bare-backslash"),
+        (b'x "y" ' + b"z" * 5000, 'x "y" ' + "z" * 5000, "bare-quote"),
         (b"a\tb\x01", "a\tb\x01", "control-byte"),
         (b"caf\xe9 \xc3\xa9", "caf\ufffd é", "invalid-utf8"),
     ],
@@ -30,6 +31,8 @@ def test_names_that_were_not_escaped(tool, raw, name, code, indent):
     [
         ('"device": 0', '"device": 0, "rate": -inf', "not-finite"),
         ('"device": 0', '"name": , "device": 0', "missing-value"),
+        ('"device": 0', '"device": 0, "a": -nan(0x8000), "b": 1.#INF00', "not-finite"),
+        ('"device": 0', '"device": 0, "size "x"": 1', "bare-quote"),
         ('"device": 0', '"device": 0,', "stray-comma"),
         ("}, {", "},, {", "stray-comma"),
         ("}, {", "} {", "missing-comma"),
@@ -149,14 +152,17 @@ def test_reading_goes_on_after_a_corrupt_part(tool, pack, parts):
         (gzip.compress(b""), "empty"),
         ("some prose\n", "not a trace"),
         ('{"name": "x"}', "traceEvents"),
-        ("[1, 2, 3]", "no trace events"),
-        ('[{"name": "x"}]', "no trace events"),
+        ("[1, 2, 3]", "no whole trace event"),
+        ('[{"name": "x"}]', "no whole trace event"),
         (b"\x1f\x8b\x08\x00", "compressed"),
+        ('[{"site": "a", "ph": "7.2"}]', "no whole trace event"),
+        ('[{"name": "bob", "age":', "no whole trace event"),
+        ('{"grid": true, "block": "x"}', "not a trace"),
         (b"PK\x03\x04....", "zip"),
         ("[" * 100_000, "limit of 512"),
         ('{"type":"opcode_only","x":' + "[" * 600 + "\n", "limit of 512"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_refusals_are_one_line_with_the_file_and_the_cause(tool, content, cause):
     done = tool.run("summary", tool.write("odd.json", content), status=1)
@@ -180,3 +186,52 @@ def test_strict_makes_a_warning_fatal(tool):
     tool.run("summary", tool.write("whole.json", chrome(kernels(2))), "--strict")
     done = tool.run("summary", tool.write("cut.json", chrome(kernels(2))[:-9]), "--strict", status=1)
     assert (done.stdout, "cut short" in done.stderr) == ("", True)
+
+
+def test_an_unescaped_python_stack(tool):
+    summary = tool.summary(
+        chrome(kernels(3)).replace('"device": 0', '"stack": "File "a.py", line 1\nFile "b.py", line 2"')
+    )
+    assert (summary.totals["kernel_ns"], set(summary.warnings)) == (9000, {"bare-quote", "control-byte"})
+
+
+EVENTS = json.dumps(kernels(3))[1:-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ('{"traceEvents": [{"ph": "X", "args": {"grid": [1,' + EVENTS + "]}", "unreadable-text"),
+        ('{"traceEvents": [' + chrome(kernels(3)), "truncated"),
+        ('{"traceEvents": [' + chrome(kernels(3))[:-2], "unreadable-text"),
+        (EVENTS, "no-event-list"),
+        (ndjson(kernels(3)), "no-event-list"),
+        ("starting\n[" + EVENTS, "unreadable-text"),
+        (f'[{EVENTS}, {{"ph": "x", "dur": 1}}]', "not-an-event"),
+    ],
+    ids=range(7),
+)
+def test_whole_events_are_found_wherever_they_stand(tool, text, code):
+    summary = tool.summary(text)
+    assert (summary.totals["kernel_ns"], code in summary.warnings) == (9000, True)
+
+
+@pytest.mark.parametrize("key", [b"a\xff", b"a\\q", b'a"b'])
+def test_a_damaged_root_key_hides_no_later_member(tool, key):
+    summary = tool.summary(b'{"' + key + b'": 1, ' + chrome(kernels(1), distributedInfo={"rank": 3}).encode()[1:])
+    assert (summary.column("trace", "rank"), len(summary.warnings)) == ([3], 1)
+
+
+@pytest.mark.parametrize("before", ["[INFO] start\n", "\0" * 300_000, " " * 300_000], ids=range(3))
+def test_what_comes_first_does_not_hide_the_format(tool, before):
+    first = header(["NOP"], unmangled_name="traceEvents", cpu_callstack=["a frame"] * 40_000)
+    assert tool.summary(before + ndjson([first, step(0, 0)])).column("opcodes", "opcode") == ["NOP"]
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+def test_corrupt_data_reads_the_same_in_any_chunks(tool, pack):
+    packed = pack(ndjson(step(warp, warp) for warp in range(6000)).encode())
+    for at in (len(packed) // 2, len(packed) - 1):
+        spoiled = packed[:at] + bytes([packed[at] ^ 0x55]) + packed[at + 1 :]
+        assert tool.summary(spoiled).document == tool.summary(spoiled, "--chunk-bytes", 1000).document
+    assert tool.summary(spoiled).records == 6000

@@ -87,6 +87,7 @@ def test_the_text_format(tool):
         ({"type": "something_new"}, "unknown-record"),
         (without(step(0, 0), "warp"), "incomplete-record"),
         (step(0, 0, active_mask="many"), "incomplete-record"),
+        (footer(30), "missing-records"),
         (footer(1, status="incomplete"), "incomplete-capture"),
     ],
 )

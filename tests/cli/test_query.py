@@ -2,7 +2,7 @@ import json
 import subprocess
 
 import pytest
-from made_up import chrome, header, kernels, launch_event, ndjson, numbered, step, without
+from made_up import chrome, header, kernels, launch_event, ndjson, numbered, opcode_text, step, without
 
 PROGRAM = ["S2R R0, SR_TID.X", "@P0 LDG.E R2, [R4]", "EXIT"]
 RECORDS = numbered([step(warp, index, timestamp=2**63 + warp) for index in range(3) for warp in (0, 2, 10)])
@@ -29,6 +29,8 @@ def selected(tool, trace, *words):
         (f"timestamp>{2**63 + 9}", [2, 5, 8]),
         ("cta=[5, 0, 0]", [2, 5, 8]),
         (r"sass~^@P\d LDG", [3, 4, 5]),
+        (r"sass~^[\w.]+\sR0", [0, 1, 2]),
+        ("warp==2", [1, 4, 7]),
         ("cta~^.1,", [1, 4, 7]),
         ("type>opcode;warp=0", [0, 3, 6]),
         ("absent=1", []),
@@ -170,3 +172,33 @@ def test_warp_summary_refuses_a_timeline(tool):
         "not an instruction trace"
         in tool.run("analyze", "warp-summary", tool.write("t.json", chrome(kernels(1))), status=1).stderr
     )
+
+
+def test_head_is_not_troubled_by_damage_past_its_rows(tool):
+    path = tool.write("t.ndjson", ndjson(RECORDS[:2]) + "junk\n" + ndjson(RECORDS))
+    assert selected(tool, path, "-n", 2, "--strict") == [0, 1]
+    assert "line 3" in tool.run("query", path, "-n", 3, "--strict", status=1).stderr
+
+
+def test_warp_summary_takes_any_record_with_a_warp(tool):
+    records = [{"warp": 0, "pc": 100, "sass": "exit;"}, {"warp": 1}, {"type": "something_new", "warp": 2}]
+    summary = tool.json("analyze", "warp-summary", tool.write("t.ndjson", ndjson(records)), "-f", "json")
+    assert (summary["completed"]["ranges"], summary["in_progress"]["ranges"]) == ([[0, 0]], [[1, 2]])
+
+
+def test_warp_summary_goes_by_the_last_record_of_any_launch(tool):
+    records = [
+        step(0, 0, sass=sass, grid_launch_id=launch) for launch, sass in ((0, "NOP ;"), (1, "NOP ;"), (0, "EXIT ;"))
+    ]
+    assert (
+        tool.json("analyze", "warp-summary", tool.write("t.ndjson", ndjson(records)), "-f", "json")["completed"][
+            "count"
+        ]
+        == 1
+    )
+
+
+def test_a_cut_address_record_is_not_filled_with_zeros(tool):
+    cut = opcode_text(1, 0, "LDG R0, [R2] ;")[:-2] + ":\n  Memory Addresses:\n  * T00: 0x0000000000001000 \n"
+    done = tool.run("query", tool.write("t.log", opcode_text(0, 0, "NOP ;") + cut), "--fields", "warp", "--no-header")
+    assert (done.stdout, "line 3: the trace is cut short" in done.stderr) == ("0\n", True)

@@ -205,3 +205,22 @@ def test_proton_writes_one_document_for_each_stream(tool):
 def test_clangs_totals_are_not_work(tool):
     events = [uncategorised("Frontend", 0, 9, 1), {**uncategorised("Total Frontend", 0, 9, 1), "tid": 2}]
     assert tool.summary(chrome(events, beginningOfTime=1700000000000000)).column("host_slices", "name") == ["Frontend"]
+
+
+def test_a_marker_at_zero_is_legal_far_from_the_rest(tool):
+    assert not tool.summary(chrome([host("start", 0, 0), kernel("k", 2_000_000, 30)])).warnings
+
+
+def test_begins_out_of_order_nest_by_time(tool):
+    summary = tool.summary(chrome([mark("B", 2, "inner"), mark("B", 1, "outer"), mark("E", 3), mark("E", 9)]))
+    assert summary.rows("host_slices", "name", "total_ns") == [("outer", 8000), ("inner", 1000)]
+
+
+def test_a_correlation_id_that_two_processes_use_links_nothing(tool):
+    events = [kernel("k", 50, 5, device=pid, correlation=1) for pid in (0, 1)]
+    for pid in (10, 11):
+        events += [
+            host("ProfilerStep#1", 0, 40, "user_annotation", pid),
+            host("launch", pid, 1, "cuda_runtime", pid, correlation=1),
+        ]
+    assert tool.summary(chrome(events)).column("steps", "activities") == [None, None]

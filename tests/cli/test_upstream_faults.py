@@ -35,7 +35,7 @@ def test_ipc_fails_without_a_launch_and_finds_graph_launches(tool):
     inputs = [region("a", 0, 0.1)], "3,0,A,25\n"
     assert "0x7fa" in run_ipc(tool, *inputs, launch_line("kernel hash 0x1"), status=1).stderr
     assert not (tool.folder / "ipc.csv").exists()
-    for name in "add(float*)", "kern":
+    for name in "add(float*)", "TensorCore16":
         assert "same name" in run_ipc(tool, *inputs, launch_line("grid launch id 0", name)).stderr
     tool.write(HISTOGRAM.replace("_hist.csv", ".ndjson.zst"), zstd(ndjson([header([])])))
     assert "header" in run_ipc(tool, *inputs, "").stderr
@@ -146,7 +146,9 @@ def test_all_that_upstream_writes_is_valid(tool, name, text, records):
     assert ("no records" in tool.out("validate", name)) == (records == 0)
 
 
-@pytest.mark.parametrize("line", ["  * junk", "  * Reg0_T00: 0xZZ", "  * UR: what", "  * Reg0_T00: 0x1 and more"])
+@pytest.mark.parametrize(
+    "line", ["  * junk", "  * Reg0_T00: 0xZZ", "  * UR: what", "  * Reg0_T07: 0x1", "  * Reg0_T00: 0x1 and more"]
+)
 def test_value_lines_are_checked(tool, line):
     text = register_text(0)[:-1] + line + "\n\n"
     assert f"Line 3: Unrecognized format: {line}" in tool.out("validate", tool.write("t.log", text), status=1)

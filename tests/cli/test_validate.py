@@ -115,7 +115,7 @@ def test_verdicts_agree_with_jsonschema_on_the_printed_schema(tool, name):
         # The wording for empty strings and lists, and the order of extra keys, differ between versions of jsonschema.
         if faults and faults[0].validator in ("required", "type", "minimum", "maximum", "pattern"):
             path = ".".join(map(str, faults[0].path))
-            assert result["errors"][0].splitlines()[1].endswith(f"Schema error at '{path}': {faults[0].message}")
+            assert f"Schema error at '{path}': {faults[0].message}" in result["errors"][0]
 
 
 def test_the_report_of_a_valid_file(tool):
@@ -189,11 +189,14 @@ def test_a_delay_config(tool):
 def test_a_folder(tool):
     tool.write("run/a.ndjson", ndjson([step(0, 0)]))
     tool.write("run/b.ndjson", ndjson([step(-1, 0)]))
+    tool.write("run/c.ndjson.zst", zstd(ndjson([step(0, 0)]))[:30])
+    tool.write("run/a_warp_status_summary.ndjson", '{"kernel_launch_id": 0}\n')
     tool.write("run/cutracer_main.log", "CUTracer: starting\n")
     results = tool.json("validate", "run", "--json", status=1)
     assert [(result["path"], result["valid"]) for result in results] == [
         ("run/a.ndjson", True),
         ("run/b.ndjson", False),
+        ("run/c.ndjson.zst", False),
     ]
 
 

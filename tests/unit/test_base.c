@@ -70,6 +70,7 @@ static void kernel_names_become_readable(void **state) {
         {"_ZN2ns3addIfEEvPT_i", "add<float>"},
         {"ncclKernel_AllReduce(ncclWork*)", "ncclKernel_AllReduce"},
         {"Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)"},
+        {"void ns::Gemm<ns::A>::run(P)", "Gemm<A>::run"},
         {"aten::add", "aten::add"},
         {"_Znot_mangled", "_Znot_mangled"},
     };

@@ -35,7 +35,7 @@ static void each_kind_of_damage_is_mended(void **state) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Buffer text = {0};
         buffer_string(&text, CASES[i].damaged);
-        assert_int_equal(mend(&repair, &text, true), REPAIR_DONE);
+        if (mend(&repair, &text, true) != REPAIR_DONE) fail_msg("not mended: %s", text.data);
         assert_string_equal(repair.text.data, CASES[i].mended);
         assert_int_equal(repair.damage, BIT(CASES[i].kind));
         buffer_free(&text);

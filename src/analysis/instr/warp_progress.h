@@ -5,11 +5,15 @@
 
 typedef struct WarpProgress {
     uint32_t lanes_seen, lanes_exited; // of the records that have a mask
+    uint32_t turn;                     // of its last record
     bool is_seen, is_at_exit;
 } WarpProgress;
 
-// By warp slot. Begins zeroed.
-typedef ARRAY(WarpProgress) WarpProgresses;
+// Begins zeroed.
+typedef struct WarpProgresses {
+    ARRAY(WarpProgress) by_slot;
+    uint32_t launch, turn; // a new turn begins whenever the records change to another launch
+} WarpProgresses;
 
 bool warp_progress_feed(WarpProgresses *warps, const InstrTrace *trace, InstrBatch batch) MUST_CHECK;
 

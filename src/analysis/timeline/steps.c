@@ -103,7 +103,7 @@ bool timeline_steps(Timeline *timeline, ws_result *result) {
         add_step(timeline, &steps.items[i], any_launch, table);
     if (outside && any_launch) table_add_note(table, "Activities with no launch in any step: %zu.", outside);
     if (outside && !any_launch)
-        table_add_note(table, "No activity is linked to its launch, so device work cannot be given to steps.");
+        table_add_note(table, "The trace links no activity to one launch, so device work cannot be given to steps.");
     ARRAY_FREE(steps);
     return ok;
 }

@@ -54,8 +54,11 @@ static bool intern_if_present(const Entry *entry, unsigned slot, Symbol **symbol
 static bool add_candidate(const Selection *selection, Candidates *batch, const Entry *entry, bool selected) {
     Candidate *candidate = ARRAY_PUSH(batch->all);
     if (!candidate) return false;
-    *candidate =
-        (Candidate){.source = entry->source, .opcode_id = NONE, .type = (uint8_t)entry->type, .is_selected = selected};
+    *candidate = (Candidate){.source = entry->source,
+                             .opcode_id = NONE,
+                             .line = entry->line,
+                             .type = (uint8_t)entry->type,
+                             .is_selected = selected};
     if (selection->follows_warps) {
         ParsedEntry *parsed = ARRAY_PUSH(batch->parsed);
         if (!parsed || !cutracer_parse(entry, parsed)) return false;

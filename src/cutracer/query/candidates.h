@@ -9,7 +9,7 @@ typedef struct Candidate {
     Symbol *group;
     Symbol *own;   // the `sass` or `caller` that the entry itself has, as JSON
     Symbol *stack; // a launch's callstack_id
-    uint32_t opcode_id;
+    uint32_t opcode_id, line;
     uint8_t type;
     bool is_selected;
 } Candidate;

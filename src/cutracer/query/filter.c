@@ -113,13 +113,17 @@ bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *sc
     return order ? (order < 0) == (sign == OP_LESS || sign == OP_AT_MOST) : sign == OP_AT_MOST || sign == OP_AT_LEAST;
 }
 
-// POSIX has no \d, which people bring along from Python.
-static void spell_out_digits(Text pattern, Buffer *out) {
+// People bring \d, \w and \s along from Python. POSIX has none of them.
+static void spell_out_classes(Text pattern, Buffer *out) {
     bool in_brackets = false;
     for (size_t i = 0; i < pattern.length; i++) {
         Text rest = text_from(pattern, i);
-        if (text_starts(rest, "\\d"))
-            buffer_string(out, in_brackets ? "0-9" : "[0-9]");
+        const char *set = text_starts(rest, "\\d")   ? "0-9"
+                          : text_starts(rest, "\\w") ? "[:alnum:]_"
+                          : text_starts(rest, "\\s") ? "[:space:]"
+                                                     : NULL;
+        if (set)
+            buffer_format(out, "%s%s%s", in_brackets ? "" : "[", set, in_brackets ? "" : "]");
         else
             buffer_add(out, rest.data, rest.data[0] == '\\' ? MIN(rest.length, (size_t)2) : 1);
         if (rest.data[0] == '[' || rest.data[0] == ']') in_brackets = rest.data[0] == '[';
@@ -129,7 +133,7 @@ static void spell_out_digits(Text pattern, Buffer *out) {
 
 static bool compile(Filters *filters, Filter *filter, size_t threads, ws_error *error) {
     Buffer pattern = {0};
-    spell_out_digits(filter->text, &pattern);
+    spell_out_classes(filter->text, &pattern);
     filter->expressions = arena_alloc(&filters->arena, threads * sizeof(regex_t));
     if (!buffer_seal(&pattern) || !filter->expressions) fail_memory(error);
     while (error->status == WS_OK && filter->expression_count < threads) {
@@ -156,9 +160,10 @@ static bool add_condition(Filters *filters, Text condition, size_t threads, ws_e
     if (!at)
         return FAIL(error, WS_ERROR_ARGUMENT, "Invalid filter expression: '%.*s'. The field name is empty",
                     TEXT_ARGS(condition));
+    size_t sign_length = text_starts(text_from(condition, at), "==") ? 2 : strlen(SIGNS[sign]);
     Filter filter = {.field = arena_copy(&filters->arena, text_trim((Text){condition.data, at})).data,
                      .sign = sign,
-                     .text = arena_copy(&filters->arena, text_trim(text_from(condition, at + strlen(SIGNS[sign]))))};
+                     .text = arena_copy(&filters->arena, text_trim(text_from(condition, at + sign_length)))};
     if (!filter.field || !filter.text.data) return fail_memory(error);
     Value json = value_parse(filter.text);
     filter.is_sass = !strcmp(filter.field, "sass");

@@ -63,11 +63,19 @@ static void take_batch(Query *query, SelectedBatch batch, ws_error *error) {
         Group *group = &query->groups.items[batch.items[i].group];
         bool is_full = group->count++ >= options->limit;
         if (options->counts || (is_full && !options->from_end)) continue;
+        query->last_line = batch.first_line + batch.items[i].line;
         if (!options->group_by && !options->from_end)
             write_at_once(query, &batch.items[i], error);
         else if (!keep(group, &batch.items[i], is_full))
             query->has_enough = !fail_memory(error);
     }
+}
+
+// How far the reader has looked past the last row depends on the size of its chunks, and is no concern of the user's.
+static void forget_damage_after(Damage *damage, uint64_t line) {
+    damage->kinds &= ~BIT(DAMAGE_COMPRESSION_CUT);
+    for (DamageKind kind = 0; kind < DAMAGE_KINDS; kind++)
+        if (damage->of[kind].first.unit == AT_LINE && damage->of[kind].first.value > line) damage->kinds &= ~BIT(kind);
 }
 
 bool query_read(Query *query, Source *source, const EntrySyntax *syntax, const ReadOptions *options, Damage *damage,
@@ -76,6 +84,7 @@ bool query_read(Query *query, Source *source, const EntrySyntax *syntax, const R
         for (SelectedBatch batch; !query->has_enough && selection_next(&query->selection, &batch, error);)
             take_batch(query, batch, error);
     selection_close(&query->selection);
+    if (query->has_enough) forget_damage_after(damage, query->last_line);
     return error->status == WS_OK;
 }
 

@@ -27,7 +27,8 @@ typedef struct Query {
     ARRAY(Group) groups;
     RecordWriter writer; // of a query without groups
     Buffer record;
-    bool has_enough; // nothing that is still to be read can change the output
+    uint64_t last_line; // of the last record taken
+    bool has_enough;    // nothing that is still to be read can change the output
 } Query;
 
 // These give false with `error` set. A failure of the output is left for its commit to report.

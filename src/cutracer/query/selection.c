@@ -109,7 +109,8 @@ static bool select_candidate(Selection *selection, const Candidate *candidate, b
     if (!look_up_added(selection, candidate, &added) || !judge_added(selection, field, added, is_accepted))
         return false;
     if (!*is_accepted) return true;
-    Selected selected = {.source = candidate->source, .group = group_of(selection, candidate, field, added)};
+    Selected selected = {
+        .source = candidate->source, .line = candidate->line, .group = group_of(selection, candidate, field, added)};
     if (added != NONE && !candidate->own) {
         selected.added_key = field == ADDED_SASS ? "sass" : "caller";
         selected.added = symbols_text(&selection->added, added);
@@ -122,7 +123,7 @@ static bool follow_warp(Selection *selection, const ParsedEntry *parsed, bool is
     InstrRecord record;
     if (!cutracer_resolve(&selection->resolver, parsed, &record) ||
         !warp_progress_feed(&selection->warps, &selection->trace, (InstrBatch){&record, 1}) ||
-        !ARRAY_EXTEND(selection->chosen_warps, selection->warps.count))
+        !ARRAY_EXTEND(selection->chosen_warps, selection->warps.by_slot.count))
         return false;
     selection->chosen_warps.items[record.warp_slot] |= is_chosen;
     return true;
@@ -155,7 +156,7 @@ bool selection_next(Selection *selection, SelectedBatch *batch, ws_error *error)
     const Candidates *candidates = entries_next(selection->entries, &first_line, error);
     if (!candidates) return false;
     if (!take_candidates(selection, candidates)) return fail_memory(error);
-    *batch = (SelectedBatch){selection->selected.items, selection->selected.count};
+    *batch = (SelectedBatch){selection->selected.items, selection->selected.count, first_line};
     return true;
 }
 
@@ -173,7 +174,7 @@ void selection_free(Selection *selection) {
     symbols_free(&selection->stacks);
     symbols_free(&selection->added);
     map_free(&selection->added_of_sass);
-    ARRAY_FREE(selection->warps);
+    ARRAY_FREE(selection->warps.by_slot);
     ARRAY_FREE(selection->chosen_warps);
     ARRAY_FREE(selection->filter_plans);
     ARRAY_FREE(selection->verdicts[ADDED_SASS]);

@@ -10,6 +10,7 @@
 
 typedef struct Selected {
     Value source;
+    uint32_t line;         // from the start of the batch
     uint32_t group;        // in `Selection.groups`
     const char *added_key; // "sass" or "caller" if the reader supplies it, else NULL
     Text added;            // its value, as JSON
@@ -18,6 +19,7 @@ typedef struct Selected {
 typedef struct SelectedBatch {
     const Selected *items;
     size_t count;
+    uint64_t first_line;
 } SelectedBatch;
 
 // Each worker's symbols for small numbers, which most group keys are.

@@ -33,7 +33,7 @@ static bool parse_place(const Record *record, ParsedEntry *parsed) {
     }
     if (record_has(record, FIELD_LAUNCH_ID) && !value_to_uint(record->values[FIELD_LAUNCH_ID], &parsed->launch_id))
         return false;
-    if (!parsed->has_pc && (record_has(record, FIELD_PC) || !record_has(record, FIELD_SASS))) return false;
+    if (!parsed->has_pc && record_has(record, FIELD_PC)) return false;
     return parse_small(record_get(record, FIELD_WARP), &parsed->warp);
 }
 
@@ -46,8 +46,12 @@ bool cutracer_parse(const Entry *entry, ParsedEntry *parsed) {
                             .launch_id = NO_LAUNCH_ID,
                             .opcode_id = NONE,
                             .mask = ALL_LANES,
+                            .line = entry->line,
                             .type = (uint8_t)entry->type};
-    if (UNLIKELY(!entry_is_instruction(entry->type))) {
+    // What `query --fields` writes need not have a type.
+    if (UNLIKELY(!record_has(&entry->record, FIELD_TYPE)) && record_has(&entry->record, FIELD_WARP))
+        parsed->type = ENTRY_OPCODE;
+    if (UNLIKELY(!entry_is_instruction(entry->type) && entry->type != ENTRY_UNKNOWN)) {
         if (says_incomplete(entry)) damage_note(entry->damage, DAMAGE_INCOMPLETE_CAPTURE, AT_LINE, entry->line);
         return true;
     }
@@ -83,7 +87,8 @@ uint32_t cutracer_listed_sass(const Resolver *resolver, uint64_t opcode_id) {
 ALWAYS_INLINE bool resolve(Resolver *resolver, const ParsedEntry *parsed, InstrRecord *record) {
     static const uint8_t KINDS[] = {
         [ENTRY_OPCODE] = RECORD_OPCODE,       [ENTRY_REGISTERS] = RECORD_REGISTERS,     [ENTRY_VALUES] = RECORD_VALUES,
-        [ENTRY_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_OLD_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_TMA] = RECORD_TMA};
+        [ENTRY_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_OLD_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_TMA] = RECORD_TMA,
+        [ENTRY_UNKNOWN] = RECORD_OTHER};
     InstrTrace *trace = resolver->trace;
     bool stays = resolver->launch != NONE &&
                  (parsed->launch_id == trace->launches.items[resolver->launch].id || parsed->launch_id == NO_LAUNCH_ID);
@@ -122,6 +127,7 @@ struct InstrReader {
     FieldList fields;
     Resolver resolver;
     ARRAY(InstrRecord) records;
+    uint64_t records_before_header;
 };
 
 static void clear_batch(void *batch) {
@@ -137,11 +143,11 @@ static bool take_entry(void *context, void *batch, const Entry *entry) {
     ParsedEntries *entries = batch;
     ParsedEntry *parsed = ARRAY_PUSH(*entries);
     if (!parsed || !cutracer_parse(entry, parsed)) return false;
-    if (UNLIKELY(!parsed->is_usable) && (entry_is_instruction(entry->type) || entry->type == ENTRY_UNKNOWN)) {
-        damage_note(entry->damage, entry->type == ENTRY_UNKNOWN ? DAMAGE_UNKNOWN_RECORD : DAMAGE_INCOMPLETE_RECORD,
-                    AT_LINE, entry->line);
-        entries->count--;
-    }
+    bool is_unknown = parsed->type == ENTRY_UNKNOWN,
+         is_dropped = !parsed->is_usable && (is_unknown || entry_is_instruction(parsed->type));
+    if (UNLIKELY(is_unknown || is_dropped))
+        damage_note(entry->damage, is_unknown ? DAMAGE_UNKNOWN_RECORD : DAMAGE_INCOMPLETE_RECORD, AT_LINE, entry->line);
+    entries->count -= is_dropped;
     return true;
 }
 
@@ -161,6 +167,17 @@ InstrReader *cutracer_open(Source *source, const EntrySyntax *syntax, const Read
     return NULL;
 }
 
+static bool take_other(InstrReader *reader, const ParsedEntry *parsed, uint64_t first_line) {
+    InstrTrace *trace = reader->resolver.trace;
+    uint64_t written;
+    if (parsed->type == ENTRY_HEADER) reader->records_before_header = trace->records;
+    if (parsed->type == ENTRY_COMPLETION &&
+        value_to_uint(value_member(parsed->source, "trace_records_written"), &written) &&
+        written > trace->records - reader->records_before_header)
+        damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, first_line + parsed->line);
+    return cutracer_resolve_other(&reader->resolver, parsed->type, parsed->source);
+}
+
 bool cutracer_next(InstrReader *reader, InstrBatch *batch, ws_error *error) {
     uint64_t first_line;
     const ParsedEntries *entries = entries_next(reader->entries, &first_line, error);
@@ -171,7 +188,7 @@ bool cutracer_next(InstrReader *reader, InstrBatch *batch, ws_error *error) {
         const ParsedEntry *parsed = &entries->items[i];
         reader->resolver.trace->records += entry_is_record(parsed->type);
         bool ok = LIKELY(parsed->is_usable) ? resolve(&reader->resolver, parsed, &reader->records.items[count++])
-                                            : cutracer_resolve_other(&reader->resolver, parsed->type, parsed->source);
+                                            : take_other(reader, parsed, first_line);
         if (!ok) return fail_memory(error);
     }
     *batch = (InstrBatch){reader->records.items, count};

@@ -9,10 +9,10 @@ typedef struct ParsedEntry {
     Value source; // of a warp that is local to its block: the `cta` instead
     uint64_t pc, launch_id;
     Symbol *sass; // if it is inline
-    uint32_t warp, opcode_id, mask;
+    uint32_t warp, opcode_id, mask, line;
     uint8_t type;
     bool has_pc, has_mask, is_local;
-    bool is_usable; // an instruction that has all that the model needs
+    bool is_usable; // a record of a warp, with all that the model needs
 } ParsedEntry;
 
 typedef struct Resolver {

@@ -103,6 +103,12 @@ static bool is_telling_key(Value key) {
     static const char *const KEYS[] = {"active_mask",
                                        "block",
                                        "callstack_id",
+                                       "capture_config",
+                                       "cluster_dim",
+                                       "cpu_callstack",
+                                       "cubin_path",
+                                       "pc",
+                                       "sass",
                                        "cta",
                                        "ctx",
                                        "frames",
@@ -124,24 +130,27 @@ static bool is_telling_key(Value key) {
 // Keys are written in byte order, so a header's `type` can lie megabytes in. Other keys have to do.
 static bool looks_like_entry(Scanner *scanner, const char *at) {
     size_t signs = 0;
+    bool has_warp = false;
     for (Value key, value; at && (*at == '{' || *at == ',');) {
         at = scan_key(scanner, scan_space(scanner, at + 1), &key);
         if (!at) break;
         if (value_is(key, "ph") || value_is(key, "traceEvents")) return false;
         signs += is_telling_key(key);
+        has_warp |= value_is(key, "warp");
         at = scan_value(scanner, at, &value);
         if (!at) break;
         if (text_is(field_current_key(value_inside(key)), "type") && entry_type_of(value) != ENTRY_UNKNOWN) return true;
         at = scan_space(scanner, at);
     }
-    return signs >= 2;
+    return signs >= 2 && (has_warp || !at); // a whole line without a type has to name a warp
 }
 
 static bool recognize(Text start) {
     enum { LINES_TRIED = 32 };
     Scanner scanner = scanner_make(true, true);
     scanner.end = text_end(start);
-    if (text_find(start, "\"traceEvents\"") || text_starts(text_trim(start), "[")) return false;
+    if (text_find(start, "\"traceEvents\":") || text_find(start, "\"ph\":")) return false;
+    if (text_starts(start, "[") && text_starts(text_trim(text_from(start, 1)), "{")) return false;
     Text line;
     for (int tried = 0; tried < LINES_TRIED && text_split(&start, '\n', &line); tried += text_trim(line).length > 0) {
         const char *brace = memchr(line.data, '{', line.length);

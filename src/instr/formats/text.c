@@ -82,10 +82,14 @@ static bool add_body(Translation *record, const TextLine *line) {
 
 // The writer ends every line, so a last line without its feed is cut unless it is plainly whole.
 static bool is_cut(const EntryWorker *worker, const TextLine *line, Text text) {
+    enum { REGISTER_TEXT = sizeof "0x00000000" - 1 };
     if (text_end(text) != worker->scanner.end || line->kind == LINE_BLANK) return false;
-    if (line->kind == LINE_BAD || worker->handler->refuse) return line->kind == LINE_BAD;
     if (line->kind == LINE_HEADER) return line->header.type != ENTRY_OPCODE;
-    return !text_ends(text, " ") || (line->kind == LINE_REGISTERS && line->count < LANES);
+    if (line->kind != LINE_REGISTERS && line->kind != LINE_UNIFORM) return line->kind == LINE_BAD;
+    text = text_trim(text);
+    bool has_whole_value =
+        !memchr(text_end(text) - MIN(text.length, (size_t)REGISTER_TEXT), ' ', MIN(text.length, (size_t)REGISTER_TEXT));
+    return !has_whole_value || (line->kind == LINE_REGISTERS && line->count < LANES);
 }
 
 static bool add_line(Translation *record, Text text, uint32_t number) {
@@ -126,7 +130,12 @@ static void parse_records(EntryWorker *worker, Piece *piece) {
     uint32_t number = 0;
     while (rest.length && text_split(&rest, '\n', &line) && add_line(&record, line, number))
         number++;
-    if (piece->report.error.status == WS_OK) close_record(&record);
+    // Lanes that are left out read as address 0, which is true only if the record was finished.
+    if (piece->is_last && record.is_open && record.header.type == ENTRY_ADDRESSES && !record.addresses[LANES - 1] &&
+        !worker->handler->refuse)
+        entries_refuse(worker, record.first_line, DAMAGE_CUT, REFUSED_LINE, TEXT(""));
+    else if (piece->report.error.status == WS_OK)
+        close_record(&record);
     piece->consumed = whole.length;
     piece->advance = number;
 }

@@ -62,6 +62,7 @@ static bool parse_values(Text rest, LineKind kind, TextLine *line) {
             !take_number(&rest, 10, &position) || position >= LANES || !take(&rest, ":") || !take_space(&rest) ||
             !take(&rest, "0x"))
             return false;
+        if (kind != LINE_ADDRESSES && position != line->count) return false;
         size_t before = rest.length;
         line->positions[line->count] = (uint8_t)position;
         if (!take_number(&rest, 16, &line->values[line->count])) return false;

@@ -17,6 +17,7 @@ typedef enum State {
 } State;
 
 #define LIST_KEY "\"traceEvents\""
+enum { LONGEST_USUAL_EVENT = 1 << 20 };
 
 struct ChromeReader {
     Chunks *chunks;
@@ -81,14 +82,50 @@ static bool give_up(Parse *parse, RepairOutcome outcome, State junk_state) {
     return outcome == REPAIR_NEEDS_MORE && stop_at_cut(parse);
 }
 
+static bool begin_list(Parse *parse, const char *bracket, bool is_bare) {
+    parse->reader->has_list = true;
+    parse->reader->is_bare_list = is_bare;
+    return move_to(parse, bracket + 1, LIST_START);
+}
+
+static bool closes_a_list(Parse *parse, const char *at) {
+    Scanner *scanner = &parse->worker->scanner;
+    for (Value event; (at = scan_value(scanner, at, &event)); at = scan_space(scanner, at + 1)) {
+        at = scan_space(scanner, at);
+        if (*at != ',') return *at == ']';
+    }
+    return false;
+}
+
+// An event that is torn inside a list of its own takes all later events for items of that list, and so never ends.
+// That is told from a cut in an event that really holds others by its size, or by a file that ends as whole ones do.
+static bool swallows_events(Parse *parse) {
+    Text rest = text_trim(text_between(parse->at, parse->end));
+    if (!parse->piece->is_last && rest.length <= LONGEST_RECORD) return false;
+    Verdict verdict;
+    const char *inner = repair_find_record(&parse->worker->repair, parse->at + 1, &verdict);
+    if (verdict != VERDICT_YES) return false;
+    if (rest.length > LONGEST_USUAL_EVENT || chrome_has_list_key(text_between(parse->at, inner))) return true;
+    return (text_ends(rest, "]") || text_ends(rest, "}")) && closes_a_list(parse, inner);
+}
+
+// A job that was killed and started again can append a second document to a cut one.
+static bool begin_inner_document(Parse *parse, const char *list) {
+    if (parse->piece->is_guess) return false;
+    note(parse, BIT(DAMAGE_CUT));
+    return begin_list(parse, list, false);
+}
+
 static bool read_event(Parse *parse) {
     ChromeWorker *worker = parse->worker;
     Value element;
     uint64_t damage = parse->state == LIST_AFTER_EVENT ? BIT(DAMAGE_MISSING_COMMA) : 0;
     const char *after = chrome_scan_element(worker, parse->at, &element);
+    if (UNLIKELY(after && chrome_inner_list(worker))) return begin_inner_document(parse, chrome_inner_list(worker));
     if (UNLIKELY(!after)) {
         Text mended;
         RepairOutcome outcome = mend(parse, parse->at, &mended);
+        if (outcome == REPAIR_NEEDS_MORE && swallows_events(parse)) outcome = REPAIR_HOPELESS;
         if (outcome != REPAIR_DONE) return give_up(parse, outcome, LIST_IN_JUNK);
         worker->scanner.end = text_end(mended);
         after = chrome_scan_element(worker, mended.data, &element) ? worker->repair.after : NULL;
@@ -128,18 +165,22 @@ static bool step_in_list_junk(Parse *parse) {
     return verdict == VERDICT_YES && move_to(parse, parse->at, LIST_START);
 }
 
-static bool begin_list(Parse *parse, const char *bracket, bool is_bare) {
-    parse->reader->has_list = true;
-    parse->reader->is_bare_list = is_bare;
-    return move_to(parse, bracket + 1, LIST_START);
-}
-
 static bool read_member(Parse *parse) {
     Scanner *scanner = &parse->worker->scanner;
     ChromeMember member;
     uint64_t damage = parse->state == ROOT_AFTER_MEMBER ? BIT(DAMAGE_MISSING_COMMA) : 0;
     const char *start = scan_key(scanner, parse->at, &member.key);
-    if (!start) return scan_ran_out(scanner) ? stop_at_cut(parse) : begin_junk(parse, ROOT_IN_JUNK);
+    if (!start) {
+        Repair *repair = &parse->worker->repair;
+        if (scan_ran_out(scanner)) return stop_at_cut(parse);
+        start = repair_lone_key(repair, parse->at);
+        if (repair->saw_end && !repair->is_last) return false;
+        if (!start) return begin_junk(parse, ROOT_IN_JUNK);
+        Text key = arena_copy(&parse->batch->repaired, buffer_view(&repair->text));
+        if (!key.data || repair->text.failed) return fail_memory(&parse->piece->report.error);
+        member.key = value_parse(key);
+        damage |= repair->damage;
+    }
     if (*start == '[' && value_is(member.key, "traceEvents")) {
         note(parse, damage);
         return begin_list(parse, start, false);
@@ -183,9 +224,18 @@ static bool step_in_outer_junk(Parse *parse) {
     return false;
 }
 
+// A brace opens a document, unless it is an event that has lost its list.
 static bool step_outside(Parse *parse) {
-    if (*parse->at == '{') return move_to(parse, parse->at + 1, ROOT_START);
-    return *parse->at == '[' ? begin_list(parse, parse->at, true) : begin_junk(parse, OUTSIDE_IN_JUNK);
+    if (*parse->at == '[') return begin_list(parse, parse->at, true);
+    if (*parse->at != '{') return begin_junk(parse, OUTSIDE_IN_JUNK);
+    Value element;
+    const char *after = chrome_scan_element(parse->worker, parse->at, &element);
+    bool is_small = (after ? after : parse->end) - parse->at <= LONGEST_USUAL_EVENT;
+    if (!after && is_small && scan_ran_out(&parse->worker->scanner) && !parse->piece->is_last) return false;
+    if (!after || !is_small || chrome_starts_event(parse->worker, parse->at) != VERDICT_YES)
+        return move_to(parse, parse->at + 1, ROOT_START);
+    note(parse, BIT(DAMAGE_NO_LIST));
+    return begin_list(parse, parse->at - 1, true);
 }
 
 static bool step(Parse *parse) {
@@ -250,9 +300,17 @@ static const char *guess_event(void *context, Text text, size_t index) {
     return NULL;
 }
 
+bool chrome_has_list_key(Text text) {
+    for (const char *key; (key = text_find(text, LIST_KEY));) {
+        text = text_trim(text_between(key + strlen(LIST_KEY), text_end(text)));
+        if (text_starts(text, ":")) return true;
+    }
+    return false;
+}
+
 bool chrome_recognize(Text start) {
-    start = text_trim(start);
-    return text_starts(start, "{") || text_starts(start, "[") || text_find(start, LIST_KEY);
+    return text_starts(start, "{") || text_starts(start, "[") || chrome_has_list_key(start) ||
+           (text_find(start, "\"ph\":") && text_find(start, "\"ts\":"));
 }
 
 ChromeReader *chrome_open(Source *source, const ReadOptions *options, Damage *damage, ws_error *error) {
@@ -278,6 +336,10 @@ const ChromeBatch *chrome_next(ChromeReader *reader, ws_error *error) {
                   reader->is_cut ? "the JSON is cut short before any \"traceEvents\" list"
                                  : "this JSON has no \"traceEvents\" list");
     return piece ? piece->batch : NULL;
+}
+
+bool chrome_is_declared(const ChromeReader *reader) {
+    return reader->has_list && !reader->is_bare_list;
 }
 
 void chrome_close(ChromeReader *reader) {

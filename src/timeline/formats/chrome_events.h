@@ -42,10 +42,13 @@ typedef struct ChromeBatch {
 
 typedef struct ChromeReader ChromeReader;
 
+bool chrome_has_list_key(Text text);
 bool chrome_recognize(Text start);
 ChromeReader *chrome_open(Source *source, const ReadOptions *options, Damage *damage, ws_error *error);
 // Valid until the next call. NULL at the end, or with `error` set.
 const ChromeBatch *chrome_next(ChromeReader *reader, ws_error *error);
+// Whether the file has said that it is a trace, by a "traceEvents" key.
+bool chrome_is_declared(const ChromeReader *reader);
 void chrome_close(ChromeReader *reader);
 void chrome_track_ids(const Symbol *track, Text *pid, Text *tid);
 // An id that is a small number, quoted or not. Other ids are text.

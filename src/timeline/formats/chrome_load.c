@@ -95,7 +95,7 @@ static PhaseReader *const PHASE_READERS[256] = {
 };
 
 static bool fail_no_events(ws_error *error) {
-    return FAIL(error, WS_ERROR_FORMAT, "not a trace: this JSON list holds no trace events");
+    return FAIL(error, WS_ERROR_FORMAT, "not a trace: this JSON list holds no whole trace event");
 }
 
 static bool add_batch(Loader *loader, const ChromeBatch *batch, ws_error *error) {
@@ -110,7 +110,8 @@ static bool add_batch(Loader *loader, const ChromeBatch *batch, ws_error *error)
         PhaseReader *read = PHASE_READERS[(uint8_t)parsed->phase];
         LinkedEvent event = {.record = (uint32_t)timeline->records++};
         loader->events += parsed->phase != 0;
-        if (!parsed->phase && !(parsed->flags & EVENT_IS_EMPTY)) note(loader, DAMAGE_NOT_AN_EVENT, event.record);
+        bool is_lost = parsed->phase ? !read && parsed->flags & EVENT_HAS_DURATION : !(parsed->flags & EVENT_IS_EMPTY);
+        if (is_lost) note(loader, DAMAGE_NOT_AN_EVENT, event.record);
         if (!loader->events && timeline->records >= PATIENCE) return fail_no_events(error);
         if (!read) continue;
         if (parsed->time == NO_TIME && parsed->phase != 'M') note(loader, DAMAGE_NO_TIME, event.record);
@@ -180,8 +181,10 @@ bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline,
     ChromeReader *reader = chrome_open(source, options, &timeline->damage, error);
     for (const ChromeBatch *batch; reader && (batch = chrome_next(reader, error));)
         if (!add_batch(&loader, batch, error)) break;
+    uint64_t telling =
+        BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK) | (reader && chrome_is_declared(reader) ? 0 : BIT(DAMAGE_CUT));
     chrome_close(reader);
-    if (!loader.events && timeline->damage.kinds & (BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK))) fail_no_events(error);
+    if (!loader.events && timeline->damage.kinds & telling) fail_no_events(error);
     if (error->status == WS_OK &&
         !(close_slices(&loader) && close_async_spans(&loader) && chrome_apply_producer_rules(&loader)))
         fail_memory(error);

@@ -162,10 +162,14 @@ static void name_devices(Loader *loader) {
     for (size_t i = 0; i < timeline->devices.count; i++) {
         Device *device = &timeline->devices.items[i];
         uint32_t name = map_get(&loader->device_names, (uint64_t)device->id);
+        uint32_t process_id = timeline->processes.items[device->process].id;
+        int64_t number;
         if (device->is_classed_by_name)
             device->name = timeline->processes.items[device->process].name;
         else if (name != NONE)
             device->name = name;
+        else if (!text_to_int(timeline_text(timeline, process_id), &number) || number != device->id)
+            device->name = process_id; // tells apart the devices of different processes
     }
 }
 

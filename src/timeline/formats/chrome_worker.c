@@ -4,7 +4,24 @@
 
 #include "timeline/timeline.h"
 
-enum { PHASE, NAME, CATEGORY, PID, TID, TS, DUR, ID, BINDING, BIND_ID, CORRELATION, DEVICE, KERNELS, DESC, CALL_STACK };
+enum {
+    PHASE,
+    NAME,
+    CATEGORY,
+    PID,
+    TID,
+    TS,
+    DUR,
+    ID,
+    BINDING,
+    BIND_ID,
+    CORRELATION,
+    DEVICE,
+    KERNELS,
+    DESC,
+    CALL_STACK,
+    EVENT_LIST
+};
 
 static const Field FIELDS[] = {
     {"ph", PHASE, NULL},
@@ -17,6 +34,7 @@ static const Field FIELDS[] = {
     {"id", ID, NULL},
     {"bp", BINDING, NULL},
     {"bind_id", BIND_ID, NULL},
+    {"traceEvents", EVENT_LIST, NULL},
     {"args", NESTED_FIELDS, NULL},
     {"correlation", CORRELATION, "args"},
     {"connection_id", CORRELATION, "args"}, // Ascend
@@ -54,6 +72,11 @@ const char *chrome_scan_element(ChromeWorker *worker, const char *at, Value *ele
     const char *after = scan_record(&worker->scanner, worker->shapes, at, &worker->record);
     if (after) *element = (Value){at, (uint32_t)(after - at), VALUE_OBJECT};
     return after;
+}
+
+const char *chrome_inner_list(const ChromeWorker *worker) {
+    Value list = record_get(&worker->record, EVENT_LIST);
+    return value_is_list(list) && !record_has(&worker->record, PHASE) ? list.data : NULL;
 }
 
 Verdict chrome_starts_event(void *context, const char *at) {
@@ -132,11 +155,8 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     const Record *record = &worker->record;
     Text phase = value_is_string(record_get(record, PHASE)) ? field_text(worker, PHASE) : TEXT("");
     *event = (ChromeEvent){.source = element, .time = NO_TIME};
-    if (UNLIKELY(!phase.length)) {
-        if (element.kind == VALUE_OBJECT && !record->present) event->flags = EVENT_IS_EMPTY;
-        return true;
-    }
-    event->phase = (char)(phase.length == 1 ? phase.data[0] : '?');
+    if (LIKELY(phase.length == 1)) event->phase = phase.data[0];
+    if (UNLIKELY(!record->present) && element.kind == VALUE_OBJECT) event->flags = EVENT_IS_EMPTY;
     value_to_nanoseconds(record_get(record, TS), &event->time);
     if (record_has(record, DUR) && value_to_nanoseconds(record->values[DUR], &event->duration))
         event->flags |= EVENT_HAS_DURATION;

@@ -21,4 +21,6 @@ void chrome_worker_free(ChromeWorker *worker);
 const char *chrome_scan_element(ChromeWorker *worker, const char *at, Value *element);
 // Fills `event` from the element that was last scanned. False if memory is short.
 bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) MUST_CHECK;
+// If the element that was last scanned is a whole document, where its event list starts. Otherwise NULL.
+const char *chrome_inner_list(const ChromeWorker *worker);
 Verdict chrome_starts_event(void *worker, const char *at);
