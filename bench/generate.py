@@ -149,7 +149,7 @@ def instructions(records: int, with_values: bool, warps: int = 512, unrolled: in
     sizes = {"grid": [warps // WARPS_PER_BLOCK, 1, 1], "block": [32 * WARPS_PER_BLOCK, 1, 1], "nregs": 16}
     rest = {"kernel_checksum": "c0ffee", "func_addr": "0x7000", "shmem_static": 4096, "shmem_dynamic": 0}
     table = {str(index): {"sass": sass} for index, (sass, _, _) in enumerate(program)}
-    yield compact({**header, **sizes, **rest, "instructions": table}) + "\n"
+    yield compact(dict(**header, **sizes, **rest, instructions=table)) + "\n"
 
     places, time = [0] * warps, 1_790_000_000_000_000_000
     for index in range(records + warps - 1):

@@ -17,6 +17,8 @@
 
 namespace {
 
+constexpr size_t BATCH_BYTES = 256 << 10; // stays in the cache, as our own blocks do
+
 // Mapped over a larger blank range, which supplies the padding that simdjson reads past the end.
 std::string_view map_file(const char *path) {
     struct stat about;
@@ -44,7 +46,8 @@ size_t parse_lines(std::string_view text) {
     simdjson::dom::parser parser;
     parser.threaded = false;
     size_t lines = 0;
-    for (auto line : parser.parse_many(text.data(), text.size()).value())
+    simdjson::dom::document_stream documents = parser.parse_many(text.data(), text.size(), BATCH_BYTES);
+    for (auto line : documents)
         lines += !line.error();
     return lines;
 }
@@ -53,7 +56,7 @@ size_t count_by_warp(std::string_view text) {
     simdjson::ondemand::parser parser;
     parser.threaded = false;
     std::unordered_map<uint64_t, size_t> counts;
-    simdjson::ondemand::document_stream lines = parser.iterate_many(text.data(), text.size());
+    simdjson::ondemand::document_stream lines = parser.iterate_many(text.data(), text.size(), BATCH_BYTES);
     for (auto line : lines) {
         uint64_t warp;
         if (!line["warp"].get(warp)) counts[warp]++;

@@ -18,6 +18,7 @@ from typing import Any, Callable
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 9
+WARPS = 512.0  # in the generated instruction traces
 GENERATE = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'generate.py'))}"
 # What each file is made from, and the command that prints it.
 RECIPES = {
@@ -51,6 +52,10 @@ def counted(result: Any) -> float:
     return float(sum(result.values()))
 
 
+def observed(result: Any) -> float:
+    return float(result["total_observed"])
+
+
 COUNT = "query -g warp --count"
 RACES = [
     Race("summary", "training.json", "./peer kernels", "--json", kernel_microseconds),
@@ -60,7 +65,7 @@ RACES = [
     Race(COUNT, "mixed.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "opcode.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "mixed.ndjson.zst", "zstd -tq", "--format json", counted),
-    Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", lambda result: result["total_observed"]),
+    Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", observed),
     Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
 ]
 
@@ -77,7 +82,7 @@ def check_answer(program: Path, folder: Path, race: Race) -> None:
     plain = race.file.removesuffix(".gz").removesuffix(".zst")
     mode = "kernels" if plain.endswith(".json") else "count"
     wanted = (
-        512.0 if "warp-summary" in race.command else float(subprocess.check_output(["./peer", mode, plain], cwd=folder))
+        WARPS if "warp-summary" in race.command else float(subprocess.check_output(["./peer", mode, plain], cwd=folder))
     )
     command = [str(program), *race.command.split(), race.file, *race.json_flags.split()]
     found = race.figure(json.loads(subprocess.check_output(command, cwd=folder)))

@@ -55,7 +55,7 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) 
 }
 
 bool array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size) {
-    if (wanted > *capacity && !array_grow(items, capacity, wanted, item_size)) return false;
+    if ((wanted > *capacity || !*capacity) && !array_grow(items, capacity, wanted, item_size)) return false;
     char *memory;
     memcpy(&memory, items, sizeof memory);
     memset(memory + *count * item_size, 0, (wanted - *count) * item_size);

@@ -10,10 +10,10 @@
     }
 
 // NOLINTBEGIN(bugprone-sizeof-expression): items may be pointers
-// True if there is now room for `wanted` items.
+// True if there is now room for `wanted` items. `items` is then never NULL.
 #define ARRAY_RESERVE(array, wanted)                                                                                   \
-    (LIKELY((wanted) <= (array).capacity) ||                                                                           \
-     array_grow(&(array).items, &(array).capacity, (wanted), sizeof *(array).items))
+    (LIKELY((wanted) <= (array).capacity && (array).items) ||                                                          \
+     (array_grow(&(array).items, &(array).capacity, (wanted), sizeof *(array).items) && (array).items))
 // A new last item for the caller to fill, or NULL.
 #define ARRAY_PUSH(array) (ARRAY_RESERVE(array, (array).count + 1) ? &(array).items[(array).count++] : NULL)
 // True if the value was added.
@@ -21,8 +21,9 @@
     (ARRAY_RESERVE(array, (array).count + 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
 // True if the array now has at least `wanted` items. New ones are zero.
 #define ARRAY_EXTEND(array, wanted)                                                                                    \
-    (LIKELY((wanted) <= (array).count) ||                                                                              \
-     array_extend(&(array).items, &(array).count, &(array).capacity, (wanted), sizeof *(array).items))
+    (LIKELY((wanted) <= (array).count && (array).items) ||                                                             \
+     (array_extend(&(array).items, &(array).count, &(array).capacity, (wanted), sizeof *(array).items) &&              \
+      (array).items))
 #define ARRAY_FREE(array)                                                                                              \
     (pages_free((array).items, (array).capacity * sizeof *(array).items), (void)memset(&(array), 0, sizeof(array)))
 #define ARRAY_SORT(array, compare) sort_items((array).items, (array).count, sizeof *(array).items, compare)

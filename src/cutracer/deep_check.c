@@ -91,7 +91,7 @@ bool deep_check_entry(DeepCheck *deep, const InstrTrace *trace, const CheckedEnt
     if (!ARRAY_EXTEND(deep->launches, trace->launches.count)) return false;
     check_order(deep, entry);
     const Kernel *kernel = launch_kernel(trace, entry->record.launch);
-    if (kernel_warps(kernel)) check_warp(deep, kernel, entry);
+    if (kernel && kernel_warps(kernel)) check_warp(deep, kernel, entry);
     return !kernel || !kernel->instructions.count || entry->parsed.opcode_id == NONE ||
            check_instruction(deep, kernel, entry);
 }

@@ -70,7 +70,7 @@ typedef struct Names {
 
 static bool is_named(Text line, const Names *names) {
     Text name = after(line, "Kernel name");
-    const char *end = text_find(name, " - grid launch id");
+    const char *end = name.data ? text_find(name, " - grid launch id") : NULL;
     if (!end || end == name.data) return false;
     name = text_between(name.data, end);
     Text start = {name.data, MIN(name.length, (size_t)LONGEST_NAME_IN_PATH)};

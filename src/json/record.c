@@ -36,9 +36,9 @@ Shapes *shapes_new(const Field *fields, size_t field_count) {
     return shapes;
 }
 
-static const Field *find_field(const Shapes *shapes, const char *parent, Value key) {
+static const Field *find_field(const Shapes *shapes, const Field *parent, Value key) {
     for (const Field *field = shapes->fields; field < shapes->fields + shapes->field_count; field++) {
-        if (!parent != !field->parent || (parent && strcmp(parent, field->parent) != 0)) continue;
+        if (!parent != !field->parent || (parent && strcmp(parent->key, field->parent) != 0)) continue;
         if (value_is(key, field->key)) return field;
     }
     return NULL;
@@ -55,7 +55,7 @@ static void add_gap(Walk *walk, const char *end, StepAction action, uint8_t slot
 }
 
 // Recurses only as deep as the fields nest.
-static const char *walk_object(Walk *walk, const char *at, const char *parent) { // NOLINT(misc-no-recursion)
+static const char *walk_object(Walk *walk, const char *at, const Field *parent) { // NOLINT(misc-no-recursion)
     Scanner *scanner = walk->scanner;
     at = scan_space(scanner, at + 1);
     if (*at == '}') return at + 1;
@@ -66,7 +66,7 @@ static const char *walk_object(Walk *walk, const char *at, const char *parent) {
         const Field *field = find_field(walk->shapes, parent, key);
         bool is_nested = field && field->slot == NESTED_FIELDS;
         if (is_nested && *start == '{') {
-            at = walk_object(walk, start, field->key);
+            at = walk_object(walk, start, field);
         } else {
             uint8_t slot = field && !is_nested ? field->slot : OTHER_SLOT;
             // The fast path would pass over an object in this place without looking inside.

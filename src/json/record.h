@@ -63,6 +63,6 @@ static inline bool record_has(const Record *record, unsigned slot) {
     return record->present >> slot & 1;
 }
 
-static inline Value record_get(const Record *record, unsigned slot) {
+ALWAYS_INLINE Value record_get(const Record *record, unsigned slot) {
     return record_has(record, slot) ? record->values[slot] : (Value){0};
 }

@@ -76,7 +76,7 @@ static inline uint64_t non_digits_of(uint64_t word) {
 }
 
 // The value of 1 to 8 digits, without a branch.
-static inline uint32_t parse_eight_digits(const char *digits, size_t count) {
+ALWAYS_INLINE uint32_t parse_eight_digits(const char *digits, size_t count) {
     uint64_t word = (load64(digits) << (64 - 8 * count)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
     word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
     word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
@@ -84,7 +84,7 @@ static inline uint32_t parse_eight_digits(const char *digits, size_t count) {
 }
 
 // The value of 1 to 8 hexadecimal digits, without a branch. False if they are not all that.
-static inline bool parse_eight_hex_digits(const char *digits, size_t count, uint64_t *number) {
+ALWAYS_INLINE bool parse_eight_hex_digits(const char *digits, size_t count, uint64_t *number) {
     size_t unused_bits = 64 - 8 * count;
     uint64_t word = load64(digits) << unused_bits, folded = word | EACH_BYTE(0x20);
     // Adding moves each range to where it sets a byte's top bit.
@@ -101,7 +101,7 @@ static inline bool parse_eight_hex_digits(const char *digits, size_t count, uint
 bool parse_many_digits(Text digits, uint64_t *number);
 
 // These are false for a value of another kind, and for one that does not fit.
-static inline bool value_to_uint(Value value, uint64_t *number) {
+ALWAYS_INLINE bool value_to_uint(Value value, uint64_t *number) {
     if (value.kind != VALUE_DIGITS) return false;
     if (UNLIKELY(value.length > 8)) return parse_many_digits(value_source(value), number);
     *number = parse_eight_digits(value.data, value.length);
@@ -109,7 +109,7 @@ static inline bool value_to_uint(Value value, uint64_t *number) {
 }
 
 // An unsigned integer, or a string such as "0x1f".
-static inline bool value_to_address(Value value, uint64_t *address) {
+ALWAYS_INLINE bool value_to_address(Value value, uint64_t *address) {
     if (value.kind != VALUE_PLAIN) return value_to_uint(value, address);
     if (value.data[1] != '0' || value.data[2] != 'x') return false;
     Text digits = text_from(value_inside(value), 2);

@@ -13,7 +13,8 @@ def region(name, start, duration, cta=1, warp=1):
 
 
 def launch_line(identity="kernel hash 0x7fa - kernel launch id 0", name="add(float*)", threads=64):
-    return f"CUTracer: CTX 0x1 - LAUNCH - Kernel pc 0x2 - Kernel name {name} - {identity} - grid size 2,1,1 - block size {threads},1,1 - nregs 8\n"
+    sizes = f"grid size 2,1,1 - block size {threads},1,1"
+    return f"CUTracer: CTX 0x1 - LAUNCH - Kernel pc 0x2 - Kernel name {name} - {identity} - {sizes} - nregs 8\n"
 
 
 def run_ipc(tool, events, rows, log, *words, status=0):

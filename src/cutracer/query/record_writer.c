@@ -23,7 +23,8 @@ bool record_writer_begin(RecordWriter *writer, QueryLayout layout, Output *outpu
                              .level = level,
                              .group = group,
                              .is_union = !layout.fields || !*layout.fields || asks_for_all(layout.fields)};
-    for (Text rest = writer->is_union ? (Text){0} : text_of(layout.fields), name; text_split(&rest, ',', &name);)
+    for (Text rest = layout.fields && !writer->is_union ? text_of(layout.fields) : (Text){0}, name;
+         text_split(&rest, ',', &name);)
         if (!add_column(writer, text_trim(name))) return fail_memory(error);
     return true;
 }

@@ -17,7 +17,7 @@ static bool parse_cta(Value value, uint32_t cta[3]) {
     return true;
 }
 
-static bool parse_place(const Record *record, ParsedEntry *parsed) {
+ALWAYS_INLINE bool parse_place(const Record *record, ParsedEntry *parsed) {
     // cuda-gdb's samples have no context or launch, and their mask is free text.
     parsed->is_local = !(record->present & (BIT(FIELD_CTX) | BIT(FIELD_LAUNCH_ID) | BIT(FIELD_OPCODE_ID))) &&
                        record_has(record, FIELD_CTA);

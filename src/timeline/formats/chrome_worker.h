@@ -23,4 +23,4 @@ const char *chrome_scan_element(ChromeWorker *worker, const char *at, Value *ele
 bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) MUST_CHECK;
 // If the element that was last scanned is a whole document, where its event list starts. Otherwise NULL.
 const char *chrome_inner_list(const ChromeWorker *worker);
-Verdict chrome_starts_event(void *worker, const char *at);
+Verdict chrome_starts_event(void *context, const char *at);
