@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal sqlite3)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 include(CheckIPOSupported)

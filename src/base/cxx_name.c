@@ -20,23 +20,18 @@ static Text after_group(Text text) {
     return text_from(text, at);
 }
 
-static bool skip(Text *text, const char *prefix) {
-    if (!text_starts(*text, prefix)) return false;
-    *text = text_from(*text, strlen(prefix));
-    return true;
-}
 
 // Passes parameters, and the lambdas that are defined in a function: its name is what says what they do.
 static bool skip_noise(Text *text, bool follows_name) {
-    if (skip(text, "(anonymous namespace)::") || skip(text, "<unnamed>::")) return true;
+    if (text_skip(text, "(anonymous namespace)::") || text_skip(text, "<unnamed>::")) return true;
     if (text_starts(*text, "::{"))
         *text = text_from(*text, 2);
     else if (text_starts(*text, "::operator("))
-        skip(text, "::operator");
+        text_skip(text, "::operator");
     else if (!follows_name || text->data[0] != '(')
         return false;
     *text = after_group(*text);
-    skip(text, " const");
+    text_skip(text, " const");
     return true;
 }
 
@@ -46,7 +41,7 @@ static void shorten(Buffer *out, Text text) {
         const char *last = out->length > first ? &out->data[out->length - 1] : " ";
         if (skip_noise(&text, is_name_byte(*last) || *last == '>')) continue;
         size_t *start = &starts[MIN(depth, (size_t)DEEPEST_TEMPLATE - 1)];
-        if (skip(&text, "::")) {
+        if (text_skip(&text, "::")) {
             // A template's arguments can be all that tells "Gemm<A>::run" from "Conv<B>::run".
             if (*last == '>' && !depth)
                 buffer_string(out, "::");
@@ -87,7 +82,7 @@ void cxx_short_name(Buffer *out, Text name) {
     if (is_function(full)) {
         const char *clone = text_find(full, " [clone ");
         Text function = clone ? text_between(full.data, clone) : full;
-        skip(&function, "void ");
+        text_skip(&function, "void ");
         shorten(out, function);
     }
     if (out->length == before) buffer_text(out, full);

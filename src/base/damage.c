@@ -35,6 +35,10 @@ static const struct {
                                   "skipped a record whose warp, pc, mask or launch is missing or unusable"},
     [DAMAGE_INCOMPLETE_CAPTURE] = {"incomplete-capture", "the trace says that its capture is incomplete"},
     [DAMAGE_MISSING_RECORDS] = {"missing-records", "the footer counts more records than the file holds"},
+    [DAMAGE_BAD_ROW] = {"bad-row", "skipped a row whose values are missing or impossible"},
+    [DAMAGE_BAD_LINE] = {"bad-line", "skipped a log line that is cut or garbled"},
+    [DAMAGE_BAD_ENTRY] = {"bad-entry", "skipped an entry whose values are missing or impossible"},
+    [DAMAGE_UNFINISHED_BUILD] = {"incomplete-compile", "an operation lacks some of its stages; closed at its last line"},
 };
 
 static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {
@@ -44,12 +48,16 @@ static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {
         damage->of[kind].first = place;
     }
     Place *first = &damage->of[kind].first;
-    if (place.unit == first->unit && place.value < first->value) *first = place;
+    if (place.unit == first->unit && place.table == first->table && place.value < first->value) *first = place;
     damage->of[kind].count += count;
 }
 
 void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place) {
     add(damage, kind, 1, (Place){unit, place});
+}
+
+void damage_note_at(Damage *damage, DamageKind kind, Place place) {
+    add(damage, kind, 1, place);
 }
 
 void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t place) {
@@ -61,7 +69,7 @@ void damage_merge(Damage *into, const Damage *from, uint64_t base) {
     for (uint64_t kinds = from->kinds; kinds; kinds &= kinds - 1) {
         DamageKind kind = (DamageKind)__builtin_ctzll(kinds);
         Place first = from->of[kind].first;
-        add(into, kind, from->of[kind].count, (Place){first.unit, first.value + base});
+        add(into, kind, from->of[kind].count, (Place){first.unit, first.value + base, first.table});
     }
 }
 
@@ -70,12 +78,12 @@ const char *damage_code(DamageKind kind) {
 }
 
 const char *place_unit_name(PlaceUnit unit) {
-    static const char *const NAMES[] = {"byte", "stored byte", "line", "event"};
+    static const char *const NAMES[] = {"byte", "stored byte", "line", "event", "row"};
     return NAMES[unit];
 }
 
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
     Place first = damage->of[kind].first;
-    buffer_format(out, "%s %" PRIu64 ": %s", place_unit_name(first.unit), first.value, KINDS[kind].words);
+    buffer_format(out, "%s %" PRIu64 "%s%s: %s", place_unit_name(first.unit), first.value, first.table ? " of " : "", first.table ? first.table : "", KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
 }

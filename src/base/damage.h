@@ -30,15 +30,20 @@ typedef enum DamageKind {
     DAMAGE_INCOMPLETE_RECORD,
     DAMAGE_INCOMPLETE_CAPTURE,
     DAMAGE_MISSING_RECORDS,
+    DAMAGE_BAD_ROW,
+    DAMAGE_BAD_LINE,
+    DAMAGE_BAD_ENTRY,
+    DAMAGE_UNFINISHED_BUILD,
     DAMAGE_KINDS
 } DamageKind;
 
-// Bytes and events count from 0, lines from 1. A stored byte is one of the file before it is decompressed.
-typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT } PlaceUnit;
+// Bytes and events count from 0, lines and rows from 1. A stored byte is one of the file before it is decompressed.
+typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT, AT_ROW } PlaceUnit;
 
 typedef struct Place {
     PlaceUnit unit;
     uint64_t value;
+    const char *table; // of a row; static
 } Place;
 
 typedef struct Damage {
@@ -50,6 +55,7 @@ typedef struct Damage {
 } Damage;
 
 void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place);
+void damage_note_at(Damage *damage, DamageKind kind, Place place);
 // Notes one case of each kind whose bit is set.
 void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t place);
 // Adds damage found in a later piece of the input, whose places count from `base`.

@@ -52,6 +52,20 @@ bool text_split(Text *rest, char separator, Text *piece) {
     return true;
 }
 
+bool text_skip(Text *rest, const char *prefix) {
+    if (!text_starts(*rest, prefix)) return false;
+    *rest = text_from(*rest, strlen(prefix));
+    return true;
+}
+
+Text text_take_digits(Text *rest, unsigned base) {
+    Text digits = {rest->data, 0};
+    while (digits.length < rest->length && (unsigned)hex_digit(digits.data[digits.length]) < base)
+        digits.length++;
+    *rest = text_from(*rest, digits.length);
+    return digits;
+}
+
 bool text_to_uint(Text text, unsigned base, uint64_t *value) {
     uint64_t sum = 0;
     for (size_t i = 0; i < text.length; i++) {

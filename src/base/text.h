@@ -69,6 +69,10 @@ bool text_has_any_case(Text text, const char *part);
 Text text_trim(Text text);
 // Takes what precedes the next `separator` off `rest`. False once `rest` is used up.
 bool text_split(Text *rest, char separator, Text *piece);
+// Takes `prefix` off `rest`, if it is there.
+bool text_skip(Text *rest, const char *prefix);
+// Takes the digits that `rest` starts with.
+Text text_take_digits(Text *rest, unsigned base);
 // The whole of `text` as digits in `base`. False on any other character, or on overflow.
 bool text_to_uint(Text text, unsigned base, uint64_t *value);
 bool text_to_int(Text text, int64_t *value);

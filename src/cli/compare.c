@@ -1,4 +1,4 @@
-#include "cutracer/compare.h"
+#include "compat/cutracer/compare.h"
 
 #include "cli/inputs.h"
 

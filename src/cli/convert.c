@@ -1,4 +1,4 @@
-#include "cutracer/convert.h"
+#include "compat/cutracer/convert.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 #include "cli/run_analysis.h"
-#include "cutracer/histogram_csv.h"
+#include "compat/cutracer/histogram_csv.h"
 
 static const Option OPTIONS[] = {
     {"hist-csv", 0, OPTION_TEXT, "FILE",

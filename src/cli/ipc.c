@@ -1,9 +1,9 @@
-#include "cutracer/ipc.h"
+#include "compat/cutracer/ipc.h"
 
 #include <inttypes.h>
 
 #include "cli/inputs.h"
-#include "cutracer/launch_log.h"
+#include "compat/cutracer/launch_log.h"
 
 static const Option OPTIONS[] = {
     {"chrome-trace", 0, OPTION_TEXT, "FILE", "Proton's in-kernel trace"},

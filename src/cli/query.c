@@ -1,4 +1,4 @@
-#include "cutracer/query/query.h"
+#include "compat/cutracer/query/query.h"
 
 #include <inttypes.h>
 

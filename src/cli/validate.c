@@ -1,7 +1,7 @@
 #include "base/utf8.h"
 #include "cli/inputs.h"
-#include "cutracer/schema.h"
-#include "cutracer/validator.h"
+#include "compat/cutracer/schema.h"
+#include "compat/cutracer/validator.h"
 
 enum { KIND_AUTO = FILE_DELAY_CONFIG + 1 };
 

@@ -1,4 +1,4 @@
-#include "cutracer/warp_summary.h"
+#include "compat/cutracer/warp_summary.h"
 
 #include "base/utf8.h"
 #include "cli/inputs.h"

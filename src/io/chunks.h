@@ -12,6 +12,7 @@ enum { LONGEST_RECORD = 256 << 20 };
 typedef struct ReadOptions {
     size_t threads, chunk_bytes; // neither is 0
     bool portable;
+    bool checks_fields; // a reader also looks for flaws that do not hinder it
     ws_progress_fn *progress;
     void *progress_context;
 } ReadOptions;

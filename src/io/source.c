@@ -77,6 +77,21 @@ Source *source_open(const char *path, ws_error *error) {
     return NULL;
 }
 
+Source *source_of_stream(Stream *text, ws_error *error) {
+    Source *source = text ? calloc(1, sizeof *source) : NULL;
+    if (source) {
+        source->text = text;
+        return source;
+    }
+    stream_close(text);
+    fail_memory(error);
+    return NULL;
+}
+
+static uint64_t stored_offset(const Source *source) {
+    return source->file ? source->file->stream.offset : source->text->offset;
+}
+
 void source_close(Source *source) {
     if (source) stream_close(source->text);
     free(source);
@@ -99,14 +114,14 @@ bool source_claim(Source *source, size_t size, Block *block) {
         block->stored_end = source->offset += block->direct_size;
         return block->direct_size > 0;
     }
-    block->offset = source->file->stream.offset;
+    block->offset = stored_offset(source);
     if (!source->zstd || !zstd_take_frames(source->zstd, size, &block->packed, report)) {
         if (buffer_reserve(&block->text, size))
             block->text.length = stream_read(source->text, block->text.data, size, report);
         else
             fail_memory(&report->error);
     }
-    block->stored_end = source->file->stream.offset;
+    block->stored_end = stored_offset(source);
     return block->text.length || block->packed.length || report->damage.kinds || report->error.status != WS_OK;
 }
 
@@ -132,8 +147,14 @@ bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error
     return (buffer_seal(text) || fail_memory(error)) && got;
 }
 
+bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) {
+    while (source_append(source, text, damage, error))
+        continue;
+    return error->status == WS_OK;
+}
+
 void source_stop(Source *source) {
-    atomic_store(&source->file->stopping, true);
+    if (source->file) atomic_store(&source->file->stopping, true);
 }
 
 void block_free(Block *block) {

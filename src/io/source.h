@@ -7,7 +7,7 @@
 typedef enum Compression { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } Compression;
 
 typedef struct Source {
-    FileStream *file; // the bottom of `text`
+    FileStream *file; // the bottom of `text`; NULL if the text is generated
     Stream *text;
     Stream *zstd; // if frames can be taken whole
     Compression compression;
@@ -27,6 +27,8 @@ typedef struct Block {
 } Block;
 
 Source *source_open(const char *path, ws_error *error);
+// Text that is made as it is read. Takes over `text`, also when it fails.
+Source *source_of_stream(Stream *text, ws_error *error);
 void source_close(Source *source);
 // The start of the text, past any blanks, to tell its format by. Valid until the first claim.
 Text source_start(Source *source);
@@ -36,6 +38,8 @@ bool source_claim(Source *source, size_t size, Block *block);
 void source_fill(Source *source, Block *block, ZstdDecoder **decoder);
 // Appends the next block's text, for readers that need no threads. False at the end, or with `error` set.
 bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error);
+// Appends all the rest.
+bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) MUST_CHECK;
 // Makes a claim that waits for a pipe give up.
 void source_stop(Source *source);
 void block_free(Block *block);

@@ -1,24 +1,16 @@
 #include "io/spool.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "io/temporary.h"
 
 enum { MOST_IN_MEMORY = 8 << 20 };
 
-static bool fail_file(ws_error *error) {
-    return fail_system(error, errno, "cannot use a temporary file (TMPDIR chooses the folder)");
-}
 
 static FILE *open_temporary(void) {
-    const char *folder = getenv("TMPDIR");
     Buffer path = {0};
-    buffer_format(&path, "%s/warpsight-XXXXXX", folder && *folder ? folder : "/tmp");
-    int descriptor = buffer_seal(&path) ? mkstemp(path.data) : -1;
-    if (descriptor >= 0) unlink(path.data);
-    buffer_free(&path);
-    FILE *file = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
-    if (descriptor >= 0 && !file) close(descriptor);
+    FILE *file = temporary_create(&path, NULL) ? fopen(path.data, "w+e") : NULL;
+    temporary_remove(&path);
     return file;
 }
 
@@ -31,13 +23,13 @@ bool spool_add(Spool *spool, Text text, ws_error *error) {
     if (!spool->file) spool->file = open_temporary();
     bool ok = spool->file && fwrite(&text.length, sizeof text.length, 1, spool->file) == 1 &&
               fwrite(text.data, 1, text.length, spool->file) == text.length;
-    return ok || fail_file(error);
+    return ok || fail_temporary(error);
 }
 
 bool spool_next(Spool *spool, Text *text, ws_error *error) {
     size_t length;
     if (!spool->is_rewound && !buffer_seal(&spool->memory)) return fail_memory(error);
-    if (!spool->is_rewound && spool->file && fseek(spool->file, 0, SEEK_SET)) return fail_file(error);
+    if (!spool->is_rewound && spool->file && fseek(spool->file, 0, SEEK_SET)) return fail_temporary(error);
     spool->is_rewound = true;
     if (spool->taken < spool->memory.length) {
         memcpy(&length, spool->memory.data + spool->taken, sizeof length);
@@ -46,13 +38,13 @@ bool spool_next(Spool *spool, Text *text, ws_error *error) {
         return true;
     }
     if (!spool->file) return false;
-    if (fread(&length, sizeof length, 1, spool->file) != 1) return ferror(spool->file) && fail_file(error);
+    if (fread(&length, sizeof length, 1, spool->file) != 1) return ferror(spool->file) && fail_temporary(error);
     spool->item.length = 0;
     if (!buffer_reserve(&spool->item, length)) return fail_memory(error);
     spool->item.length = fread(spool->item.data, 1, length, spool->file);
     buffer_seal(&spool->item);
     *text = buffer_view(&spool->item);
-    return text->length == length || fail_file(error);
+    return text->length == length || fail_temporary(error);
 }
 
 void spool_free(Spool *spool) {

@@ -61,3 +61,21 @@ const Nesting *timeline_nesting(Timeline *timeline) {
     ARRAY_FREE(order);
     return timeline->has_nesting ? nesting : NULL;
 }
+
+uint32_t timeline_slice_at(const Timeline *timeline, uint32_t track, int64_t time) {
+    const Nesting *nesting = &timeline->nesting;
+    const uint32_t *tracks = timeline->slices.track.items;
+    size_t low = 0;
+    for (size_t high = nesting->order.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        uint32_t slice = nesting->order.items[middle];
+        if (tracks[slice] < track || (tracks[slice] == track && slice_start(timeline, slice) <= time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint32_t slice = low && tracks[nesting->order.items[low - 1]] == track ? nesting->order.items[low - 1] : NONE;
+    while (slice != NONE && slice_end(timeline, slice) <= time && slice_start(timeline, slice) != time)
+        slice = nesting->parent.items[slice];
+    return slice;
+}

@@ -14,6 +14,7 @@ static void free_slices(Slices *slices) {
     ARRAY_FREE(slices->track);
     ARRAY_FREE(slices->record);
     ARRAY_FREE(slices->kind);
+    ARRAY_FREE(slices->location);
 }
 
 void timeline_free(Timeline *timeline) {
@@ -26,7 +27,13 @@ void timeline_free(Timeline *timeline) {
     ARRAY_FREE(timeline->flows);
     ARRAY_FREE(timeline->async_spans);
     ARRAY_FREE(timeline->allocations);
+    ARRAY_FREE(timeline->pools);
+    ARRAY_FREE(timeline->sequences);
+    ARRAY_FREE(timeline->details);
+    ARRAY_FREE(timeline->slice_ends);
+    ARRAY_FREE(timeline->flaws);
     ARRAY_FREE(timeline->devices);
+    map_free(&timeline->pool_index);
     ARRAY_FREE(timeline->activities);
     ARRAY_FREE(timeline->nesting.order);
     ARRAY_FREE(timeline->nesting.parent);
@@ -71,4 +78,33 @@ uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id) {
     if (found != NONE) return found;
     if (!ARRAY_ADD(timeline->devices, (Device){.process = process, .id = id})) return NONE;
     return index_last(&timeline->device_index, key, timeline->devices.count);
+}
+
+// Pools of one process and device differ in kind, and are chained by trying the next key.
+uint32_t timeline_pool(Timeline *timeline, Pool pool) {
+    for (uint64_t key = key_pair(pool.process, (uint32_t)pool.device);; key += BIT(61) + 1) {
+        uint32_t found = map_get(&timeline->pool_index, key);
+        if (found == NONE) return ARRAY_ADD(timeline->pools, pool) ? index_last(&timeline->pool_index, key, timeline->pools.count) : NONE;
+        const Pool *known = &timeline->pools.items[found];
+        if (known->process == pool.process && known->device == pool.device && known->kind == pool.kind && known->is_window == pool.is_window) return found;
+    }
+}
+
+bool timeline_note_flaw(Timeline *timeline, const char *code, const char *words, uint32_t record) {
+    for (size_t i = 0; i < timeline->flaws.count; i++) {
+        if (timeline->flaws.items[i].words != words) continue;
+        timeline->flaws.items[i].count++;
+        return true;
+    }
+    return ARRAY_ADD(timeline->flaws, (Flaw){code, words, 1, record});
+}
+
+bool timeline_order_allocations(const Timeline *timeline, KeyedArray *order) {
+    int64_t time = NO_TIME + 1;
+    for (uint32_t i = 0; i < timeline->allocations.count; i++) {
+        const Allocation *event = &timeline->allocations.items[i];
+        if (event->time != NO_TIME) time = event->time; // one without a time stays behind the one before it
+        if (!ARRAY_ADD(*order, (Keyed){event->action == MEMORY_HELD ? NO_TIME : time, i})) return false;
+    }
+    return sort_keyed(order);
 }

@@ -5,6 +5,7 @@
 #include "base/damage.h"
 #include "base/error.h"
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/symbols.h"
 
 // The start of something that the trace does not place in time.
@@ -52,6 +53,7 @@ typedef struct Slices {
     ARRAY(uint64_t) correlation;
     ARRAY(uint32_t) name, category, track, record;
     ARRAY(uint8_t) kind;
+    ARRAY(uint32_t) location; // names such as "train.py:12", only as far as a reader gives any
 } Slices;
 
 typedef struct Instant {
@@ -71,7 +73,8 @@ typedef struct FlowPoint {
     int64_t time;
     uint64_t id;
     uint32_t name, category, track;
-    FlowRole role;
+    uint8_t role;
+    bool leads_backward; // from a forward operator to its backward work
 } FlowPoint;
 
 // Like a slice, but it may end on another track and need not nest.
@@ -80,14 +83,58 @@ typedef struct AsyncSpan {
     uint32_t name, category, track;
 } AsyncSpan;
 
+// One kind of memory on one device, as one process sees it.
+typedef struct Pool {
+    uint32_t process, kind; // `kind` is a name, such as "device" or "pinned"
+    int32_t device;         // -1: the host
+    bool is_window;         // blocks may be older than the trace or outlive it, so that is no fault
+} Pool;
+
+typedef enum MemoryAction {
+    MEMORY_ALLOC,
+    MEMORY_FREE,
+    MEMORY_HELD,    // a block that is older than the trace
+    MEMORY_RESERVE, // only `reserved` changed
+    MEMORY_EXHAUSTED,
+} MemoryAction;
+
+typedef enum AddressKind { ADDRESS_NONE, ADDRESS_NUMBER, ADDRESS_NAME } AddressKind;
+
 typedef struct Allocation {
     int64_t time;
-    int64_t bytes;                     // negative for a free
-    uint64_t address;                  // or NO_ID
-    int64_t total_allocated, reserved; // after it; or -1
-    int32_t device;                    // -1: the host
-    uint32_t track, record;
+    int64_t bytes;                     // or -1
+    int64_t total_allocated, reserved; // of the pool after it; or -1
+    uint64_t address;
+    uint32_t pool, track, record;
+    uint32_t stack; // a name: who asked for it, if the trace says
+    uint8_t action, address_kind;
 } Allocation;
+
+// PyTorch numbers a forward operator, and gives its backward work the same number.
+typedef struct Sequence {
+    uint64_t number;
+    uint32_t slice;
+    bool is_backward;
+} Sequence;
+
+// What a database says of an activity beyond its times, kept so that it can be exported. 0 is not known.
+typedef struct ActivityDetail {
+    uint32_t slice;
+    uint32_t grid[3], block[3], registers;
+    uint64_t shared_bytes, bytes;
+} ActivityDetail;
+
+// A slice that the input ends with an event of its own.
+typedef struct SliceEnd {
+    uint32_t slice, record;
+} SliceEnd;
+
+// A breach of the format's rules that did not hinder reading. `code` and `words` are static.
+typedef struct Flaw {
+    const char *code, *words;
+    uint64_t count;
+    uint32_t first_record;
+} Flaw;
 
 typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_MEMORY, WORK_CLASSES } WorkClass;
 
@@ -121,7 +168,12 @@ typedef struct Timeline {
     ARRAY(Counter) counters;
     ARRAY(FlowPoint) flows;
     ARRAY(AsyncSpan) async_spans;
+    ARRAY(Pool) pools;
     ARRAY(Allocation) allocations;
+    ARRAY(Sequence) sequences;     // by slice
+    ARRAY(ActivityDetail) details; // by slice
+    ARRAY(SliceEnd) slice_ends;
+    ARRAY(Flaw) flaws;
     ARRAY(Device) devices;      // by id, once finished
     ARRAY(Activity) activities; // by device and then by start, once finished
 
@@ -132,7 +184,10 @@ typedef struct Timeline {
     uint64_t records;
     Damage damage;
 
-    Map process_index, track_index, device_index;
+    bool is_checked; // `flaws` have been looked for
+    bool is_summed;  // slices stand for the sums of a saved tree: their starts and their number mean nothing
+
+    Map pool_index, process_index, track_index, device_index;
     Nesting nesting;
     bool has_nesting;
 } Timeline;
@@ -144,13 +199,20 @@ void timeline_free(Timeline *timeline);
 uint32_t timeline_process(Timeline *timeline, Text id);
 uint32_t timeline_track(Timeline *timeline, Text process_id, Text id);
 uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id);
+uint32_t timeline_pool(Timeline *timeline, Pool pool);
+bool timeline_note_flaw(Timeline *timeline, const char *code, const char *words, uint32_t record) MUST_CHECK;
 // Makes room for `extra` calls of timeline_add_slice.
 bool timeline_reserve_slices(Timeline *timeline, size_t extra) MUST_CHECK;
 // Orders devices and activities, links activities to their launches, and looks for damage that only the whole shows.
 // A kernel whose name holds one of `communication_patterns` (NULL, or ended by NULL) becomes communication.
 bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) MUST_CHECK;
+// Indexes of the allocations: blocks older than the trace first, then by time, and ties in file order.
+bool timeline_order_allocations(const Timeline *timeline, KeyedArray *order) MUST_CHECK;
 // Derived when first asked for. NULL if memory is short.
 const Nesting *timeline_nesting(Timeline *timeline);
+
+// The innermost slice of the track that holds `time`, or NONE. Needs the nesting.
+uint32_t timeline_slice_at(const Timeline *timeline, uint32_t track, int64_t time);
 
 static inline uint32_t timeline_add_slice(Timeline *timeline, Slice slice) {
     Slices *slices = &timeline->slices;
@@ -172,6 +234,10 @@ static inline Text timeline_text(const Timeline *timeline, uint32_t name) {
 
 static inline Text slice_name(const Timeline *timeline, size_t slice) {
     return timeline_text(timeline, timeline->slices.name.items[slice]);
+}
+
+static inline uint32_t slice_location(const Timeline *timeline, size_t slice) {
+    return slice < timeline->slices.location.count ? timeline->slices.location.items[slice] : NO_NAME;
 }
 
 static inline int64_t slice_start(const Timeline *timeline, size_t slice) {

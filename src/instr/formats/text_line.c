@@ -1,10 +1,5 @@
 #include "instr/formats/text_line.h"
 
-static bool take(Text *rest, const char *word) {
-    if (!text_starts(*rest, word)) return false;
-    *rest = text_from(*rest, strlen(word));
-    return true;
-}
 
 static bool take_space(Text *rest) {
     size_t before = rest->length;
@@ -14,30 +9,26 @@ static bool take_space(Text *rest) {
 }
 
 static bool take_number(Text *rest, unsigned base, uint64_t *number) {
-    Text digits = {rest->data, 0};
-    while (digits.length < rest->length && (unsigned)hex_digit(digits.data[digits.length]) < base)
-        digits.length++;
-    *rest = text_from(*rest, digits.length);
-    return text_to_uint(digits, base, number);
+    return text_to_uint(text_take_digits(rest, base), base, number);
 }
 
 static bool take_dash(Text *rest) {
-    return take_space(rest) && take(rest, "-") && take_space(rest);
+    return take_space(rest) && text_skip(rest, "-") && take_space(rest);
 }
 
 // "LABEL 12 - "
 static bool take_labelled(Text *rest, const char *label, uint64_t *number) {
-    return take(rest, label) && take_space(rest) && take_number(rest, 10, number) && take_dash(rest);
+    return text_skip(rest, label) && take_space(rest) && take_number(rest, 10, number) && take_dash(rest);
 }
 
 static bool take_context(Text *rest, uint64_t *context) {
     *context = 0;
-    return take(rest, "(nil)") || (take(rest, "0x") && take_number(rest, 16, context));
+    return text_skip(rest, "(nil)") || (text_skip(rest, "0x") && take_number(rest, 16, context));
 }
 
 static bool take_cta(Text *rest, uint64_t cta[3]) {
-    return take(rest, "CTA") && take_space(rest) && take_number(rest, 10, &cta[0]) && take(rest, ",") &&
-           take_number(rest, 10, &cta[1]) && take(rest, ",") && take_number(rest, 10, &cta[2]) && take_dash(rest);
+    return text_skip(rest, "CTA") && take_space(rest) && take_number(rest, 10, &cta[0]) && text_skip(rest, ",") &&
+           take_number(rest, 10, &cta[1]) && text_skip(rest, ",") && take_number(rest, 10, &cta[2]) && take_dash(rest);
 }
 
 static bool parse_header(Text rest, TextHeader *header) {
@@ -56,11 +47,11 @@ static bool parse_values(Text rest, LineKind kind, TextLine *line) {
     enum { ADDRESS_DIGITS = 16 };
     for (line->count = 0; rest.length; line->count++) {
         uint64_t operand, position;
-        if (kind == LINE_REGISTERS && !(take(&rest, "Reg") && take_number(&rest, 10, &operand) && take(&rest, "_")))
+        if (kind == LINE_REGISTERS && !(text_skip(&rest, "Reg") && take_number(&rest, 10, &operand) && text_skip(&rest, "_")))
             return false;
-        if (line->count == LANES || !take(&rest, kind == LINE_UNIFORM ? "UR" : "T") ||
-            !take_number(&rest, 10, &position) || position >= LANES || !take(&rest, ":") || !take_space(&rest) ||
-            !take(&rest, "0x"))
+        if (line->count == LANES || !text_skip(&rest, kind == LINE_UNIFORM ? "UR" : "T") ||
+            !take_number(&rest, 10, &position) || position >= LANES || !text_skip(&rest, ":") || !take_space(&rest) ||
+            !text_skip(&rest, "0x"))
             return false;
         if (kind != LINE_ADDRESSES && position != line->count) return false;
         size_t before = rest.length;
@@ -74,13 +65,13 @@ static bool parse_values(Text rest, LineKind kind, TextLine *line) {
 
 static LineKind parse(Text rest, TextLine *line) {
     if (!rest.length) return LINE_BLANK;
-    if (take(&rest, "CTX")) return parse_header(rest, &line->header) ? LINE_HEADER : LINE_BAD;
+    if (text_skip(&rest, "CTX")) return parse_header(rest, &line->header) ? LINE_HEADER : LINE_BAD;
     if (text_is(rest, "Memory Addresses:")) return LINE_ADDRESS_TITLE;
-    bool has_star = take(&rest, "*");
+    bool has_star = text_skip(&rest, "*");
     take_space(&rest);
     LineKind kind = LINE_ADDRESSES;
     if (text_starts(rest, "Reg")) kind = LINE_REGISTERS;
-    if (has_star && take(&rest, "UR:")) kind = LINE_UNIFORM;
+    if (has_star && text_skip(&rest, "UR:")) kind = LINE_UNIFORM;
     take_space(&rest);
     return parse_values(rest, kind, line) ? kind : LINE_BAD;
 }

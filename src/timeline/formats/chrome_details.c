@@ -28,6 +28,11 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
         value_to_int(value_member(member->value, "rank"), &timeline->rank);
         value_to_int(value_member(member->value, "world_size"), &timeline->world_size);
     }
+    if (value_is(member->key, "convertedFrom") && value_is_string(member->value)) {
+        uint32_t name = chrome_intern(loader, member->value);
+        if (name == NONE) return false;
+        timeline->producer = timeline_text(timeline, name).data;
+    }
     if (value_is(member->key, "baseTimeNanoseconds")) value_to_int(member->value, &timeline->epoch);
     if (value_is(member->key, "beginningOfTime") && value_to_nanoseconds(member->value, &timeline->epoch))
         loader->clues |= BIT(CLUE_CLANG);
@@ -52,31 +57,11 @@ bool chrome_add_metadata(Loader *loader, const LinkedEvent *event) {
     return process->name != NONE && process->labels != NONE && track->name != NONE;
 }
 
-static bool read_allocation(Value args, Allocation *allocation) {
-    enum { KINETO_CPU = 0 };
-    int64_t type = KINETO_CPU, device = 0, address;
-    bool has_bytes = false;
-    Value key, value;
-    for (Cursor members = cursor_of_object(args); cursor_member(&members, &key, &value);) {
-        if (value_is(key, "Bytes")) has_bytes = value_to_int(value, &allocation->bytes);
-        if (value_is(key, "Device Type")) value_to_int(value, &type);
-        if (value_is(key, "Device Id")) value_to_int(value, &device);
-        if (value_is(key, "Total Allocated")) value_to_int(value, &allocation->total_allocated);
-        if (value_is(key, "Total Reserved")) value_to_int(value, &allocation->reserved);
-        if (value_is(key, "Addr") && !value_to_address(value, &allocation->address) && value_to_int(value, &address))
-            allocation->address = (uint64_t)address;
-    }
-    allocation->device = type == KINETO_CPU ? -1 : (int32_t)MAX(MIN(device, INT32_MAX), 0);
-    return has_bytes;
-}
 
 bool chrome_add_instant(Loader *loader, const LinkedEvent *event) {
-    Timeline *timeline = loader->timeline;
-    int64_t time = event->parsed->time;
-    Allocation allocation = {time, 0, NO_ID, -1, -1, -1, event->track, event->record};
-    if (text_is(timeline_text(timeline, event->name), "[memory]") && read_allocation(args_of(event), &allocation))
-        return ARRAY_ADD(timeline->allocations, allocation);
-    return ARRAY_ADD(timeline->instants, (Instant){time, event->name, event->category, event->track});
+    bool is_allocation = event->name == loader->alloc_name || event->name == loader->free_name;
+    if (!is_allocation && !chrome_add_allocator_event(loader, event, &is_allocation)) return false;
+    return is_allocation || ARRAY_ADD(loader->timeline->instants, (Instant){event->parsed->time, event->name, event->category, event->track});
 }
 
 // Counters with an id are counters of their own.

@@ -14,6 +14,8 @@ enum {
     EVENT_HAS_CALL_STACK = 32,
     EVENT_IS_EMPTY = 64, // "{}", with which some writers open the list
     EVENT_HAS_ID = 128,
+    EVENT_HAS_SEQUENCE = 256,
+    EVENT_IS_BACKWARD = 512,
 };
 
 // What nearly every event needs is picked out here. The rest is read from `source` when it is wanted.
@@ -24,9 +26,10 @@ typedef struct ChromeEvent {
     Symbol *text_id;         // an id that is not a small number
     Symbol *name, *category; // NULL if absent
     Symbol *track;           // see chrome_track_ids; its `link` is free for the consumer's use
+    uint64_t sequence;
     int32_t device;
     char phase; // 0 if it has none
-    uint8_t flags;
+    uint16_t flags;
 } ChromeEvent;
 
 // A member of the root object, other than the event list.

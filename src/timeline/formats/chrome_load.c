@@ -36,6 +36,11 @@ static int64_t usable_duration(Loader *loader, int64_t start, int64_t duration, 
     return 0;
 }
 
+static bool add_sequence(Timeline *timeline, const ChromeEvent *parsed, uint32_t slice) {
+    bool is_backward = parsed->flags & EVENT_IS_BACKWARD || text_starts(slice_name(timeline, slice), "autograd::engine::evaluate_function");
+    return ARRAY_ADD(timeline->sequences, (Sequence){parsed->sequence, slice, is_backward});
+}
+
 static bool add_slice(Loader *loader, const LinkedEvent *event) {
     const ChromeEvent *parsed = event->parsed;
     const CategoryRule *rule = chrome_category_rule(loader, event->category);
@@ -46,6 +51,7 @@ static bool add_slice(Loader *loader, const LinkedEvent *event) {
     uint32_t slice =
         timeline_add_slice(loader->timeline, (Slice){parsed->time, duration, event->id, event->name, event->category,
                                                      event->track, event->record, rule->kind});
+    if (parsed->flags & EVENT_HAS_SEQUENCE && !add_sequence(loader->timeline, parsed, slice)) return false;
     if (parsed->flags & EVENT_HAS_CALL_STACK) loader->clues |= BIT(CLUE_PROTON);
     if (parsed->flags & (EVENT_HAS_DEVICE | EVENT_GROUPS_OTHERS)) {
         SliceHint hint = {slice, parsed->flags & EVENT_HAS_DEVICE ? parsed->device : -1,
@@ -66,8 +72,9 @@ static bool add_flow(Loader *loader, const LinkedEvent *event) {
     const ChromeEvent *parsed = event->parsed;
     FlowRole role = parsed->phase == 's' ? FLOW_START : parsed->phase == 't' ? FLOW_STEP : FLOW_END;
     if (role == FLOW_END && !(parsed->flags & EVENT_BINDS_TO_ENCLOSING)) role = FLOW_END_AT_NEXT_SLICE;
+    bool leads_backward = event->category == loader->backward_flows[0] || event->category == loader->backward_flows[1];
     return ARRAY_ADD(loader->timeline->flows,
-                     (FlowPoint){parsed->time, event->id, event->name, event->category, event->track, role});
+                     (FlowPoint){parsed->time, event->id, event->name, event->category, event->track, (uint8_t)role, leads_backward});
 }
 
 typedef bool PhaseReader(Loader *loader, const LinkedEvent *event);
@@ -113,9 +120,11 @@ static bool add_batch(Loader *loader, const ChromeBatch *batch, ws_error *error)
         bool is_lost = parsed->phase ? !read && parsed->flags & EVENT_HAS_DURATION : !(parsed->flags & EVENT_IS_EMPTY);
         if (is_lost) note(loader, DAMAGE_NOT_AN_EVENT, event.record);
         if (!loader->events && timeline->records >= PATIENCE) return fail_no_events(error);
+        if (timeline->is_checked && !chrome_check_fields(loader, parsed, event.record)) return fail_memory(error);
         if (!read) continue;
         if (parsed->time == NO_TIME && parsed->phase != 'M') note(loader, DAMAGE_NO_TIME, event.record);
         if (!link_event(timeline, parsed, &event) || !read(loader, &event)) return fail_memory(error);
+        if (UNLIKELY(event.name == loader->alloc_name || event.name == loader->free_name) && !chrome_add_alloc_or_free(loader, &event)) return fail_memory(error);
     }
     return true;
 }
@@ -144,6 +153,7 @@ static bool close_slices(Loader *loader) {
         if (mark->partner == NONE) note(loader, mark->is_begin ? DAMAGE_UNCLOSED_BEGIN : DAMAGE_SURPLUS_END, record);
         if (!mark->is_begin) continue;
         const Mark *end = mark->partner == NONE ? NULL : &marks[mark->partner];
+        if (end && !ARRAY_ADD(loader->timeline->slice_ends, (SliceEnd){mark->payload, loader->ends.items[end->payload].record})) return false;
         int64_t until = end ? end->time : latest;
         if (mark->time != NO_TIME && until != NO_TIME)
             slices->duration.items[mark->payload] = usable_duration(loader, mark->time, until - mark->time, record);
@@ -176,8 +186,24 @@ static void free_loader(Loader *loader) {
     buffer_free(&loader->group_key);
 }
 
+static bool name_what_is_looked_for(Loader *loader) {
+    Symbols *names = &loader->timeline->names;
+    loader->alloc_name = symbols_id(names, TEXT("alloc"));
+    loader->free_name = symbols_id(names, TEXT("free"));
+    loader->backward_flows[0] = symbols_id(names, TEXT("fwdbwd"));
+    loader->backward_flows[1] = symbols_id(names, TEXT("forward_backward"));
+    return loader->alloc_name != NONE && loader->free_name != NONE && loader->backward_flows[0] != NONE && loader->backward_flows[1] != NONE;
+}
+
+static bool conclude(Loader *loader) {
+    chrome_drop_false_allocations(loader);
+    return close_slices(loader) && close_async_spans(loader) && chrome_apply_producer_rules(loader) && (!loader->timeline->is_checked || chrome_check_time_order(loader));
+}
+
 bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline, ws_error *error) {
     Loader loader = {.timeline = timeline};
+    timeline->is_checked = options->checks_fields;
+    if (!name_what_is_looked_for(&loader)) return fail_memory(error);
     ChromeReader *reader = chrome_open(source, options, &timeline->damage, error);
     for (const ChromeBatch *batch; reader && (batch = chrome_next(reader, error));)
         if (!add_batch(&loader, batch, error)) break;
@@ -186,7 +212,7 @@ bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline,
     chrome_close(reader);
     if (!loader.events && timeline->damage.kinds & telling) fail_no_events(error);
     if (error->status == WS_OK &&
-        !(close_slices(&loader) && close_async_spans(&loader) && chrome_apply_producer_rules(&loader)))
+        !conclude(&loader))
         fail_memory(error);
     free_loader(&loader);
     return error->status == WS_OK;

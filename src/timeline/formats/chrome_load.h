@@ -38,6 +38,8 @@ typedef struct Loader {
     ARRAY(EndEvent) ends;
     Symbols async_groups;
     Buffer scratch, group_key;
+    uint32_t alloc_name, free_name, backward_flows[2]; // names that are looked for
+    bool has_addressed_allocation;
     uint64_t events; // elements that have a phase
 } Loader;
 
@@ -61,6 +63,15 @@ bool chrome_add_instant(Loader *loader, const LinkedEvent *event);
 bool chrome_add_counters(Loader *loader, const LinkedEvent *event);
 bool chrome_add_bound_flow(Loader *loader, const LinkedEvent *event);
 bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event);
+
+// chrome_memory.c: PyTorch's "[memory]" instants, and events of any phase called "alloc" or "free".
+bool chrome_add_allocator_event(Loader *loader, const LinkedEvent *event, bool *is_one);
+bool chrome_add_alloc_or_free(Loader *loader, const LinkedEvent *event);
+void chrome_drop_false_allocations(Loader *loader);
+
+// chrome_checks.c: the format's rules, for `lint`.
+bool chrome_check_fields(Loader *loader, const ChromeEvent *event, uint32_t record);
+bool chrome_check_time_order(Loader *loader);
 
 // chrome_producers.c: what the slices of each producer mean.
 const CategoryRule *chrome_look_up_category(Loader *loader, uint32_t category);

@@ -186,6 +186,6 @@ bool chrome_apply_producer_rules(Loader *loader) {
     free(process_rules);
     name_devices(loader);
     uint64_t clues = loader->clues & (BIT(CLUES) - 1);
-    if (clues) timeline->producer = PRODUCERS[__builtin_ctzll(clues)];
+    if (clues && !timeline->producer) timeline->producer = PRODUCERS[__builtin_ctzll(clues)];
     return ok;
 }

@@ -20,7 +20,7 @@ enum {
     KERNELS,
     DESC,
     CALL_STACK,
-    EVENT_LIST
+    EVENT_LIST, SEQUENCE, FORWARD_THREAD
 };
 
 static const Field FIELDS[] = {
@@ -39,6 +39,8 @@ static const Field FIELDS[] = {
     {"correlation", CORRELATION, "args"},
     {"connection_id", CORRELATION, "args"}, // Ascend
     {"device", DEVICE, "args"},
+    {"Sequence number", SEQUENCE, "args"},
+    {"Fwd thread id", FORWARD_THREAD, "args"},
     {"kernels", KERNELS, "args"}, // rpd
     {"desc", DESC, "args"},
     {"call_stack", CALL_STACK, "args"}, // Proton
@@ -163,6 +165,9 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     if (value_is(record_get(record, BINDING), "e")) event->flags |= EVENT_BINDS_TO_ENCLOSING;
     if (record->present & (BIT(DEVICE) | BIT(BIND_ID) | BIT(CALL_STACK) | BIT(KERNELS) | BIT(DESC)))
         take_rare_fields(worker, event);
+    uint64_t forward_thread;
+    if (value_to_uint(record_get(record, SEQUENCE), &event->sequence)) event->flags |= EVENT_HAS_SEQUENCE;
+    if (value_to_uint(record_get(record, FORWARD_THREAD), &forward_thread) && forward_thread) event->flags |= EVENT_IS_BACKWARD;
     bool is_slice = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
     event->track = intern_track(worker);
     return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&

@@ -1,0 +1,124 @@
+#include "io/database.h"
+
+#include <unistd.h>
+
+enum { WRITE_VERSION = 18, READ_VERSION = 19, JOURNAL = 1, WRITE_AHEAD_LOG = 2, LOCK_WAIT_MS = 300 };
+
+bool is_database(Text start) {
+    return start.length > READ_VERSION && text_starts(start, "SQLite format 3");
+}
+
+static bool fail_database(sqlite3 *handle, ws_error *error) {
+    int code = sqlite3_errcode(handle);
+    if (code == SQLITE_NOMEM) return fail_memory(error);
+    if (code == SQLITE_BUSY || code == SQLITE_LOCKED)
+        return FAIL(error, WS_ERROR_IO, "the database is locked; wait for the program that is writing it, or read a copy");
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return FAIL(error, WS_ERROR_IO, "the database is corrupt or cut short (%s); export it again", sqlite3_errmsg(handle));
+    return FAIL(error, WS_ERROR_IO, "cannot read the database: %s", sqlite3_errmsg(handle));
+}
+
+// Even a read-only connection makes files beside a database in write-ahead mode, unless it is told that nobody writes.
+static void write_uri(Buffer *uri, const char *path, bool has_log_mode) {
+    buffer_format(uri, "%s-wal", path);
+    bool is_at_rest = has_log_mode && buffer_seal(uri) && access(uri->data, F_OK);
+    uri->length = 0;
+    buffer_string(uri, *path == '/' ? "file://" : "file:./");
+    for (; *path; path++)
+        buffer_format(uri, strchr("%?#", *path) ? "%%%02x" : "%c", *path);
+    buffer_string(uri, is_at_rest ? "?immutable=1" : "?mode=ro");
+}
+
+static bool open_file(Database *database, Source *source, const char *path, ws_error *error) {
+    Buffer uri = {0};
+    write_uri(&uri, path, source_start(source).data[READ_VERSION] == WRITE_AHEAD_LOG);
+    int code = buffer_seal(&uri) ? sqlite3_open_v2(uri.data, &database->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
+    buffer_free(&uri);
+    return code == SQLITE_OK || fail_database(database->handle, error);
+}
+
+static bool open_image(Database *database, Source *source, ws_error *error) {
+    Buffer *image = &database->image;
+    Damage damage = {0};
+    if (!source_read_all(source, image, &damage, error)) return false;
+    if (damage.kinds) return FAIL(error, WS_ERROR_IO, "the compressed database is corrupt or cut short");
+    image->data[WRITE_VERSION] = image->data[READ_VERSION] = JOURNAL;
+    sqlite3_int64 size = (sqlite3_int64)image->length;
+    return (sqlite3_open_v2(":memory:", &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
+            sqlite3_deserialize(database->handle, "main", (unsigned char *)image->data, size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK) ||
+           fail_database(database->handle, error);
+}
+
+bool database_open(Database *database, Source *source, const char *path, ws_error *error) {
+    *database = (Database){0};
+    if (!(source->is_direct && strcmp(path, "-") != 0 ? open_file(database, source, path, error) : open_image(database, source, error))) return false;
+    sqlite3_busy_timeout(database->handle, LOCK_WAIT_MS);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    // One transaction for all reads, so that they see one state and no later one can meet a lock.
+    return sqlite3_exec(database->handle, "BEGIN; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK || fail_database(database->handle, error);
+}
+
+void database_close(Database *database) {
+    sqlite3_close(database->handle);
+    buffer_free(&database->image);
+    *database = (Database){0};
+}
+
+bool database_has_column(const Database *database, const char *table, const char *column) {
+    return sqlite3_table_column_metadata(database->handle, "main", table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+bool database_has_table(const Database *database, const char *table) {
+    return database_has_column(database, table, NULL);
+}
+
+Rows rows_open(const Database *database, const char *table, const char *columns, ws_error *error) {
+    Rows rows = {NULL, error, {AT_ROW, 0, table}};
+    if (!database_has_table(database, table)) return rows;
+    Buffer query = {0}, name = {0};
+    for (Text rest = text_of(columns), column; text_split(&rest, ' ', &column); name.length = 0) {
+        buffer_text(&name, column);
+        bool is_there = buffer_seal(&name) && database_has_column(database, table, name.data);
+        buffer_format(&query, is_there ? "%s [%.*s]" : "%s NULL AS [%.*s]", query.length ? "," : "SELECT", TEXT_ARGS(column));
+    }
+    buffer_format(&query, " FROM [%s] NOT INDEXED", table);
+    if (!buffer_seal(&query) || name.failed)
+        fail_memory(error);
+    else if (sqlite3_prepare_v2(database->handle, query.data, -1, &rows.statement, NULL) != SQLITE_OK)
+        fail_database(database->handle, error);
+    buffer_free(&query);
+    buffer_free(&name);
+    return rows;
+}
+
+bool rows_next(Rows *rows) {
+    int code = rows->statement && rows->error->status == WS_OK ? sqlite3_step(rows->statement) : SQLITE_DONE;
+    rows->place.value++;
+    if (code == SQLITE_ROW) return true;
+    if (code != SQLITE_DONE) fail_database(sqlite3_db_handle(rows->statement), rows->error);
+    sqlite3_finalize(rows->statement);
+    rows->statement = NULL;
+    return false;
+}
+
+bool row_integer(const Rows *rows, int column, int64_t *value) {
+    sqlite3_value *cell = sqlite3_column_value(rows->statement, column);
+    int type = sqlite3_value_type(cell);
+    // Tools that edit an export with pandas turn integer columns with nulls into reals.
+    bool is_whole = type == SQLITE_INTEGER || (type == SQLITE_FLOAT && (double)sqlite3_value_int64(cell) == sqlite3_value_double(cell));
+    if (is_whole) *value = sqlite3_value_int64(cell);
+    return is_whole;
+}
+
+int64_t row_integer_or(const Rows *rows, int column, int64_t fallback) {
+    row_integer(rows, column, &fallback);
+    return fallback;
+}
+
+Text row_text(const Rows *rows, int column) {
+    int type = sqlite3_column_type(rows->statement, column);
+    if (type != SQLITE_TEXT && type != SQLITE_BLOB) return (Text){0};
+    const char *data = type == SQLITE_TEXT ? (const char *)sqlite3_column_text(rows->statement, column) : sqlite3_column_blob(rows->statement, column);
+    return (Text){data ? data : "", (size_t)sqlite3_column_bytes(rows->statement, column)};
+}

@@ -1,0 +1,52 @@
+// What the databases of Nsight Systems and nvprof share: both store CUPTI's activity records, a table for each kind.
+// Once `error` is set, these do nothing and the loops over rows end.
+#pragma once
+
+#include "timeline/formats/readers.h"
+
+#define CUPTI_TABLE(name) "CUPTI_ACTIVITY_KIND_" name
+
+typedef struct Cupti {
+    const Database *database;
+    Timeline *timeline;
+    ws_error *error;
+    Map strings;         // by their id in the database
+    Map demangled;       // by name
+    Map threads;         // tracks, by process and thread
+    Map process_numbers; // 0, 1, ... by process
+    Map gpus;            // the GPU behind a process's device number, where the database says
+    Map gpu_names;
+    Symbols streams;     // a stream's `link` is its track
+    bool has_processes;  // device rows say whose they are
+    ARRAY(uint32_t) open_slices;
+    uint32_t api_category, operator_category, range_category;
+    Buffer scratch;
+} Cupti;
+
+Cupti cupti_begin(const Database *database, Timeline *timeline, ws_error *error);
+// Closes open ranges, names the devices and frees the rest. True if there was no error.
+bool cupti_end(Cupti *cupti);
+
+void cupti_check(Cupti *cupti, bool has_memory);
+uint32_t cupti_name(Cupti *cupti, Text text);
+void cupti_read_strings(Cupti *cupti, const char *table, const char *columns);
+// The string whose id is in the column, or the text that is there itself. NO_NAME if there is neither.
+uint32_t cupti_string(Cupti *cupti, const Rows *rows, int column);
+// `process` is all that identifies it; its low 24 bits are the pid.
+uint32_t cupti_thread(Cupti *cupti, uint64_t process, uint32_t thread);
+uint64_t cupti_correlation(Cupti *cupti, uint64_t process, const Rows *rows, int column);
+
+// Counts the row as a record and reads its first two columns as a start and an end. False for a bad row, which is noted.
+bool cupti_read_times(Cupti *cupti, const Rows *rows, Slice *slice);
+// The same for a row with one time.
+bool cupti_read_time(Cupti *cupti, const Rows *rows, int column, int64_t *time);
+void cupti_skip_row(Cupti *cupti, const Rows *rows);
+// Returns the slice, or NONE.
+uint32_t cupti_add_slice(Cupti *cupti, Slice slice);
+// `slice` needs no name, category or kind.
+void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place place);
+// `kind` is CUPTI's, counted from pageable.
+void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, int64_t kind);
+
+// Kernels, copies, fills, graphs and waits, in cupti_device.c.
+void cupti_read_device_tables(Cupti *cupti);

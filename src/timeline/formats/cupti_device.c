@@ -1,0 +1,115 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/cxx_name.h"
+#include "timeline/formats/cupti.h"
+
+#define COMMON "start end deviceId streamId correlationId globalPid "
+enum { DEVICE = 2, STREAM, CORRELATION, GLOBAL_PID, OWN };
+#define KERNEL_COLUMNS COMMON "demangledName name mangledName shortName gridX gridY gridZ blockX blockY blockZ registersPerThread staticSharedMemory dynamicSharedMemory"
+enum { LAST_NAME = OWN + 3, GRID, BLOCK = GRID + 3, REGISTERS = BLOCK + 3, STATIC_SHARED, DYNAMIC_SHARED };
+
+typedef enum RowKind { ROW_KERNEL, ROW_COPY, ROW_FILL, ROW_GRAPH, ROW_WAIT } RowKind;
+
+typedef struct DeviceTable {
+    const char *name, *columns, *category;
+    RowKind kind;
+} DeviceTable;
+
+static const DeviceTable TABLES[] = {
+    {CUPTI_TABLE("KERNEL"), KERNEL_COLUMNS, "kernel", ROW_KERNEL},
+    {CUPTI_TABLE("CONCURRENT_KERNEL"), KERNEL_COLUMNS, "kernel", ROW_KERNEL},
+    {CUPTI_TABLE("MEMCPY"), COMMON "bytes copyKind", "gpu_memcpy", ROW_COPY},
+    {CUPTI_TABLE("MEMCPY2"), COMMON "bytes copyKind", "gpu_memcpy", ROW_COPY},
+    {CUPTI_TABLE("MEMSET"), COMMON "bytes", "gpu_memset", ROW_FILL},
+    {CUPTI_TABLE("GRAPH_TRACE"), COMMON "graphId", "kernel", ROW_GRAPH},
+    {CUPTI_TABLE("SYNCHRONIZATION"), COMMON "syncType type", "cuda_sync", ROW_WAIT},
+};
+
+static uint32_t kernel_name(Cupti *cupti, const Rows *rows) {
+    uint32_t name = NO_NAME;
+    for (int column = OWN; column <= LAST_NAME && name == NO_NAME; column++)
+        name = cupti_string(cupti, rows, column);
+    uint32_t known = map_get(&cupti->demangled, name);
+    if (LIKELY(known != NONE)) return known;
+    char *demangled = cxx_demangle(timeline_text(cupti->timeline, name));
+    known = demangled ? cupti_name(cupti, text_of(demangled)) : name == NO_NAME ? cupti_name(cupti, TEXT("(unnamed kernel)")) : name;
+    free(demangled);
+    cupti_check(cupti, map_put(&cupti->demangled, name, known));
+    return known;
+}
+
+static uint32_t row_name(Cupti *cupti, const Rows *rows, RowKind kind) {
+    static const char *const COPIES[] = {"Memcpy", "Memcpy HtoD", "Memcpy DtoH", "Memcpy HtoA", "Memcpy AtoH", "Memcpy AtoA", "Memcpy AtoD", "Memcpy DtoA",
+                                         "Memcpy DtoD", "Memcpy HtoH", "Memcpy PtoP", "Memcpy unified HtoD", "Memcpy unified DtoH", "Memcpy unified DtoD"};
+    static const char *const WAITS[] = {"Sync", "Event Sync", "Stream Wait Event", "Stream Sync", "Context Sync"};
+    if (kind == ROW_KERNEL) return kernel_name(cupti, rows);
+    if (kind == ROW_FILL || kind == ROW_GRAPH) return cupti_name(cupti, kind == ROW_FILL ? TEXT("Memset") : TEXT("CUDA graph"));
+    uint64_t which = (uint64_t)row_integer_or(rows, OWN + 1, kind == ROW_WAIT ? row_integer_or(rows, OWN, 0) : 0);
+    return cupti_name(cupti, text_of(kind == ROW_COPY ? COPIES[which < COUNT_OF(COPIES) ? which : 0] : WAITS[which < COUNT_OF(WAITS) ? which : 0]));
+}
+
+// Processes that share a GPU share its row in the summary, but each has streams of its own. Waits get a track apart,
+// since they overlap the work that they wait for.
+static uint32_t stream_track(Cupti *cupti, uint64_t process, uint32_t gpu, int64_t stream, bool is_wait) {
+    uint64_t parts[] = {process, gpu, is_wait ? UINT64_MAX : (uint32_t)stream};
+    Symbol *key = symbols_intern(&cupti->streams, (Text){(const char *)parts, sizeof parts});
+    if (!key || key->link != NONE) return key ? key->link : NONE;
+    Buffer *ids = &cupti->scratch;
+    ids->length = 0;
+    buffer_format(ids, "GPU %" PRIu32, gpu);
+    size_t pid_length = ids->length, tracks = cupti->timeline->tracks.count;
+    buffer_format(ids, is_wait ? "waits" : "stream %" PRIu32, (uint32_t)stream);
+    for (int attempt = 0; attempt < 2 && !ids->failed && tracks == cupti->timeline->tracks.count; attempt++) {
+        key->link = timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
+        buffer_format(ids, " of process %" PRIu64, process & 0xffffff);
+    }
+    return key->link;
+}
+
+static void add_detail(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t slice) {
+    ActivityDetail detail = {slice};
+    if (kind == ROW_COPY || kind == ROW_FILL) detail.bytes = (uint64_t)row_integer_or(rows, OWN, 0);
+    for (int axis = 0; kind == ROW_KERNEL && axis < 3; axis++) {
+        detail.grid[axis] = (uint32_t)row_integer_or(rows, GRID + axis, 0);
+        detail.block[axis] = (uint32_t)row_integer_or(rows, BLOCK + axis, 0);
+    }
+    if (kind == ROW_KERNEL) {
+        detail.registers = (uint32_t)row_integer_or(rows, REGISTERS, 0);
+        detail.shared_bytes = (uint64_t)row_integer_or(rows, STATIC_SHARED, 0) + (uint64_t)row_integer_or(rows, DYNAMIC_SHARED, 0);
+    }
+    cupti_check(cupti, ARRAY_ADD(cupti->timeline->details, detail));
+}
+
+static void add_row(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t category) {
+    Timeline *timeline = cupti->timeline;
+    Slice slice;
+    if (!cupti_read_times(cupti, rows, &slice)) return;
+    uint64_t process = (uint64_t)row_integer_or(rows, GLOBAL_PID, 0) >> 24;
+    uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX, gpu = map_get(&cupti->gpus, key_pair(process & 0xffffff, id));
+    if (gpu == NONE) gpu = id;
+    slice.kind = kind == ROW_WAIT ? SLICE_DEVICE_NOTE : SLICE_ACTIVITY;
+    slice.category = category;
+    slice.name = row_name(cupti, rows, kind);
+    slice.correlation = cupti_correlation(cupti, process, rows, CORRELATION);
+    slice.track = stream_track(cupti, process, gpu, row_integer_or(rows, STREAM, 0), kind == ROW_WAIT);
+    cupti_check(cupti, slice.track != NONE);
+    uint32_t index = cupti_add_slice(cupti, slice);
+    if (index == NONE || kind == ROW_WAIT) return;
+    uint32_t device = timeline_device(timeline, slice_process(timeline, index), (int32_t)id), name = map_get(&cupti->gpu_names, gpu);
+    cupti_check(cupti, device != NONE && ARRAY_ADD(timeline->activities, (Activity){index, device, NONE, kind == ROW_COPY || kind == ROW_FILL ? WORK_MEMORY : WORK_COMPUTE}));
+    if (device != NONE && name != NONE) timeline->devices.items[device].name = name;
+    add_detail(cupti, rows, kind, index);
+}
+
+void cupti_read_device_tables(Cupti *cupti) {
+    cupti->has_processes = true;
+    for (const DeviceTable *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++)
+        if (table->kind != ROW_WAIT && database_has_table(cupti->database, table->name))
+            cupti->has_processes &= database_has_column(cupti->database, table->name, "globalPid");
+    for (const DeviceTable *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
+        uint32_t category = cupti_name(cupti, text_of(table->category));
+        for (Rows rows = rows_open(cupti->database, table->name, table->columns, cupti->error); rows_next(&rows);)
+            add_row(cupti, &rows, table->kind, category);
+    }
+}

@@ -1,0 +1,33 @@
+#include "timeline/formats/range_text.h"
+
+static bool is_backward_name(Text name) {
+    if (text_starts(name, "autograd::engine::evaluate_function") || text_ends(name, "Backwards")) return true;
+    while (name.length && is_digit(name.data[name.length - 1]))
+        name.length--;
+    return text_ends(name, "Backward");
+}
+
+// Takes "KEY=" with a blank allowed on each side of the sign.
+static bool skip_key(Text *rest, const char *key) {
+    Text after = *rest;
+    if (!text_skip(&after, key)) return false;
+    text_skip(&after, " ");
+    if (!text_skip(&after, "=")) return false;
+    text_skip(&after, " ");
+    *rest = after;
+    return true;
+}
+
+RangeText range_text_parse(Text text) {
+    RangeText range = {.name = text};
+    for (const char *comma; !range.is_operator && (comma = text_find(text, ", "));) {
+        text = text_between(comma + 2, text_end(text));
+        range.is_backward = skip_key(&text, "stashed seq");
+        bool is_numbered = range.is_backward || skip_key(&text, "seq");
+        range.is_operator = is_numbered || skip_key(&text, "op_id") || skip_key(&text, "sizes");
+        if (range.is_operator) range.name = text_between(range.name.data, comma);
+        if (is_numbered) range.has_sequence = text_to_uint(text_take_digits(&text, 10), 10, &range.sequence) && (!text.length || text.data[0] == ',');
+    }
+    range.is_backward = range.has_sequence && (range.is_backward || is_backward_name(range.name));
+    return range;
+}

@@ -1,0 +1,152 @@
+#include "timeline/replay.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+typedef struct Player {
+    const Timeline *timeline;
+    ReplayStep *steps;
+    Map last_at[ADDRESS_NAME + 1]; // the latest block at each address, by kind of address
+    void *extents;                 // a search tree of the live blocks, none of which overlap
+} Player;
+
+static uint64_t last_byte(const Allocation *block) {
+    uint64_t more = (uint64_t)MAX(block->bytes, 1) - 1;
+    return block->address > UINT64_MAX - more ? UINT64_MAX : block->address + more;
+}
+
+// Blocks that overlap compare equal.
+static int by_extent(const void *left, const void *right) {
+    const Allocation *a = left, *b = right;
+    return last_byte(a) < b->address ? -1 : a->address > last_byte(b);
+}
+
+static void end_block(Player *player, uint32_t block, uint32_t by) {
+    const Allocation *event = step_event(player->timeline, &player->steps[block]);
+    const Allocation *const *found = tfind(event, &player->extents, by_extent);
+    if (found && *found == event) tdelete(event, &player->extents, by_extent);
+    player->steps[block].partner = by;
+}
+
+static bool play_alloc(Player *player, uint32_t index, const Allocation *event) {
+    Map *last_at = &player->last_at[event->address_kind];
+    uint32_t before = map_get(last_at, event->address);
+    if (before != NONE && player->steps[before].partner == NONE) {
+        player->steps[index].fault = FAULT_OVERLAP;
+        end_block(player, before, index);
+    }
+    if (event->address_kind == ADDRESS_NUMBER && event->bytes) {
+        const Allocation *const *found = tsearch(event, &player->extents, by_extent);
+        if (!found) return false;
+        if (*found != event) player->steps[index].fault = FAULT_OVERLAP;
+    }
+    return map_put(last_at, event->address, index);
+}
+
+static void play_free(Player *player, uint32_t index, const Allocation *event) {
+    ReplayStep *step = &player->steps[index];
+    uint32_t block = map_get(&player->last_at[event->address_kind], event->address);
+    if (block == NONE || player->steps[block].partner != NONE) {
+        step->fault = block == NONE ? FAULT_UNKNOWN_FREE : FAULT_DOUBLE_FREE;
+        return;
+    }
+    end_block(player, block, index);
+    step->partner = block;
+    int64_t size = step_event(player->timeline, &player->steps[block])->bytes;
+    if (event->bytes < 0) step->bytes = MAX(size, 0);
+    if (event->bytes >= 0 && size >= 0 && event->bytes != size) step->fault = FAULT_WRONG_SIZE;
+}
+
+static void keep_nothing(void *block) {
+    (void)block;
+}
+
+static bool pair_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool) {
+    Player player = {timeline, steps};
+    bool ok = true;
+    for (uint32_t i = (uint32_t)pool->first; ok && i < pool->end; i++) {
+        const Allocation *event = step_event(timeline, &steps[i]);
+        if (!is_block(event) && event->action != MEMORY_FREE) continue;
+        pool->has_addresses |= event->address_kind != ADDRESS_NONE;
+        if (!event->address_kind)
+            steps[i].fault = FAULT_NO_ADDRESS;
+        else if (is_block(event))
+            ok = play_alloc(&player, i, event);
+        else
+            play_free(&player, i, event);
+    }
+    tdestroy(player.extents, keep_nothing);
+    map_free(&player.last_at[ADDRESS_NUMBER]);
+    map_free(&player.last_at[ADDRESS_NAME]);
+    return ok;
+}
+
+// Sums of nonsense stay within range, so that their differences do too.
+static int64_t moved(int64_t level, int64_t by) {
+    const int64_t most = INT64_C(1) << 61;
+    return MAX(MIN(level + MAX(MIN(by, most), -most), most), -most);
+}
+
+static int64_t change_of(const Allocation *event, const ReplayStep *step) {
+    return event->action == MEMORY_ALLOC ? step->bytes : event->action == MEMORY_FREE ? -step->bytes : 0;
+}
+
+// From the first total that the trace gives. Without totals, from the blocks that are known to be older.
+static void find_start_level(const Timeline *timeline, const ReplayStep *steps, bool is_window, PoolReplay *pool) {
+    int64_t net = 0;
+    pool->has_levels = !is_window;
+    for (const ReplayStep *step = steps + pool->first; step < steps + pool->end; step++) {
+        const Allocation *event = step_event(timeline, step);
+        net = moved(net, change_of(event, step));
+        if (event->total_allocated >= 0) {
+            pool->start_level = MAX(moved(-net, event->total_allocated), 0);
+            pool->has_levels = true;
+            return;
+        }
+        pool->has_levels |= event->action == MEMORY_HELD;
+        if (event->action == MEMORY_HELD || step->fault == FAULT_UNKNOWN_FREE) pool->start_level = moved(pool->start_level, step->bytes);
+    }
+}
+
+static void add_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool) {
+    int64_t level = pool->peak_level = pool->start_level;
+    pool->peak_step = SIZE_MAX;
+    pool->peak_reserved = -1;
+    for (size_t i = pool->first; i < pool->end; i++) {
+        const Allocation *event = step_event(timeline, &steps[i]);
+        pool->allocs += event->action == MEMORY_ALLOC;
+        pool->frees += event->action == MEMORY_FREE;
+        pool->final_net = moved(pool->final_net, change_of(event, &steps[i]));
+        pool->peak_net = MAX(pool->peak_net, pool->final_net);
+        pool->peak_reserved = MAX(pool->peak_reserved, event->reserved);
+        steps[i].level = level = event->total_allocated >= 0 ? moved(0, event->total_allocated) : moved(level, change_of(event, &steps[i]));
+        if (level > pool->peak_level) pool->peak_step = i;
+        pool->peak_level = MAX(pool->peak_level, level);
+    }
+}
+
+bool replay_allocations(const Timeline *timeline, Replay *replay) {
+    KeyedArray order = {0};
+    bool ok = timeline_order_allocations(timeline, &order) && ARRAY_EXTEND(replay->pools, timeline->pools.count) && ARRAY_EXTEND(replay->steps, order.count);
+    for (size_t i = 0; ok && i < order.count; i++)
+        order.items[i].key = timeline->allocations.items[order.items[i].index].pool;
+    ok = ok && sort_keyed(&order);
+    for (size_t i = 0; ok && i < order.count; i++) {
+        PoolReplay *pool = &replay->pools.items[order.items[i].key];
+        if (!pool->end) pool->first = i;
+        pool->end = i + 1;
+        replay->steps.items[i] = (ReplayStep){order.items[i].index, NONE, MAX(timeline->allocations.items[order.items[i].index].bytes, 0)};
+    }
+    ARRAY_FREE(order);
+    for (size_t i = 0; ok && i < replay->pools.count; i++) {
+        ok = pair_up(timeline, replay->steps.items, &replay->pools.items[i]);
+        find_start_level(timeline, replay->steps.items, timeline->pools.items[i].is_window, &replay->pools.items[i]);
+        add_up(timeline, replay->steps.items, &replay->pools.items[i]);
+    }
+    return ok;
+}
+
+void replay_free(Replay *replay) {
+    ARRAY_FREE(replay->steps);
+    ARRAY_FREE(replay->pools);
+}
