@@ -52,7 +52,8 @@ typedef struct ws_open_options {
     void *progress_context;
     /* More name fragments that make a kernel communication, ended by NULL. They must outlive the trace. */
     const char *const *communication_patterns;
-    uint64_t flags; /* WS_OPEN_* */
+    uint64_t flags;        /* WS_OPEN_* */
+    const char *companion; /* of torchtracer's cpu.db: the same run's nvprof database, or NULL */
 } ws_open_options;
 
 enum { WS_OPEN_PORTABLE = 1 }; /* do not use vector instructions */
@@ -68,9 +69,24 @@ WS_API void ws_trace_close(ws_trace *trace);
 typedef struct ws_result ws_result;
 typedef struct ws_table ws_table;
 
-/* Runs the analysis called `name`, such as "summary". A timeline is loaded once and kept. An instruction trace is
- * read anew for each call, so one that comes from a pipe can be analysed once. */
+typedef struct ws_analyze_options {
+    size_t size;
+    uint64_t flags; /* WS_ANALYZE_* */
+    /* For "lint": a CSV log of nvidia-smi, or NULL; the bytes in it that are not the job's, or 0 to guess; and the
+     * log's index for each device, if they differ. */
+    const char *nvml_log;
+    int64_t nvml_baseline;
+    const int64_t *nvml_indexes;
+    size_t nvml_index_count;
+} ws_analyze_options;
+
+enum { WS_ANALYZE_SHOW_ALL = 1 }; /* "tree" folds nothing */
+
+/* Runs "summary", "tree", "lint", "allocations" or "histogram". A timeline is loaded once and kept. An instruction
+ * trace is read anew for each call, so one that comes from a pipe can be analysed once. */
 WS_API ws_result *ws_trace_analyze(ws_trace *trace, const char *name, ws_error *error);
+WS_API ws_result *ws_trace_analyze_with(ws_trace *trace, const char *name, const ws_analyze_options *options,
+                                        ws_error *error);
 /* Moves all of `other` to the end of `result`, and frees `other` whether or not that works. */
 WS_API bool ws_result_append(ws_result *result, ws_result *other, ws_error *error);
 WS_API void ws_result_free(ws_result *result);

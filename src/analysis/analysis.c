@@ -5,6 +5,9 @@ const Analysis ANALYSES[] = {
      {timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices},
      {&INSTRUCTION_MIX}},
     {"histogram", {NULL}, {&REGION_HISTOGRAM}},
+    {"tree", {timeline_tree}},
+    {"lint", {timeline_lint}, .needs_flaws = true},
+    {"allocations", {timeline_allocations}},
     {0},
 };
 

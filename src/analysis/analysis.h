@@ -6,7 +6,22 @@
 #include "result/result.h"
 #include "timeline/timeline.h"
 
-typedef bool TimelinePass(Timeline *timeline, ws_result *result);
+// What the user has added to the bare name of an analysis.
+typedef struct Request {
+    bool shows_all;
+    const GpuUse *gpus; // as nvidia-smi saw them
+    size_t gpu_count;
+    const int64_t *gpu_indexes; // by device
+    size_t gpu_index_count;
+    int64_t baseline;
+} Request;
+
+typedef bool TimelinePass(Timeline *timeline, const Request *request, ws_result *result);
+
+// The empty name is not available.
+static inline Cell cell_name(const Timeline *timeline, uint32_t name) {
+    return cell_if(name != NO_NAME, cell_text(timeline_text(timeline, name)));
+}
 
 // Several of these share one reading of an instruction trace. The state begins zeroed.
 typedef struct InstrPass {
@@ -23,11 +38,13 @@ typedef struct Analysis {
     // Each list ends at its first NULL. An empty one means that the analysis is not for that kind of trace.
     TimelinePass *timeline[MOST_PASSES];
     const InstrPass *instructions[MOST_PASSES];
+    bool needs_flaws;
 } Analysis;
 
 // Ended by one without a name.
 extern const Analysis ANALYSES[];
 const Analysis *analysis_find(const char *name);
 
-TimelinePass timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices;
+TimelinePass timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices,
+    timeline_tree, timeline_lint, timeline_allocations;
 extern const InstrPass INSTRUCTION_MIX, REGION_HISTOGRAM;

@@ -20,7 +20,6 @@ static Text after_group(Text text) {
     return text_from(text, at);
 }
 
-
 // Passes parameters, and the lambdas that are defined in a function: its name is what says what they do.
 static bool skip_noise(Text *text, bool follows_name) {
     if (text_skip(text, "(anonymous namespace)::") || text_skip(text, "<unnamed>::")) return true;

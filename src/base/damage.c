@@ -38,7 +38,8 @@ static const struct {
     [DAMAGE_BAD_ROW] = {"bad-row", "skipped a row whose values are missing or impossible"},
     [DAMAGE_BAD_LINE] = {"bad-line", "skipped a log line that is cut or garbled"},
     [DAMAGE_BAD_ENTRY] = {"bad-entry", "skipped an entry whose values are missing or impossible"},
-    [DAMAGE_UNFINISHED_BUILD] = {"incomplete-compile", "an operation lacks some of its stages; closed at its last line"},
+    [DAMAGE_UNFINISHED_BUILD] = {"incomplete-compile",
+                                 "an operation lacks some of its stages; closed at its last line"},
 };
 
 static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {
@@ -84,6 +85,7 @@ const char *place_unit_name(PlaceUnit unit) {
 
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
     Place first = damage->of[kind].first;
-    buffer_format(out, "%s %" PRIu64 "%s%s: %s", place_unit_name(first.unit), first.value, first.table ? " of " : "", first.table ? first.table : "", KINDS[kind].words);
+    buffer_format(out, "%s %" PRIu64 "%s%s: %s", place_unit_name(first.unit), first.value, first.table ? " of " : "",
+                  first.table ? first.table : "", KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
 }

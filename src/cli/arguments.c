@@ -108,3 +108,11 @@ int option_choice(const Arguments *arguments, const char *name, int fallback) {
     const Given *given = last_given(arguments, name);
     return given ? choice_index(given->option, given->value) : fallback;
 }
+
+bool option_values(const Arguments *arguments, const char *name, OptionValues *values) {
+    if (!ARRAY_EXTEND(*values, arguments->options.count + 1)) return false;
+    for (size_t i = 0, count = 0; i < arguments->options.count; i++)
+        if (!strcmp(arguments->options.items[i].option->name, name))
+            values->items[count++] = arguments->options.items[i].value;
+    return true;
+}

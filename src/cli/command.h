@@ -44,7 +44,8 @@ struct Command {
 };
 
 extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
-    WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND;
+    WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND, TREE_COMMAND, LINT_COMMAND, ALLOCATIONS_COMMAND,
+    AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND;
 
 // False after it has printed what is wrong.
 bool arguments_parse(Arguments *arguments, char **words);
@@ -54,6 +55,10 @@ const char *option_text(const Arguments *arguments, const char *name, const char
 int64_t option_integer(const Arguments *arguments, const char *name, int64_t fallback);
 // The position of the given choice in its list, or `fallback`.
 int option_choice(const Arguments *arguments, const char *name, int fallback);
+
+// Every value given, and then NULL.
+typedef ARRAY(const char *) OptionValues;
+bool option_values(const Arguments *arguments, const char *name, OptionValues *values) MUST_CHECK;
 
 static inline bool option_given(const Arguments *arguments, const char *name) {
     return option_text(arguments, name, NULL) != NULL;

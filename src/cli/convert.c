@@ -1,77 +1,117 @@
-#include "compat/cutracer/convert.h"
+#include "cli/convert.h"
 
-#include <inttypes.h>
-
-#include "cli/inputs.h"
-
-enum { TO_NDJSON, TO_TEXT, TO_UNKNOWN };
+#define ASCEND_OUTPUT "out_log_trace_output.json"
 
 static const Option OPTIONS[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "What to write: NAME.ndjson or NAME.log, perhaps with .zst or .gz; or -"},
-    {"to", 0, OPTION_CHOICE, "ndjson|text", "The format, if the name does not say"},
+    {"output", 'o', OPTION_TEXT, "FILE",
+     "NAME.json, .folded, .sqlite, .ndjson or .log, perhaps with .gz or .zst; or -"},
+    {"to", 0, OPTION_CHOICE, "chrome|folded|sqlite|ndjson|text", "The format, if the name does not say"},
+    {"start", 0, OPTION_TEXT, "TIME", "Keep what lasts past TIME from the start of the trace, as in 1.5s, 20ms or 7us"},
+    {"end", 0, OPTION_TEXT, "TIME", "Keep what starts before TIME"},
+    {"step", 0, OPTION_TEXT, "N[-M]", "Keep these steps, with the device work that they launched"},
+    {"track", 0, OPTION_TEXT, "TEXT", "Keep processes and threads with this id, or this in their name (repeatable)"},
+    {"align", 0, OPTION_CHOICE, "clock|start|none",
+     "How to line up several timelines (default: clock, if all have one)"},
+    {"input", 'i', OPTION_TEXT, "LOG", "Convert an Ascend C compile log (default output: " ASCEND_OUTPUT ")"},
+    {"reports", 0, OPTION_TEXT, "FOLDER", "With -i: also write datalog.txt and check_info.txt there"},
     {0},
 };
 
-static int target_of_name(Text name) {
-    if (text_ends(name, ".ndjson") || text_ends(name, ".jsonl")) return TO_NDJSON;
-    return text_ends(name, ".log") || text_ends(name, ".txt") ? TO_TEXT : TO_UNKNOWN;
+static Target target_of_name(Text name) {
+    static const struct {
+        const char *suffix;
+        Target target;
+    } SUFFIXES[] = {{".json", TO_CHROME},   {".chrome_trace", TO_CHROME}, {".folded", TO_FOLDED},
+                    {".sqlite", TO_SQLITE}, {".sqlite3", TO_SQLITE},      {".db", TO_SQLITE},
+                    {".ndjson", TO_NDJSON}, {".jsonl", TO_NDJSON},        {".log", TO_TEXT},
+                    {".txt", TO_TEXT}};
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
+        if (text_ends(name, SUFFIXES[i].suffix)) return SUFFIXES[i].target;
+    return TO_UNKNOWN;
 }
 
-static bool convert_file(void *conversion, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
-                         Damage *damage, ws_error *error) {
-    if (!syntax->recognize(source_start(source)) && !format_detect(source, "", error)) return false;
-    if (!syntax->recognize(source_start(source))) return FAIL(error, WS_ERROR_FORMAT, "not an instruction trace");
-    return convert_trace(conversion, source, syntax, options, damage, error);
+static bool parse_time(const Arguments *arguments, const char *option, int64_t *time) {
+    static const char *const UNITS[][2] = {{"ns", "e-3"}, {"us", ""}, {"ms", "e3"}, {"s", "e6"}};
+    const char *given = option_text(arguments, option, NULL);
+    *time = NO_TIME;
+    Text text = text_of(given ? given : "");
+    size_t unit = 0;
+    while (unit < COUNT_OF(UNITS) && !text_ends(text, UNITS[unit][0]))
+        unit++;
+    Buffer microseconds = {0};
+    if (unit < COUNT_OF(UNITS))
+        buffer_format(&microseconds, "%.*s%s", (int)(text.length - strlen(UNITS[unit][0])), text.data, UNITS[unit][1]);
+    if (text_is(text, "0")) buffer_char(&microseconds, '0');
+    bool ok = !given || (buffer_seal(&microseconds) &&
+                         value_to_nanoseconds(value_parse(buffer_view(&microseconds)), time) && *time >= 0);
+    buffer_free(&microseconds);
+    return ok || !usage_error("convert", "Invalid value for '--%s': '%s' is not a time such as 1.5s, 20ms or 7us.",
+                              option, given);
 }
 
-static bool warn_of_losses(const Conversion *conversion) {
-    if (conversion->left_out)
-        console_say("Warning: ",
-                    "left out %" PRIu64 " of %" PRIu64
-                    " records: the text format holds only whole opcode, register and address records",
-                    conversion->left_out, conversion->left_out + conversion->written);
-    if (conversion->without_sass)
-        console_say("Warning: ", "records without SASS, written as UNKNOWN: %" PRIu64, conversion->without_sass);
-    if (conversion->adopted)
-        console_say("Warning: ", "records without a header, which now read as part of the kernel before them: %" PRIu64,
-                    conversion->adopted);
-    return conversion->left_out || conversion->without_sass || conversion->adopted;
+static bool parse_cut(const Arguments *arguments, CutOptions *cut) {
+    const char *steps = option_text(arguments, "step", NULL);
+    cut->first_step = cut->last_step = -1;
+    if (!parse_time(arguments, "start", &cut->start) || !parse_time(arguments, "end", &cut->end)) return false;
+    if (cut->end != NO_TIME && cut->end <= cut->start)
+        return !usage_error("convert", "--end must be later than --start.");
+    if (!steps) return true;
+    Text rest = text_of(steps), first;
+    bool ok = text_split(&rest, '-', &first) && text_to_int(first, &cut->first_step) &&
+              text_to_int(rest.data ? rest : first, &cut->last_step) && cut->first_step <= cut->last_step;
+    return ok ||
+           !usage_error("convert", "Invalid value for '--step': '%s' is not a number, or two with - between.", steps);
 }
 
-static int convert_all(Inputs *inputs, const char *path, Compression compression, bool to_text) {
-    Conversion conversion = {
-        open_output(inputs, path, (OutputOptions){.compression = compression, .frame_bytes = CUTRACER_FRAME_BYTES}),
-        to_text};
-    if (!conversion.output) return EXIT_FAILED;
-    int status = EXIT_RAN;
-    for (size_t i = 0; status == EXIT_RAN && !conversion.has_output_failed && i < inputs->files.count; i++)
-        status = read_entries(inputs, inputs->files.items[i].path, convert_file, &conversion);
-    if (warn_of_losses(&conversion) && inputs->is_strict) {
-        console_say("Error: ", "the conversion is not faithful, and --strict was given");
-        status = EXIT_FAILED;
-    }
-    return finish_output(conversion.output, status);
+static int convert_log_option(const Arguments *arguments, Inputs *inputs, const char *log) {
+    Destination destination = {option_text(arguments, "output", ASCEND_OUTPUT), TO_CHROME};
+    destination.compression = compression_of_name(destination.path, NULL);
+    int status = inputs_add_file(inputs, log, EXIT_FAILED);
+    if (status != EXIT_RAN) return status;
+    ws_error error = {WS_OK};
+    Source *source = source_open(log, &error);
+    error_name_file(&error, log);
+    return source ? convert_compile_log(inputs, source, destination, option_text(arguments, "reports", NULL), true)
+                  : console_error(&error);
+}
+
+static int convert_operands(const Arguments *arguments, Inputs *inputs, ChromeJob job) {
+    Destination destination = {option_text(arguments, "output", NULL)};
+    if (!arguments->operands.count || !destination.path)
+        return usage_error("convert", "Give TRACE... -o FILE, or -i LOG.");
+    Text stem;
+    destination.compression = compression_of_name(destination.path, &stem);
+    destination.target = (Target)option_choice(arguments, "to", (int)target_of_name(stem));
+    if (destination.target == TO_UNKNOWN)
+        return usage_error("convert", "The name '%s' does not say which format to write; give --to.", destination.path);
+    bool is_timeline = destination.target < TO_NDJSON;
+    if (!is_timeline && cut_is_wanted(&job.cut))
+        return usage_error("convert", "Only timelines can be cut; for records, use `query --format ndjson`.");
+    int status = inputs_add_operands(inputs, arguments, is_timeline ? WS_TIMELINE : WS_INSTRUCTIONS, EXIT_FAILED);
+    if (status != EXIT_RAN) return status;
+    return is_timeline ? convert_timelines(inputs, destination, job) : convert_instructions(inputs, destination);
 }
 
 static int run(const Arguments *arguments) {
-    const char *path = option_text(arguments, "output", NULL);
-    if (!path) return usage_error("convert", "Missing option '--output'.");
-    Text stem;
-    Compression compression = compression_of_name(path, &stem);
-    int target = option_choice(arguments, "to", target_of_name(stem));
-    if (target == TO_UNKNOWN)
-        return usage_error("convert", "The name '%s' does not say which format to write; give --to.", path);
-    Inputs inputs;
-    int status = inputs_gather(&inputs, arguments, WS_INSTRUCTIONS, EXIT_FAILED);
-    if (status == EXIT_RAN) status = convert_all(&inputs, path, compression, target == TO_TEXT);
+    const char *log = option_text(arguments, "input", NULL);
+    ChromeJob job = {.alignment = (Alignment)option_choice(arguments, "align", ALIGN_BY_CLOCK)};
+    OptionValues tracks = {0};
+    if (!parse_cut(arguments, &job.cut)) return EXIT_USAGE;
+    if (!option_values(arguments, "track", &tracks)) return console_no_memory();
+    if (tracks.items[0]) job.cut.tracks = tracks.items;
+    Inputs inputs = inputs_from_options(arguments);
+    int status;
+    if (log && (arguments->operands.count || cut_is_wanted(&job.cut) ||
+                option_choice(arguments, "to", TO_CHROME) != TO_CHROME))
+        status =
+            usage_error("convert", "-i converts one whole log to a Chrome trace; for more, name the log without -i.");
+    else
+        status = log ? convert_log_option(arguments, &inputs, log) : convert_operands(arguments, &inputs, job);
     inputs_free(&inputs);
+    ARRAY_FREE(tracks);
     return status;
 }
 
-const Command CONVERT_COMMAND = {"convert",
-                                 "TRACE... -o FILE",
-                                 1,
-                                 SIZE_MAX,
-                                 "Rewrite a trace in another format or compression, repaired",
-                                 {OPTIONS, READING_OPTIONS},
-                                 run};
+const Command CONVERT_COMMAND = {
+    "convert", "TRACE... -o FILE", 0, SIZE_MAX, "Rewrite, repair, cut or merge traces", {OPTIONS, READING_OPTIONS},
+    run};

@@ -43,7 +43,7 @@ static int show(const Arguments *arguments, const Inputs *inputs, const ws_resul
 }
 
 static int run(const Arguments *arguments) {
-    return run_analysis(arguments, "histogram", NULL, show);
+    return run_analysis(arguments, (AnalysisRun){"histogram", .show = show});
 }
 
 const Command HISTOGRAM_COMMAND = {"analyze histogram",

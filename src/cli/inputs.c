@@ -81,19 +81,43 @@ int inputs_add_file(Inputs *inputs, const char *path, int missing_status) {
     return ARRAY_ADD(inputs->files, (InputFile){path, false}) ? EXIT_RAN : console_no_memory();
 }
 
-int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
+Inputs inputs_from_options(const Arguments *arguments) {
     bool shows_progress = !option_given(arguments, "no-progress") && console_shows_progress();
-    *inputs = (Inputs){
-        .are_several = arguments->operands.count > 1,
+    return (Inputs){
         .is_strict = option_given(arguments, "strict"),
-        .options = {.size = sizeof inputs->options,
+        .options = {.size = sizeof(ws_open_options),
                     .threads = (size_t)option_integer(arguments, "threads", 0),
                     .chunk_bytes = (size_t)option_integer(arguments, "chunk-bytes", 0),
                     .progress = shows_progress ? progress_update : NULL,
-                    .progress_context = &inputs->progress,
                     .flags = option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0},
     };
+}
+
+// A pipe is not looked at, since that would use it up.
+static bool has_format(const char *path, FormatId format) {
+    struct stat about;
+    ws_trace *trace = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISREG(about.st_mode)
+                          ? ws_trace_open(path, NULL, NULL)
+                          : NULL;
+    bool has_it = trace && !strcmp(ws_trace_format(trace), FORMATS[format].name);
+    ws_trace_close(trace);
+    return has_it;
+}
+
+// torchtracer's two databases, given alone, are one run.
+static void pair_companions(Inputs *inputs) {
+    InputFile *files = inputs->files.items;
+    for (size_t i = 0; inputs->files.count == 2 && i < 2; i++) {
+        if (!has_format(files[i].path, FORMAT_TORCHTRACER) || !has_format(files[!i].path, FORMAT_NVPROF)) continue;
+        files[i].companion = files[!i].path;
+        files[!i].is_companion = true;
+    }
+}
+
+int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
     int status = EXIT_RAN;
+    inputs->are_several = arguments->operands.count > 1;
+    inputs->options.progress_context = &inputs->progress;
     for (size_t i = 0; i < arguments->operands.count && status == EXIT_RAN; i++) {
         const char *path = arguments->operands.items[i];
         struct stat about;
@@ -101,26 +125,18 @@ int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int miss
         inputs->are_several |= is_folder;
         status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);
     }
+    if (kind != WS_INSTRUCTIONS) pair_companions(inputs);
     return status;
+}
+
+int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
+    *inputs = inputs_from_options(arguments);
+    return inputs_add_operands(inputs, arguments, kind, missing_status);
 }
 
 void inputs_free(Inputs *inputs) {
     ARRAY_FREE(inputs->files);
     arena_free(&inputs->paths);
-}
-
-int read_entries(Inputs *inputs, const char *path, EntryReader *read, void *context) {
-    ws_error error = {WS_OK};
-    Damage damage = {0};
-    ReadOptions options = read_options_from(&inputs->options);
-    progress_begin(&inputs->progress, path);
-    Source *source = source_open(path, &error);
-    const EntrySyntax *syntax = source ? format_detect_entries(source, path, &error) : NULL;
-    bool ok = syntax && read(context, source, syntax, &options, &damage, &error);
-    source_close(source);
-    progress_end(&inputs->progress);
-    error_name_file(&error, path);
-    return ok ? report_damage(inputs, path, &damage) : console_error(&error);
 }
 
 static bool is_input(const Inputs *inputs, const char *path) {

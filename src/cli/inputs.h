@@ -12,6 +12,8 @@ extern const Option READING_OPTIONS[];
 typedef struct InputFile {
     const char *path;
     bool is_from_folder;
+    const char *companion; // of torchtracer's cpu.db, the nvprof database that was given with it
+    bool is_companion;
 } InputFile;
 
 typedef struct Inputs {
@@ -27,6 +29,10 @@ enum { ANY_KIND = -1 };
 
 // Takes the operands, and replaces each folder by the traces of `kind` in it. Returns an exit status, having printed
 // any error. A missing file is `missing_status`, since CUTracer's commands count it as wrong usage.
+int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
+// Without any files yet.
+Inputs inputs_from_options(const Arguments *arguments);
+// Both of the above.
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
 bool is_named_as_trace(const char *path);
 int inputs_add_file(Inputs *inputs, const char *path, int missing_status);
@@ -36,7 +42,8 @@ void inputs_free(Inputs *inputs);
 typedef bool EntryReader(void *context, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
                          Damage *damage, ws_error *error);
 // Opens the file, runs `read` with a progress line, and prints damage and errors. Returns an exit status.
-int read_entries(Inputs *inputs, const char *path, EntryReader *read, void *context);
+// With `takes_timelines`, their events are the entries.
+int read_entries(Inputs *inputs, InputFile file, bool takes_timelines, EntryReader *read, void *context);
 
 // Prints why, and gives NULL, if `path` cannot be written or is one of the inputs. NULL is standard output.
 Output *open_output(const Inputs *inputs, const char *path, OutputOptions options);

@@ -4,9 +4,13 @@
 #include "cli/inputs.h"
 
 static const Command *const COMMANDS[] = {
-    &SUMMARY_COMMAND,   &QUERY_COMMAND,   &VALIDATE_COMMAND,
-    &COMPARE_COMMAND,   &CONVERT_COMMAND, &WARP_SUMMARY_COMMAND,
-    &HISTOGRAM_COMMAND, &IPC_COMMAND,     NULL,
+    &SUMMARY_COMMAND,       &TREE_COMMAND,
+    &QUERY_COMMAND,         &LINT_COMMAND,
+    &VALIDATE_COMMAND,      &COMPARE_COMMAND,
+    &CONVERT_COMMAND,       &ALLOCATIONS_COMMAND,
+    &WARP_SUMMARY_COMMAND,  &HISTOGRAM_COMMAND,
+    &IPC_COMMAND,           &AGGREGATE_COMMAND,
+    &MEMTRACE_LINT_COMMAND, NULL,
 };
 
 static int print_and_free(Buffer *text) {
@@ -60,6 +64,12 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     char **words = argv + (argc > 0);
+    // apr takes --json before the command.
+    if (*words && words[1] && !strcmp(*words, "--json") && match(MEMTRACE_LINT_COMMAND.name, words + 1)) {
+        char *flag = words[0];
+        words[0] = words[1];
+        words[1] = flag;
+    }
     for (const Command *const *command = COMMANDS; *command; command++) {
         size_t count = match((*command)->name, words);
         if (count) return run(*command, words + count);

@@ -74,7 +74,7 @@ static int run_query(const Arguments *arguments, Inputs *inputs, const Filters *
     int status =
         query_begin(&query, query_options(arguments, filters), output, &error) ? EXIT_RAN : console_error(&error);
     for (size_t i = 0; status == EXIT_RAN && i < inputs->files.count && !(i && query.has_enough); i++)
-        status = read_entries(inputs, inputs->files.items[i].path, read_into_query, &query);
+        status = read_entries(inputs, inputs->files.items[i], true, read_into_query, &query);
     if (status == EXIT_RAN && !query_end(&query, &error)) status = console_error(&error);
     status = finish_output(output, status);
     if (status == EXIT_RAN && path && query.options.group_by) console_say("", "Output written to %s", path);
@@ -88,7 +88,7 @@ static int run(const Arguments *arguments) {
     Inputs inputs;
     Filters filters = {0};
     ws_error error = {WS_OK};
-    int status = inputs_gather(&inputs, arguments, WS_INSTRUCTIONS, EXIT_USAGE);
+    int status = inputs_gather(&inputs, arguments, ANY_KIND, EXIT_USAGE);
     if (status == EXIT_RAN) {
         bool ok = check_options(arguments, &error) &&
                   parse_filters(arguments, read_options_from(&inputs.options).threads, &filters, &error);
@@ -99,10 +99,6 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command QUERY_COMMAND = {"query",
-                               "TRACE...",
-                               1,
-                               SIZE_MAX,
-                               "Filter, group and count the records of an instruction trace",
-                               {OPTIONS, READING_OPTIONS},
-                               run};
+const Command QUERY_COMMAND = {
+    "query", "TRACE...", 1, SIZE_MAX, "Filter, group and count a trace's records or events", {OPTIONS, READING_OPTIONS},
+    run};

@@ -14,11 +14,12 @@ const Option RESULT_OPTIONS[] = {
 };
 
 // NULL, with `*status` set unless the file was only passed over.
-static ws_result *analyze_file(Inputs *inputs, InputFile file, const char *name, int *status) {
+static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun *run, int *status) {
     ws_error error;
     progress_begin(&inputs->progress, file.path);
+    inputs->options.companion = file.companion;
     ws_trace *trace = ws_trace_open(file.path, &inputs->options, &error);
-    ws_result *result = trace ? ws_trace_analyze(trace, name, &error) : NULL;
+    ws_result *result = trace ? ws_trace_analyze_with(trace, run->name, &run->options, &error) : NULL;
     ws_trace_close(trace);
     progress_end(&inputs->progress);
     if (!result) {
@@ -37,11 +38,12 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const char *name,
     return NULL;
 }
 
-static int analyze_inputs(Inputs *inputs, const char *name, ws_result **result) {
+static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **result) {
     int status = EXIT_RAN;
     *result = NULL;
     for (size_t i = 0; i < inputs->files.count; i++) {
-        ws_result *next = analyze_file(inputs, inputs->files.items[i], name, &status);
+        if (inputs->files.items[i].is_companion) continue;
+        ws_result *next = analyze_file(inputs, inputs->files.items[i], run, &status);
         if (!*result)
             *result = next;
         else if (next && !ws_result_append(*result, next, NULL))
@@ -79,17 +81,18 @@ int show_result(const Arguments *arguments, const Inputs *inputs, const ws_resul
     return status == EXIT_RAN && fails_gate(arguments, result) ? EXIT_FAILED : status;
 }
 
-int run_analysis(const Arguments *arguments, const char *name, const char *const *patterns, ResultShower *show) {
+int run_analysis(const Arguments *arguments, AnalysisRun run) {
+    run.options.size = sizeof run.options;
     if (option_given(arguments, "json") && option_given(arguments, "csv"))
         return usage_error(arguments->command->name, "Give --json or --csv, not both.");
-    const Analysis *analysis = analysis_find(name);
+    const Analysis *analysis = analysis_find(run.name);
     int kind = !analysis->timeline[0] ? WS_INSTRUCTIONS : !analysis->instructions[0] ? WS_TIMELINE : ANY_KIND;
     Inputs inputs;
     ws_result *result = NULL;
     int status = inputs_gather(&inputs, arguments, kind, EXIT_FAILED);
-    inputs.options.communication_patterns = patterns;
-    if (status == EXIT_RAN) status = analyze_inputs(&inputs, name, &result);
-    int shown = result ? show(arguments, &inputs, result) : EXIT_RAN;
+    inputs.options.communication_patterns = run.communication_patterns;
+    if (status == EXIT_RAN) status = analyze_inputs(&inputs, &run, &result);
+    int shown = result ? (run.show ? run.show : show_result)(arguments, &inputs, result) : EXIT_RAN;
     ws_result_free(result);
     inputs_free(&inputs);
     return MAX(status, shown);

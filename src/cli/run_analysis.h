@@ -11,6 +11,13 @@ typedef int ResultShower(const Arguments *arguments, const Inputs *inputs, const
 
 // Renders as the options ask, and applies --fail-on.
 ResultShower show_result;
+
+typedef struct AnalysisRun {
+    const char *name;
+    const char *const *communication_patterns; // may be NULL
+    ws_analyze_options options;                // its size need not be set
+    ResultShower *show;                        // NULL: show_result
+} AnalysisRun;
+
 // Runs the analysis on each input, prints warnings and errors, and shows the result of those that could be read.
-// `patterns` is for ws_open_options, and may be NULL.
-int run_analysis(const Arguments *arguments, const char *name, const char *const *patterns, ResultShower *show);
+int run_analysis(const Arguments *arguments, AnalysisRun run);

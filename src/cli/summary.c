@@ -6,11 +6,9 @@ static const Option OPTIONS[] = {
 };
 
 static int run(const Arguments *arguments) {
-    ARRAY(const char *) patterns = {0};
-    if (!ARRAY_EXTEND(patterns, arguments->options.count + 1)) return console_no_memory();
-    for (size_t i = 0, count = 0; i < arguments->options.count; i++)
-        if (arguments->options.items[i].option == OPTIONS) patterns.items[count++] = arguments->options.items[i].value;
-    int status = run_analysis(arguments, "summary", patterns.items, show_result);
+    OptionValues patterns = {0};
+    if (!option_values(arguments, "communication", &patterns)) return console_no_memory();
+    int status = run_analysis(arguments, (AnalysisRun){"summary", patterns.items});
     ARRAY_FREE(patterns);
     return status;
 }

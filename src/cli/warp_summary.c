@@ -48,7 +48,7 @@ static int summarise_all(Inputs *inputs, bool is_json, Buffer *out) {
     for (size_t i = 0; i < inputs->files.count; i++) {
         InputFile file = inputs->files.items[i];
         WarpSummary summary = {0};
-        int status = read_entries(inputs, file.path, summarise, &summary);
+        int status = read_entries(inputs, file, false, summarise, &summary);
         if (status == EXIT_RAN && summary.observed) {
             add_summary(&summary, inputs->are_several ? file.path : NULL, is_json, out);
         } else if (status == EXIT_RAN) {

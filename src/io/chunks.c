@@ -168,8 +168,8 @@ static bool accept_block(Chunks *chunks, const Block *block, ws_error *error) {
     const ReadOptions *options = &chunks->options;
     if (block->report.error.status != WS_OK) return fail_like(error, &block->report.error);
     damage_merge(chunks->damage, &block->report.damage, 0);
-    if (options->progress &&
-        !options->progress(options->progress_context, block->stored_end, chunks->source->file ? chunks->source->file->size : 0))
+    if (options->progress && !options->progress(options->progress_context, block->stored_end,
+                                                chunks->source->file ? chunks->source->file->size : 0))
         return FAIL(error, WS_ERROR_CANCELLED, "cancelled");
     return true;
 }

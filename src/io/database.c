@@ -12,9 +12,11 @@ static bool fail_database(sqlite3 *handle, ws_error *error) {
     int code = sqlite3_errcode(handle);
     if (code == SQLITE_NOMEM) return fail_memory(error);
     if (code == SQLITE_BUSY || code == SQLITE_LOCKED)
-        return FAIL(error, WS_ERROR_IO, "the database is locked; wait for the program that is writing it, or read a copy");
+        return FAIL(error, WS_ERROR_IO,
+                    "the database is locked; wait for the program that is writing it, or read a copy");
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return FAIL(error, WS_ERROR_IO, "the database is corrupt or cut short (%s); export it again", sqlite3_errmsg(handle));
+        return FAIL(error, WS_ERROR_IO, "the database is corrupt or cut short (%s); export it again",
+                    sqlite3_errmsg(handle));
     return FAIL(error, WS_ERROR_IO, "cannot read the database: %s", sqlite3_errmsg(handle));
 }
 
@@ -32,7 +34,9 @@ static void write_uri(Buffer *uri, const char *path, bool has_log_mode) {
 static bool open_file(Database *database, Source *source, const char *path, ws_error *error) {
     Buffer uri = {0};
     write_uri(&uri, path, source_start(source).data[READ_VERSION] == WRITE_AHEAD_LOG);
-    int code = buffer_seal(&uri) ? sqlite3_open_v2(uri.data, &database->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
+    int code = buffer_seal(&uri) ? sqlite3_open_v2(uri.data, &database->handle,
+                                                   SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL)
+                                 : SQLITE_NOMEM;
     buffer_free(&uri);
     return code == SQLITE_OK || fail_database(database->handle, error);
 }
@@ -44,19 +48,24 @@ static bool open_image(Database *database, Source *source, ws_error *error) {
     if (damage.kinds) return FAIL(error, WS_ERROR_IO, "the compressed database is corrupt or cut short");
     image->data[WRITE_VERSION] = image->data[READ_VERSION] = JOURNAL;
     sqlite3_int64 size = (sqlite3_int64)image->length;
-    return (sqlite3_open_v2(":memory:", &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
-            sqlite3_deserialize(database->handle, "main", (unsigned char *)image->data, size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK) ||
+    return (sqlite3_open_v2(":memory:", &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
+                SQLITE_OK &&
+            sqlite3_deserialize(database->handle, "main", (unsigned char *)image->data, size, size,
+                                SQLITE_DESERIALIZE_READONLY) == SQLITE_OK) ||
            fail_database(database->handle, error);
 }
 
 bool database_open(Database *database, Source *source, const char *path, ws_error *error) {
     *database = (Database){0};
-    if (!(source->is_direct && strcmp(path, "-") != 0 ? open_file(database, source, path, error) : open_image(database, source, error))) return false;
+    if (!(source->is_direct && strcmp(path, "-") != 0 ? open_file(database, source, path, error)
+                                                      : open_image(database, source, error)))
+        return false;
     sqlite3_busy_timeout(database->handle, LOCK_WAIT_MS);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     // One transaction for all reads, so that they see one state and no later one can meet a lock.
-    return sqlite3_exec(database->handle, "BEGIN; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK || fail_database(database->handle, error);
+    return sqlite3_exec(database->handle, "BEGIN; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK ||
+           fail_database(database->handle, error);
 }
 
 void database_close(Database *database) {
@@ -66,7 +75,8 @@ void database_close(Database *database) {
 }
 
 bool database_has_column(const Database *database, const char *table, const char *column) {
-    return sqlite3_table_column_metadata(database->handle, "main", table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
+    return sqlite3_table_column_metadata(database->handle, "main", table, column, NULL, NULL, NULL, NULL, NULL) ==
+           SQLITE_OK;
 }
 
 bool database_has_table(const Database *database, const char *table) {
@@ -80,7 +90,8 @@ Rows rows_open(const Database *database, const char *table, const char *columns,
     for (Text rest = text_of(columns), column; text_split(&rest, ' ', &column); name.length = 0) {
         buffer_text(&name, column);
         bool is_there = buffer_seal(&name) && database_has_column(database, table, name.data);
-        buffer_format(&query, is_there ? "%s [%.*s]" : "%s NULL AS [%.*s]", query.length ? "," : "SELECT", TEXT_ARGS(column));
+        buffer_format(&query, is_there ? "%s [%.*s]" : "%s NULL AS [%.*s]", query.length ? "," : "SELECT",
+                      TEXT_ARGS(column));
     }
     buffer_format(&query, " FROM [%s] NOT INDEXED", table);
     if (!buffer_seal(&query) || name.failed)
@@ -106,7 +117,8 @@ bool row_integer(const Rows *rows, int column, int64_t *value) {
     sqlite3_value *cell = sqlite3_column_value(rows->statement, column);
     int type = sqlite3_value_type(cell);
     // Tools that edit an export with pandas turn integer columns with nulls into reals.
-    bool is_whole = type == SQLITE_INTEGER || (type == SQLITE_FLOAT && (double)sqlite3_value_int64(cell) == sqlite3_value_double(cell));
+    bool is_whole = type == SQLITE_INTEGER ||
+                    (type == SQLITE_FLOAT && (double)sqlite3_value_int64(cell) == sqlite3_value_double(cell));
     if (is_whole) *value = sqlite3_value_int64(cell);
     return is_whole;
 }
@@ -119,6 +131,7 @@ int64_t row_integer_or(const Rows *rows, int column, int64_t fallback) {
 Text row_text(const Rows *rows, int column) {
     int type = sqlite3_column_type(rows->statement, column);
     if (type != SQLITE_TEXT && type != SQLITE_BLOB) return (Text){0};
-    const char *data = type == SQLITE_TEXT ? (const char *)sqlite3_column_text(rows->statement, column) : sqlite3_column_blob(rows->statement, column);
+    const char *data = type == SQLITE_TEXT ? (const char *)sqlite3_column_text(rows->statement, column)
+                                           : sqlite3_column_blob(rows->statement, column);
     return (Text){data ? data : "", (size_t)sqlite3_column_bytes(rows->statement, column)};
 }

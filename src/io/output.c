@@ -65,6 +65,7 @@ static bool flush(Output *output, bool is_last) {
 
 bool output_write(Output *output, Text text) {
     if (output->failure) return false;
+    if (!output->compressor && text.length >= FLUSH_BYTES) return flush(output, false) && write_all(output, text);
     buffer_text(&output->pending, text);
     size_t enough = has_frames(output) ? output->options.frame_bytes : FLUSH_BYTES;
     return output->pending.length < enough || flush(output, false);

@@ -5,6 +5,9 @@
 
 typedef struct Output Output;
 
+// Frames of this size, which CUTracer writes too, can be decoded in parallel.
+enum { PARALLEL_FRAME_BYTES = 1 << 20 };
+
 typedef struct OutputOptions {
     bool make_folders;
     Compression compression;

@@ -6,7 +6,6 @@
 
 enum { MOST_IN_MEMORY = 8 << 20 };
 
-
 static FILE *open_temporary(void) {
     Buffer path = {0};
     FILE *file = temporary_create(&path, NULL) ? fopen(path.data, "w+e") : NULL;

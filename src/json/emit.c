@@ -72,7 +72,8 @@ void emit_microseconds(Buffer *out, int64_t nanoseconds) {
     uint64_t size = nanoseconds < 0 ? 0 - (uint64_t)nanoseconds : (uint64_t)nanoseconds;
     if (nanoseconds < 0) buffer_char(out, '-');
     buffer_uint(out, size / 1000);
-    buffer_add(out, (char[]){'.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10), (char)('0' + size % 10)}, 4);
+    buffer_add(out, (char[]){'.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10), (char)('0' + size % 10)},
+               4);
 }
 
 void emit_line_break(Buffer *out, size_t level) {

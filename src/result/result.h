@@ -15,6 +15,9 @@ enum {
     COLUMN_WHOLE = 8,
     COLUMN_HEADING = 16, // names its row's panel
     COLUMN_GRID_ONLY = 32,
+    COLUMN_DEPTH = 64,  // makes the rows a tree, drawn before the flexible column
+    COLUMN_HEAT = 128,  // a share that colours the first column shown
+    COLUMN_CHART = 256, // digits from 0 to 8, drawn as bars of that height
 };
 
 typedef struct Column {

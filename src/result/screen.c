@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 
 void screen_style(Screen *screen, Style style) {
-    static const char *const CODES[] = {"0", "1", "2", "36", "1;33", "1;31"};
+    static const char *const CODES[] = {"0", "1", "2", "36", "1;33", "1;31", "32"};
     if (screen->has_color) buffer_format(screen->out, "\x1b[%sm", CODES[style]);
 }
 
@@ -81,6 +81,21 @@ Text screen_cell(Screen *screen, ws_type type, const Cell *cell) {
     else
         render_exact(text, type, cell);
     return buffer_view(text);
+}
+
+Text screen_chart(Screen *screen, const Cell *cell, size_t width) {
+    static const char *const BARS[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, *const PLAIN[] = {" ", "_", ".",
+                                                                                                       ":", "-", "=",
+                                                                                                       "+", "*", "#"};
+    screen->cell.length = 0;
+    width = MIN(width, (size_t)cell->length);
+    for (size_t column = 0; column < width; column++) {
+        int height = 0;
+        for (size_t at = column * cell->length / width; at < (column + 1) * cell->length / width; at++)
+            height = MAX(height, cell->text[at] - '0');
+        buffer_string(&screen->cell, (screen->is_ascii ? PLAIN : BARS)[MIN(height, 8)]);
+    }
+    return buffer_view(&screen->cell);
 }
 
 bool bar_share(const ws_table *table, size_t row, size_t column, double *share) {

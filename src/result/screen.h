@@ -5,7 +5,7 @@
 
 enum { INDENT = 2, GUTTER = 2 };
 
-typedef enum Style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAR, STYLE_WARNING, STYLE_ERROR } Style;
+typedef enum Style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAR, STYLE_WARNING, STYLE_ERROR, STYLE_NOTABLE } Style;
 
 typedef struct Screen {
     Buffer *out;
@@ -26,6 +26,8 @@ void screen_wrap(Screen *screen, Text text, size_t column, size_t indent);
 void screen_bar(Screen *screen, double share, size_t width);
 // Safe to show, and valid until the next call.
 Text screen_cell(Screen *screen, ws_type type, const Cell *cell);
+// Like screen_cell, for a COLUMN_CHART in `width` columns.
+Text screen_chart(Screen *screen, const Cell *cell, size_t width);
 // The share that a COLUMN_BAR cell stands for. False if it is not known.
 bool bar_share(const ws_table *table, size_t row, size_t column, double *share);
 

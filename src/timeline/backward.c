@@ -9,7 +9,8 @@ static bool find_roots(const Timeline *timeline, Roots *roots) {
     if (!ARRAY_RESERVE(*roots, timeline->slices.count)) return false;
     memset(roots->items, 0xff, timeline->slices.count * sizeof(uint32_t));
     for (size_t i = 0; i < timeline->sequences.count; i++)
-        if (timeline->sequences.items[i].is_backward) roots->items[timeline->sequences.items[i].slice] = timeline->sequences.items[i].slice;
+        if (timeline->sequences.items[i].is_backward)
+            roots->items[timeline->sequences.items[i].slice] = timeline->sequences.items[i].slice;
     for (size_t i = 0; i < nesting->order.count; i++) {
         uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
         if (parent != NONE && roots->items[parent] != NONE) roots->items[slice] = roots->items[parent];
@@ -45,9 +46,11 @@ static bool link_by_flow(const Timeline *timeline, const Roots *roots, Map *forw
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
             const FlowPoint *point = &timeline->flows.items[i];
             if (!point->leads_backward || (point->role >= FLOW_END) != is_end) continue;
-            uint32_t slice = timeline_slice_at(timeline, point->track, point->time), forward = map_get(&starts, point->id);
+            uint32_t slice = timeline_slice_at(timeline, point->track, point->time),
+                     forward = map_get(&starts, point->id);
             if (slice != NONE && !is_end) ok = map_put(&starts, point->id, slice);
-            if (slice != NONE && is_end && forward != NONE) ok = map_put(forward_of, roots->items[slice] == NONE ? slice : roots->items[slice], forward);
+            if (slice != NONE && is_end && forward != NONE)
+                ok = map_put(forward_of, roots->items[slice] == NONE ? slice : roots->items[slice], forward);
         }
     }
     map_free(&starts);
@@ -56,7 +59,8 @@ static bool link_by_flow(const Timeline *timeline, const Roots *roots, Map *forw
 
 bool timeline_link_backward(const Timeline *timeline, Map *forward_of) {
     Roots roots = {0};
-    bool ok = find_roots(timeline, &roots) && link_by_number(timeline, &roots, forward_of) && link_by_flow(timeline, &roots, forward_of);
+    bool ok = find_roots(timeline, &roots) && link_by_number(timeline, &roots, forward_of) &&
+              link_by_flow(timeline, &roots, forward_of);
     ARRAY_FREE(roots);
     return ok;
 }

@@ -57,13 +57,13 @@ static void find_extent(Timeline *timeline) {
             widen(&extent, timeline->instants.items[i].time, timeline->instants.items[i].time);
         for (size_t i = 0; i < timeline->counters.count; i++)
             widen(&extent, timeline->counters.items[i].time, timeline->counters.items[i].time);
-        for (size_t i = 0; i < timeline->allocations.count; i++)
-            widen(&extent, timeline->allocations.items[i].time, timeline->allocations.items[i].time);
         for (size_t i = 0; i < timeline->async_spans.count; i++) {
             const AsyncSpan *span = &timeline->async_spans.items[i];
             widen(&extent, span->start, MAX(span->start, span->end));
         }
     }
+    for (size_t i = 0; i < timeline->allocations.count; i++)
+        widen(&extent, timeline->allocations.items[i].time, timeline->allocations.items[i].time);
     if (extent.start > extent.end) return;
     timeline->start = extent.start;
     timeline->end = extent.end;

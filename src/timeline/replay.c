@@ -104,7 +104,8 @@ static void find_start_level(const Timeline *timeline, const ReplayStep *steps, 
             return;
         }
         pool->has_levels |= event->action == MEMORY_HELD;
-        if (event->action == MEMORY_HELD || step->fault == FAULT_UNKNOWN_FREE) pool->start_level = moved(pool->start_level, step->bytes);
+        if (event->action == MEMORY_HELD || step->fault == FAULT_UNKNOWN_FREE)
+            pool->start_level = moved(pool->start_level, step->bytes);
     }
 }
 
@@ -119,7 +120,8 @@ static void add_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool
         pool->final_net = moved(pool->final_net, change_of(event, &steps[i]));
         pool->peak_net = MAX(pool->peak_net, pool->final_net);
         pool->peak_reserved = MAX(pool->peak_reserved, event->reserved);
-        steps[i].level = level = event->total_allocated >= 0 ? moved(0, event->total_allocated) : moved(level, change_of(event, &steps[i]));
+        steps[i].level = level =
+            event->total_allocated >= 0 ? moved(0, event->total_allocated) : moved(level, change_of(event, &steps[i]));
         if (level > pool->peak_level) pool->peak_step = i;
         pool->peak_level = MAX(pool->peak_level, level);
     }
@@ -127,7 +129,8 @@ static void add_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool
 
 bool replay_allocations(const Timeline *timeline, Replay *replay) {
     KeyedArray order = {0};
-    bool ok = timeline_order_allocations(timeline, &order) && ARRAY_EXTEND(replay->pools, timeline->pools.count) && ARRAY_EXTEND(replay->steps, order.count);
+    bool ok = timeline_order_allocations(timeline, &order) && ARRAY_EXTEND(replay->pools, timeline->pools.count) &&
+              ARRAY_EXTEND(replay->steps, order.count);
     for (size_t i = 0; ok && i < order.count; i++)
         order.items[i].key = timeline->allocations.items[order.items[i].index].pool;
     ok = ok && sort_keyed(&order);
@@ -135,7 +138,8 @@ bool replay_allocations(const Timeline *timeline, Replay *replay) {
         PoolReplay *pool = &replay->pools.items[order.items[i].key];
         if (!pool->end) pool->first = i;
         pool->end = i + 1;
-        replay->steps.items[i] = (ReplayStep){order.items[i].index, NONE, MAX(timeline->allocations.items[order.items[i].index].bytes, 0)};
+        replay->steps.items[i] =
+            (ReplayStep){order.items[i].index, NONE, MAX(timeline->allocations.items[order.items[i].index].bytes, 0)};
     }
     ARRAY_FREE(order);
     for (size_t i = 0; ok && i < replay->pools.count; i++) {

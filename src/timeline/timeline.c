@@ -84,9 +84,13 @@ uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id) {
 uint32_t timeline_pool(Timeline *timeline, Pool pool) {
     for (uint64_t key = key_pair(pool.process, (uint32_t)pool.device);; key += BIT(61) + 1) {
         uint32_t found = map_get(&timeline->pool_index, key);
-        if (found == NONE) return ARRAY_ADD(timeline->pools, pool) ? index_last(&timeline->pool_index, key, timeline->pools.count) : NONE;
+        if (found == NONE)
+            return ARRAY_ADD(timeline->pools, pool) ? index_last(&timeline->pool_index, key, timeline->pools.count)
+                                                    : NONE;
         const Pool *known = &timeline->pools.items[found];
-        if (known->process == pool.process && known->device == pool.device && known->kind == pool.kind && known->is_window == pool.is_window) return found;
+        if (known->process == pool.process && known->device == pool.device && known->kind == pool.kind &&
+            known->is_window == pool.is_window)
+            return found;
     }
 }
 

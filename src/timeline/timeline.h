@@ -110,6 +110,11 @@ typedef struct Allocation {
     uint8_t action, address_kind;
 } Allocation;
 
+// The least and the most memory that a GPU's driver has seen in use.
+typedef struct GpuUse {
+    int64_t index, lowest, highest; // bytes
+} GpuUse;
+
 // PyTorch numbers a forward operator, and gives its backward work the same number.
 typedef struct Sequence {
     uint64_t number;
@@ -234,6 +239,13 @@ static inline Text timeline_text(const Timeline *timeline, uint32_t name) {
 
 static inline Text slice_name(const Timeline *timeline, size_t slice) {
     return timeline_text(timeline, timeline->slices.name.items[slice]);
+}
+
+// What follows the last "#" of its name.
+static inline bool slice_step_number(const Timeline *timeline, size_t slice, int64_t *number) {
+    Text name = slice_name(timeline, slice);
+    const char *sign = memrchr(name.data, '#', name.length);
+    return sign && text_to_int(text_between(sign + 1, text_end(name)), number);
 }
 
 static inline uint32_t slice_location(const Timeline *timeline, size_t slice) {

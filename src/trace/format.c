@@ -1,59 +1,87 @@
 #include "trace/format.h"
 
 #include "timeline/formats/chrome.h"
+#include "timeline/formats/event_database.h"
+#include "timeline/formats/readers.h"
 
-// The first match wins. Chrome comes last, since any JSON might be a Chrome trace.
-static const Format FORMATS[] = {
-    {"cutracer", "CUTracer trace", WS_INSTRUCTIONS, NULL, NULL, &NDJSON_SYNTAX},
-    {"cutracer-text", "CUTracer text trace", WS_INSTRUCTIONS, NULL, NULL, &TEXT_SYNTAX},
-    {"chrome", "Chrome trace", WS_TIMELINE, chrome_recognize, chrome_load, NULL},
+// The first match wins. Chrome comes last of the texts, since any JSON might be a Chrome trace.
+const Format FORMATS[FORMAT_COUNT] = {
+    [FORMAT_CUTRACER] = {"cutracer", "CUTracer trace", &NDJSON_SYNTAX},
+    [FORMAT_CUTRACER_TEXT] = {"cutracer-text", "CUTracer text trace", &TEXT_SYNTAX},
+    [FORMAT_SNAPSHOT] = {"snapshot", "PyTorch memory snapshot", NULL, snapshot_recognize, snapshot_load},
+    [FORMAT_SAVED_TREE] = {"torchtracer-tree", "saved call tree", NULL, saved_tree_recognize, saved_tree_load},
+    [FORMAT_ASCEND_LOG] = {"ascend-log", "compile log", NULL, ascend_log_recognize, ascend_log_load},
+    [FORMAT_CHROME] = {"chrome", "Chrome trace", NULL, chrome_recognize},
+    [FORMAT_OWN_DATABASE] = {"warpsight-sqlite", "warpsight database", .recognize_database = event_database_recognize},
+    [FORMAT_TORCHTRACER] = {"torchtracer", "torchtracer database", .recognize_database = torchtracer_recognize,
+                            .load_database = torchtracer_load},
+    [FORMAT_NSYS] = {"nsys", "Nsight Systems export", .recognize_database = nsys_recognize, .load_database = nsys_load},
+    [FORMAT_NVPROF] = {"nvprof", "nvprof database", .recognize_database = nvprof_recognize,
+                       .load_database = nvprof_load},
 };
 
+#define NSYS_ADVICE                                                                                                    \
+    "this is a raw Nsight Systems report; export it with `nsys export --type sqlite FILE` and read the result"
+
 static const struct {
-    const char *magic, *advice;
+    const char *magic, *suffix, *advice;
 } CONTAINERS[] = {
-    {"\xfd\x2f\xc5\x30", CLP_ADVICE},
-    {"PK\x03\x04", "this is a zip archive; unpack it first"},
-    {"\xfd"
-     "7zXZ",
-     "this is compressed with xz; pipe it through `xz -dc` and read `-`"},
-    {"BZh91AY", "this is compressed with bzip2; pipe it through `bzip2 -dc` and read `-`"},
-    {"version https://git-lfs", "this is a Git LFS pointer; fetch the file itself with `git lfs pull`"},
+    {"\xfd\x2f\xc5\x30", ".clp", CLP_ADVICE},
+    {"NVIDIA Tegra Profiler Report", ".nsys-rep", NSYS_ADVICE},
+    {"NVIDIA Nsight Systems", ".qdrep", NSYS_ADVICE},
+    {"PK\x03\x04", NULL, "this is a zip archive; unpack it first"},
+    {"\3757zXZ", NULL, "this is compressed with xz; pipe it through `xz -dc` and read `-`"},
+    {"BZh91AY", NULL, "this is compressed with bzip2; pipe it through `bzip2 -dc` and read `-`"},
+    {"version https://git-lfs", NULL, "this is a Git LFS pointer; fetch the file itself with `git lfs pull`"},
 };
 
 bool format_is_readable(Source *source, const char *path, ws_error *error) {
     Text start = source_start(source);
-    for (size_t i = 0; i < COUNT_OF(CONTAINERS); i++)
-        if (text_starts(start, CONTAINERS[i].magic)) return FAIL(error, WS_ERROR_FORMAT, "%s", CONTAINERS[i].advice);
-    if (text_ends(text_of(path), ".clp") && !NDJSON_SYNTAX.recognize(start))
-        return FAIL(error, WS_ERROR_FORMAT, CLP_ADVICE);
+    for (size_t i = 0; i < COUNT_OF(CONTAINERS); i++) {
+        bool is_named_so = CONTAINERS[i].suffix && text_ends(text_of(path), CONTAINERS[i].suffix) &&
+                           !is_database(start) && !NDJSON_SYNTAX.recognize(start);
+        if (is_named_so || text_starts(start, CONTAINERS[i].magic))
+            return FAIL(error, WS_ERROR_FORMAT, "%s", CONTAINERS[i].advice);
+    }
     return true;
 }
 
-static const char *why_unknown(Source *source) {
+static const char *why_unknown(Source *source, const Database *database) {
     uint64_t damage = source->sniffed.damage.kinds;
+    if (database->handle)
+        return "not a trace: this SQLite database has no table of Nsight Systems, nvprof or torchtracer";
     if (damage & BIT(DAMAGE_COMPRESSION_CORRUPT))
         return "the compressed data is corrupt, and no trace could be decoded from it";
     if (damage & BIT(DAMAGE_COMPRESSION_CUT))
         return "the compressed data ends before any trace could be decoded from it";
     if (!text_trim(source_start(source)).length) return "the file is empty";
-    return "not a trace: expected a Chrome trace or a CUTracer trace, plain or compressed with gzip or zstd";
+    return "not a trace: expected a Chrome or CUTracer trace, a profiler's database, a memory snapshot or a compile "
+           "log";
 }
 
-const Format *format_detect(Source *source, const char *path, ws_error *error) {
+static bool is_of_format(const Format *format, Source *source, const Database *database) {
+    if (database->handle) return format->recognize_database && format->recognize_database(database);
+    bool (*recognize)(Text) = format->syntax ? format->syntax->recognize : format->recognize;
+    return recognize && recognize(source_start(source));
+}
+
+const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error) {
     if (!format_is_readable(source, path, error)) return NULL;
-    for (const Format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
-        if ((format->syntax ? format->syntax->recognize : format->recognize)(source_start(source))) return format;
-    error_set(error, WS_ERROR_FORMAT, "%s", why_unknown(source));
+    if (is_database(source_start(source)) && !database_open(database, source, path, error)) return NULL;
+    for (const Format *format = FORMATS; format < FORMATS + FORMAT_COUNT; format++)
+        if (is_of_format(format, source, database)) return format;
+    error_set(error, WS_ERROR_FORMAT, "%s", why_unknown(source, database));
     return NULL;
 }
 
-const EntrySyntax *format_detect_entries(Source *source, const char *path, ws_error *error) {
-    Text start = text_trim(source_start(source));
-    if (!start.length && !source->sniffed.damage.kinds) return &NDJSON_SYNTAX;
-    const Format *format = format_detect(source, path, error);
-    if (!format || format->syntax) return format ? format->syntax : NULL;
-    if (text_starts(start, "{") && !chrome_has_list_key(start)) return &NDJSON_SYNTAX;
-    error_set(error, WS_ERROR_FORMAT, "this is a %s, not an instruction trace; try `summary`", format->title);
-    return NULL;
+const EntrySyntax *format_entry_syntax(Source *source) {
+    Text start = source_start(source);
+    if (is_database(start)) return NULL;
+    if (NDJSON_SYNTAX.recognize(start)) return &NDJSON_SYNTAX;
+    if (TEXT_SYNTAX.recognize(start)) return &TEXT_SYNTAX;
+    if (!start.length) return source->sniffed.damage.kinds ? NULL : &NDJSON_SYNTAX;
+    const char *feed = memchr(start.data, '\n', start.length);
+    bool is_line_of_json =
+        text_starts(start, "{") && text_ends(text_trim(feed ? text_between(start.data, feed) : start), "}");
+    return is_line_of_json && !chrome_has_list_key(start) && !saved_tree_recognize(start) ? &NDJSON_SYNTAX : NULL;
 }

@@ -2,23 +2,45 @@
 #pragma once
 
 #include "instr/formats/entries.h"
+#include "io/database.h"
 #include "timeline/timeline.h"
 
 #define CLP_ADVICE "a CLP archive cannot be read directly; extract it with `clp-s x ARCHIVE FOLDER` and read the result"
 
+typedef enum FormatId {
+    FORMAT_CUTRACER,
+    FORMAT_CUTRACER_TEXT,
+    FORMAT_SNAPSHOT,
+    FORMAT_SAVED_TREE,
+    FORMAT_ASCEND_LOG,
+    FORMAT_CHROME,
+    FORMAT_OWN_DATABASE,
+    FORMAT_TORCHTRACER,
+    FORMAT_NSYS,
+    FORMAT_NVPROF,
+    FORMAT_COUNT
+} FormatId;
+
+// A timeline without a `load` function is read as Chrome events.
 typedef struct Format {
     const char *name, *title;
-    ws_kind kind;
-    // A timeline has these two.
+    const EntrySyntax *syntax; // of an instruction trace
     bool (*recognize)(Text start);
-    bool (*load)(Source *source, const ReadOptions *options, Timeline *timeline, ws_error *error);
-    // An instruction trace has this.
-    const EntrySyntax *syntax;
+    bool (*load)(Source *source, Timeline *timeline, ws_error *error);
+    bool (*recognize_database)(const Database *database);
+    bool (*load_database)(const Database *database, Timeline *timeline, ws_error *error);
 } Format;
 
-// NULL, with an error that says what the input is instead.
-const Format *format_detect(Source *source, const char *path, ws_error *error);
-// For commands that work on the entries of an instruction trace. JSON of no known kind is taken for NDJSON.
-const EntrySyntax *format_detect_entries(Source *source, const char *path, ws_error *error);
+extern const Format FORMATS[FORMAT_COUNT];
+
+static inline ws_kind format_kind(const Format *format) {
+    return format->syntax ? WS_INSTRUCTIONS : WS_TIMELINE;
+}
+
+// NULL, with an error that says what the input is instead. If it is a database, `database` is left open.
+const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error);
+// For commands that work on entries. Text that is empty, or JSON of no known kind, is taken for NDJSON.
+// NULL if it is not an instruction trace.
+const EntrySyntax *format_entry_syntax(Source *source);
 // False, with the error, for a file that is known to need another program first.
 bool format_is_readable(Source *source, const char *path, ws_error *error);

@@ -3,44 +3,71 @@
 #include <stdlib.h>
 
 #include "instr/formats/cutracer.h"
+#include "timeline/formats/chrome.h"
+#include "timeline/formats/chrome_export.h"
+#include "timeline/formats/event_database.h"
+#include "timeline/formats/readers.h"
 
 const char *ws_version(void) {
     return WARPSIGHT_VERSION;
 }
 
-static bool open_trace(ws_trace *trace, const char *path, const ws_open_options *given, ws_error *error) {
+static bool open_companion(ws_trace *trace, const char *path, ws_error *error) {
+    if (trace->format != &FORMATS[FORMAT_TORCHTRACER])
+        return FAIL(error, WS_ERROR_ARGUMENT, "only torchtracer's cpu.db takes a companion");
+    Source *source = source_open(path, error);
+    const Format *format = source ? format_detect(source, path, &trace->companion, error) : NULL;
+    source_close(source);
+    if (format != &FORMATS[FORMAT_NVPROF]) error_set(error, WS_ERROR_FORMAT, "not an nvprof database");
+    error_name_file(error, path);
+    return error->status == WS_OK;
+}
+
+static bool prepare(ws_trace *trace, const char *path, const ws_open_options *given, ws_error *error) {
     ws_open_options options;
     if (!options_copy(&options, sizeof options, given, error)) return false;
     trace->options = read_options_from(&options);
     trace->communication_patterns = options.communication_patterns;
     trace->path = strdup(path);
     if (!trace->path) return fail_memory(error);
-    trace->source = source_open(path, error);
-    if (!trace->source) return false;
     trace->compression = trace->source->compression;
     trace->can_reopen = trace->source->file->is_regular && strcmp(path, "-") != 0;
-    trace->format = format_detect(trace->source, path, error);
-    return trace->format != NULL;
+    trace->format = format_detect(trace->source, path, &trace->database, error);
+    return trace->format && (!options.companion || open_companion(trace, options.companion, error));
 }
 
-ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error) {
-    if (error) error->status = WS_OK;
+ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error) {
     ws_trace *trace = calloc(1, sizeof *trace);
-    if (trace ? open_trace(trace, path, options, error) : fail_memory(error)) return trace;
-    error_name_file(error, path);
+    if (!trace) {
+        source_close(source);
+        fail_memory(error);
+        return NULL;
+    }
+    trace->source = source;
+    if (prepare(trace, path, options, error)) return trace;
     ws_trace_close(trace);
     return NULL;
 }
 
+ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error) {
+    ws_error own;
+    if (!error) error = &own;
+    error->status = WS_OK;
+    Source *source = source_open(path, error);
+    ws_trace *trace = source ? trace_of_source(source, path, options, error) : NULL;
+    error_name_file(error, path);
+    return trace;
+}
+
 ws_kind ws_trace_kind(const ws_trace *trace) {
-    return trace->format->kind;
+    return format_kind(trace->format);
 }
 
 const char *ws_trace_format(const ws_trace *trace) {
     return trace->format->name;
 }
 
-static void drop_timeline(ws_trace *trace) {
+void trace_drop_timeline(ws_trace *trace) {
     if (trace->timeline) timeline_free(trace->timeline);
     free(trace->timeline);
     trace->timeline = NULL;
@@ -48,38 +75,67 @@ static void drop_timeline(ws_trace *trace) {
 
 void ws_trace_close(ws_trace *trace) {
     if (!trace) return;
-    drop_timeline(trace);
+    trace_drop_timeline(trace);
+    database_close(&trace->database);
+    database_close(&trace->companion);
     source_close(trace->source);
     free(trace->path);
     free(trace);
 }
 
-// For the caller to close.
-static Source *take_source(ws_trace *trace, ws_error *error) {
+Source *trace_take_source(ws_trace *trace, ws_error *error) {
     Source *source = trace->source;
     trace->source = NULL;
     if (!source && trace->can_reopen) return source_open(trace->path, error);
-    if (!source) error_set(error, WS_ERROR_ARGUMENT, "a pipe can be read only once");
+    if (!source)
+        error_set(error, WS_ERROR_ARGUMENT, "this needs two readings, and a pipe allows one; save it to a file first");
     return source;
+}
+
+// For a format that holds Chrome events.
+static Source *own_events(ws_trace *trace, ws_error *error) {
+    return trace->database.handle ? event_database_read(&trace->database, error) : trace_take_source(trace, error);
+}
+
+static bool load(ws_trace *trace, Timeline *timeline, ws_error *error) {
+    const Format *format = trace->format;
+    if (trace->companion.handle && !nvprof_load(&trace->companion, timeline, error)) return false;
+    if (format->load_database) return format->load_database(&trace->database, timeline, error);
+    Source *source = format->load ? trace_take_source(trace, error) : own_events(trace, error);
+    bool ok = source && (format->load ? format->load(source, timeline, error)
+                                      : chrome_load(source, &trace->options, timeline, error));
+    source_close(source);
+    return ok;
 }
 
 Timeline *trace_timeline(ws_trace *trace, ws_error *error) {
     if (trace->timeline) return trace->timeline;
-    Source *source = take_source(trace, error);
-    trace->timeline = source ? malloc(sizeof(Timeline)) : NULL;
-    bool ok = trace->timeline && timeline_init(trace->timeline) &&
-              trace->format->load(source, &trace->options, trace->timeline, error) &&
-              timeline_finish(trace->timeline, trace->communication_patterns);
-    source_close(source);
-    if (ok) return trace->timeline;
+    trace->timeline = malloc(sizeof(Timeline));
+    if (trace->timeline && timeline_init(trace->timeline) && load(trace, trace->timeline, error) &&
+        timeline_finish(trace->timeline, trace->communication_patterns))
+        return trace->timeline;
     fail_memory(error); // unless the cause is already set
-    drop_timeline(trace);
+    trace_drop_timeline(trace);
     return NULL;
+}
+
+Source *trace_events(ws_trace *trace, Damage *damage, ws_error *error) {
+    if (!trace->format->load && !trace->format->load_database) return own_events(trace, error);
+    const Timeline *timeline = trace_timeline(trace, error);
+    if (timeline && damage) damage_merge(damage, &timeline->damage, 0);
+    return timeline ? chrome_export(timeline, error) : NULL;
+}
+
+bool trace_load_events(ws_trace *trace, Timeline *timeline, ws_error *error) {
+    Source *source = timeline_init(timeline) ? trace_events(trace, NULL, error) : NULL;
+    bool ok = source && chrome_load(source, &trace->options, timeline, error) && timeline_finish(timeline, NULL);
+    source_close(source);
+    return ok || fail_memory(error);
 }
 
 bool trace_feed(ws_trace *trace, InstrTrace *model, const InstrPass *const *passes, void *const *states, size_t count,
                 ws_error *error) {
-    Source *source = take_source(trace, error);
+    Source *source = trace_take_source(trace, error);
     InstrReader *reader = source ? cutracer_open(source, trace->format->syntax, &trace->options, model, error) : NULL;
     for (InstrBatch batch; error->status == WS_OK && cutracer_next(reader, &batch, error);)
         for (size_t i = 0; i < count; i++)

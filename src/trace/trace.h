@@ -12,11 +12,22 @@ struct ws_trace {
     Compression compression;
     Source *source; // NULL once it has been read
     bool can_reopen;
-    Timeline *timeline; // once loaded
+    Database database, companion; // if they are databases
+    Timeline *timeline;           // once loaded
 };
 
+// As ws_trace_open, for a source that is open already. Takes it over, also on failure.
+ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error);
 // Reads an instruction trace from its start into `model`, which begins zeroed, feeding each pass with its state.
 bool trace_feed(ws_trace *trace, InstrTrace *model, const InstrPass *const *passes, void *const *states, size_t count,
                 ws_error *error) MUST_CHECK;
 // Loads it the first time.
 Timeline *trace_timeline(ws_trace *trace, ws_error *error);
+void trace_drop_timeline(ws_trace *trace);
+// Any timeline as the text of a Chrome trace, for the caller to close before the trace. If another format has to be
+// loaded for that, its damage is added to `damage`.
+Source *trace_events(ws_trace *trace, Damage *damage, ws_error *error);
+// The timeline of those events, whose `record` numbers count them. For the caller to free, also on failure.
+bool trace_load_events(ws_trace *trace, Timeline *timeline, ws_error *error) MUST_CHECK;
+// The input itself from its start, for the caller to close.
+Source *trace_take_source(ws_trace *trace, ws_error *error);

@@ -43,10 +43,6 @@ static Breakdown break_down(const Timeline *timeline, const Device *device) {
     return parts;
 }
 
-static Cell cell_name(const Timeline *timeline, uint32_t name) {
-    return cell_if(name != NO_NAME, cell_text(timeline_text(timeline, name)));
-}
-
 static void add_device(const Timeline *timeline, const Device *device, ws_table *table) {
     Breakdown parts = break_down(timeline, device);
     bool is_placed = parts.all.has_begun;
@@ -63,7 +59,8 @@ static void add_device(const Timeline *timeline, const Device *device, ws_table 
     if (!is_placed) table_add_note(table, "No activity of device %" PRId64 " has a usable start.", device->id);
 }
 
-bool timeline_breakdown(Timeline *timeline, ws_result *result) {
+bool timeline_breakdown(Timeline *timeline, const Request *request, ws_result *result) {
+    (void)request;
     ws_table *table = result_add_table(result, &DEVICES);
     bool is_classed_by_name = false;
     for (size_t i = 0; i < timeline->devices.count; i++) {

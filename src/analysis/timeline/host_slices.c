@@ -29,7 +29,8 @@ static void add_up(const Timeline *timeline, const Nesting *nesting, NameTotals 
     }
 }
 
-bool timeline_host_slices(Timeline *timeline, ws_result *result) {
+bool timeline_host_slices(Timeline *timeline, const Request *request, ws_result *result) {
+    (void)request;
     if (timeline->activities.count) return true;
     const Nesting *nesting = timeline_nesting(timeline);
     NameTotals totals;

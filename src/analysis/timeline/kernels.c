@@ -11,7 +11,8 @@ static const Column KERNEL_COLUMNS[] = {
 };
 static const TableKind KERNELS = {"kernels", "Kernels", COLUMNS(KERNEL_COLUMNS), LAYOUT_GRID, 10};
 
-bool timeline_kernels(Timeline *timeline, ws_result *result) {
+bool timeline_kernels(Timeline *timeline, const Request *request, ws_result *result) {
+    (void)request;
     NameTotals totals;
     if (!name_totals_init(&totals, timeline)) return false;
     for (size_t i = 0; i < timeline->activities.count; i++) {

@@ -59,7 +59,8 @@ static void add_totals(const Timeline *timeline, ws_result *result) {
     if (activity_time == INT64_MAX) table_add_note(table, "Sums that pass 2^63 ns are not available.");
 }
 
-bool timeline_overview(Timeline *timeline, ws_result *result) {
+bool timeline_overview(Timeline *timeline, const Request *request, ws_result *result) {
+    (void)request;
     uint64_t tracks = 0, processes = 0;
     if (!count_tracks_in_use(timeline, &tracks, &processes)) return false;
     bool has_span = timeline->start != NO_TIME;

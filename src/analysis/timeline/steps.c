@@ -75,10 +75,8 @@ static size_t share_out(const Timeline *timeline, Steps *steps, bool *any_launch
 }
 
 static void add_step(const Timeline *timeline, const Step *step, bool has_work, ws_table *table) {
-    Text name = slice_name(timeline, step->slice);
-    const char *sign = memrchr(name.data, '#', name.length);
     int64_t number = 0;
-    bool is_numbered = sign && text_to_int(text_between(sign + 1, text_end(name)), &number);
+    bool is_numbered = slice_step_number(timeline, step->slice, &number);
     TABLE_ADD(table, cell_if(is_numbered, cell_int(number)),
               cell_text(timeline_text(timeline, timeline->processes.items[step->process].id)),
               cell_int(step->start - timeline->start), cell_int(step->end - step->start),
@@ -87,7 +85,8 @@ static void add_step(const Timeline *timeline, const Step *step, bool has_work, 
               cell_if(has_work, cell_sum(step->summed)));
 }
 
-bool timeline_steps(Timeline *timeline, ws_result *result) {
+bool timeline_steps(Timeline *timeline, const Request *request, ws_result *result) {
+    (void)request;
     ws_table *table = result_add_table(result, &STEPS);
     Steps steps = {0};
     bool ok = true, any_launch = false;

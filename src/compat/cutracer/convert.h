@@ -4,9 +4,6 @@
 #include "instr/formats/entries.h"
 #include "io/output.h"
 
-// CUTracer flushes a zstd frame at about this size, and small frames can be decoded in parallel.
-enum { CUTRACER_FRAME_BYTES = 1 << 20 };
-
 typedef struct Conversion {
     Output *output;
     bool to_text;

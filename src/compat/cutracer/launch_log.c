@@ -9,7 +9,6 @@
 #define HISTOGRAM_SUFFIX "_hist.csv"
 enum { LONGEST_NAME_IN_PATH = 150 };
 
-
 // What follows `label`, trimmed. Without data if the label is not there.
 static Text after(Text text, const char *label) {
     const char *found = text_find(text, label);

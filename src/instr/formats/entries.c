@@ -52,13 +52,19 @@ void field_list_init(FieldList *list) {
     memcpy(list->fields, FIELDS, sizeof FIELDS);
     list->count = COUNT_OF(FIELDS);
     list->slots = COMMON_FIELDS;
+    list->has_args = false;
 }
 
 uint8_t field_list_slot(FieldList *list, const char *key) {
+    const char *parent = text_starts(text_of(key), ARGS_PREFIX) ? "args" : NULL;
+    if (parent) key += strlen(ARGS_PREFIX);
     for (size_t i = 0; i < list->count; i++)
-        if (!strcmp(list->fields[i].key, key)) return list->fields[i].slot;
+        if (!strcmp(list->fields[i].key, key) && !list->fields[i].parent == !parent)
+            return MIN(list->fields[i].slot, (uint8_t)OTHER_SLOT);
     if (list->slots == OTHER_SLOT) return OTHER_SLOT;
-    list->fields[list->count++] = (Field){key, (uint8_t)list->slots, NULL};
+    if (parent && !list->has_args) list->fields[list->count++] = (Field){parent, NESTED_FIELDS, NULL};
+    list->has_args |= parent != NULL;
+    list->fields[list->count++] = (Field){key, (uint8_t)list->slots, parent};
     return (uint8_t)list->slots++;
 }
 

@@ -56,7 +56,11 @@ enum {
 typedef struct FieldList {
     Field fields[2 * OTHER_SLOT];
     size_t count, slots;
+    bool has_args;
 } FieldList;
+
+// A key may name a member of a timeline event's `args`, as in "args.device".
+#define ARGS_PREFIX "args."
 
 void field_list_init(FieldList *list);
 // Finds or adds `key`, which must outlive the list. OTHER_SLOT if there is no slot left.

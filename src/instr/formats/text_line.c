@@ -1,6 +1,5 @@
 #include "instr/formats/text_line.h"
 
-
 static bool take_space(Text *rest) {
     size_t before = rest->length;
     while (rest->length && is_space(rest->data[0]))
@@ -47,7 +46,8 @@ static bool parse_values(Text rest, LineKind kind, TextLine *line) {
     enum { ADDRESS_DIGITS = 16 };
     for (line->count = 0; rest.length; line->count++) {
         uint64_t operand, position;
-        if (kind == LINE_REGISTERS && !(text_skip(&rest, "Reg") && take_number(&rest, 10, &operand) && text_skip(&rest, "_")))
+        if (kind == LINE_REGISTERS &&
+            !(text_skip(&rest, "Reg") && take_number(&rest, 10, &operand) && text_skip(&rest, "_")))
             return false;
         if (line->count == LANES || !text_skip(&rest, kind == LINE_UNIFORM ? "UR" : "T") ||
             !take_number(&rest, 10, &position) || position >= LANES || !text_skip(&rest, ":") || !take_space(&rest) ||

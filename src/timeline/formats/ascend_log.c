@@ -6,7 +6,8 @@
 #define LINE_MARK "[INFO] ASC("
 enum { WHOLE = COMPILE_STAGES, NO_STAGE };
 
-const char *const COMPILE_STAGE_NAMES[COMPILE_STAGES] = {"preprocess", "generate tiling", "generate kernel stub", "compile kernel", "link kernel"};
+const char *const COMPILE_STAGE_NAMES[COMPILE_STAGES] = {"preprocess", "generate tiling", "generate kernel stub",
+                                                         "compile kernel", "link kernel"};
 
 typedef struct Message {
     uint64_t pid, tid, time;
@@ -22,7 +23,7 @@ typedef struct LogReader {
 } LogReader;
 
 bool ascend_log_recognize(Text start) {
-    return text_find(start, LINE_MARK) != NULL;
+    return text_find(start, LINE_MARK) && !text_starts(start, "{") && !text_find(start, "\"ph\"");
 }
 
 static bool skip_past(Text *rest, const char *label) {
@@ -60,7 +61,8 @@ static bool parse_line(Text rest, Message *message) {
     Text words = text_trim(text_between(rest.data, tail));
     take_tags(&words, message);
     message->stage = stage_of(words, &message->is_start);
-    return skip_past(&rest, " , timestamp: ") && text_to_uint(text_take_digits(&rest, 10), 10, &message->time) && text_starts(rest, "ns") && message->time <= TIME_LIMIT;
+    return skip_past(&rest, " , timestamp: ") && text_to_uint(text_take_digits(&rest, 10), 10, &message->time) &&
+           text_starts(rest, "ns") && message->time <= TIME_LIMIT;
 }
 
 static void close_operation(LogReader *reader, CompileOperation *operation, bool has_ended) {
@@ -79,7 +81,8 @@ static void close_operation(LogReader *reader, CompileOperation *operation, bool
 static bool begin_operation(LogReader *reader, const Message *message, uint64_t line, Symbol *thread) {
     CompileLog *log = reader->log;
     if (thread->link != NONE) close_operation(reader, &log->operations.items[thread->link], false);
-    CompileOperation operation = {message->pid, message->tid, line, .whole = {(int64_t)message->time, (int64_t)message->time},
+    CompileOperation operation = {message->pid, message->tid, line,
+                                  .whole = {(int64_t)message->time, (int64_t)message->time},
                                   .is_complete = message->stage == WHOLE && message->is_start};
     for (int stage = 0; stage < COMPILE_STAGES; stage++)
         operation.stages[stage] = (CompileSpan){NO_TIME, NO_TIME};
@@ -93,7 +96,9 @@ static bool add_message(LogReader *reader, const Message *message, CompileLine *
     Symbol *thread = symbols_intern(&reader->threads, (Text){(const char *)ids, sizeof ids});
     if (!thread) return false;
     // A stage that starts again belongs to an operation whose first line was lost.
-    bool begins = thread->link == NONE || (message->is_start && (message->stage == WHOLE || log->operations.items[thread->link].stages[message->stage].start != NO_TIME));
+    bool begins = thread->link == NONE ||
+                  (message->is_start && (message->stage == WHOLE ||
+                                         log->operations.items[thread->link].stages[message->stage].start != NO_TIME));
     if (begins && !begin_operation(reader, message, line->number, thread)) return false;
     CompileOperation *operation = &log->operations.items[line->operation = thread->link];
     int64_t time = operation->whole.end = MAX((int64_t)message->time, operation->whole.end);
@@ -102,7 +107,8 @@ static bool add_message(LogReader *reader, const Message *message, CompileLine *
         operation->keys = arena_copy(&log->arena, message->keys);
         if (!operation->name.data || !operation->keys.data) return false;
     }
-    if (message->stage != WHOLE) *(message->is_start ? &operation->stages[message->stage].start : &operation->stages[message->stage].end) = time;
+    if (message->stage != WHOLE)
+        *(message->is_start ? &operation->stages[message->stage].start : &operation->stages[message->stage].end) = time;
     if (message->stage == WHOLE && !message->is_start) {
         close_operation(reader, operation, true);
         thread->link = NONE;
@@ -117,7 +123,8 @@ static bool add_line(LogReader *reader, Text text, uint64_t number) {
         Message message;
         bool is_whole = parse_line(next ? text_between(rest.data, next) : rest, &message);
         CompileLine line = {message.pid, number, NONE, arena_copy(&reader->log->arena, text_trim(text))};
-        if (!is_whole && (text_find(rest, "timestamp") || !text_find(rest, "[tid: ") || text_find(rest, " start") || text_find(rest, " end")))
+        if (!is_whole && (text_find(rest, "timestamp") || !text_find(rest, "[tid: ") || text_find(rest, " start") ||
+                          text_find(rest, " end")))
             damage_note(reader->damage, DAMAGE_BAD_LINE, AT_LINE, number);
         if (is_whole && message.stage != NO_STAGE && !add_message(reader, &message, &line)) return false;
         if (!line.text.data || !ARRAY_ADD(reader->log->lines, line)) return false;
@@ -131,12 +138,14 @@ bool compile_log_read(Source *source, CompileLog *log, Damage *damage, ws_error 
     for (Text line; lines_next(&lines, &line, error);)
         if (!add_line(&reader, line, lines.number) && !fail_memory(error)) break;
     for (size_t i = 0; error->status == WS_OK && i < reader.threads.by_id.count; i++)
-        if (reader.threads.by_id.items[i]->link != NONE) close_operation(&reader, &log->operations.items[reader.threads.by_id.items[i]->link], false);
+        if (reader.threads.by_id.items[i]->link != NONE)
+            close_operation(&reader, &log->operations.items[reader.threads.by_id.items[i]->link], false);
     damage_merge(damage, &lines.damage, 0);
     buffer_free(&lines.text);
     symbols_free(&reader.threads);
     if (!log->operations.count)
-        error_set(error, WS_ERROR_FORMAT, "no line tells of a compile stage; build with ASCEND_GLOBAL_EVENT_ENABLE=1 and keep standard output");
+        error_set(error, WS_ERROR_FORMAT,
+                  "no line tells of a compile stage; build with ASCEND_GLOBAL_EVENT_ENABLE=1 and keep standard output");
     return error->status == WS_OK;
 }
 
@@ -157,11 +166,16 @@ static bool add_operation(Timeline *timeline, const CompileOperation *operation,
     size_t pid_length = text->length;
     buffer_uint(text, operation->tid);
     if (text->failed) return false;
-    Slice slice = {.correlation = NO_ID, .category = symbols_id(&timeline->names, TEXT("compile_op")), .record = (uint32_t)operation->first_line,
-                   .track = timeline_track(timeline, (Text){text->data, pid_length}, text_from(buffer_view(text), pid_length))};
+    Slice slice = {
+        .correlation = NO_ID,
+        .category = symbols_id(&timeline->names, TEXT("compile_op")),
+        .record = (uint32_t)operation->first_line,
+        .track = timeline_track(timeline, (Text){text->data, pid_length}, text_from(buffer_view(text), pid_length))};
     text->length = 0;
     compile_operation_title(operation, text);
-    if (slice.category == NONE || slice.track == NONE || text->failed || !timeline_reserve_slices(timeline, COMPILE_STAGES + 1)) return false;
+    if (slice.category == NONE || slice.track == NONE || text->failed ||
+        !timeline_reserve_slices(timeline, COMPILE_STAGES + 1))
+        return false;
     for (int stage = -1; stage < COMPILE_STAGES; stage++) {
         CompileSpan span = stage < 0 ? operation->whole : operation->stages[stage];
         if (span.start == NO_TIME) continue;

@@ -32,16 +32,20 @@ bool chrome_check_fields(Loader *loader, const ChromeEvent *event, uint32_t reco
             if (value_is(key, RULES[i].key)) kinds[i] = value.kind;
     for (int i = 0; i < KEYS; i++) {
         bool is_missing = !kinds[i] && strchr(RULES[i].required_by, event->phase) && !(i == ID && kinds[ID2]);
-        const char *words = is_missing ? RULES[i].when_missing : kinds[i] && !(RULES[i].kinds >> kinds[i] & 1) ? RULES[i].when_wrong : NULL;
+        const char *words = is_missing                                      ? RULES[i].when_missing
+                            : kinds[i] && !(RULES[i].kinds >> kinds[i] & 1) ? RULES[i].when_wrong
+                                                                            : NULL;
         if (words && !timeline_note_flaw(loader->timeline, "schema", words, record)) return false;
     }
     bool is_known = strchr("XBEiIRCbneSTpFstfMPNODVvc()=", event->phase);
-    return is_known || timeline_note_flaw(loader->timeline, "unknown-phase", "an event has a phase that the format does not define", record);
+    return is_known || timeline_note_flaw(loader->timeline, "unknown-phase",
+                                          "an event has a phase that the format does not define", record);
 }
 
 typedef ARRAY(int64_t) LastTimes; // by track
 
-static bool check_time(Timeline *timeline, LastTimes *last, uint32_t track, int64_t time, uint32_t record, const char *words) {
+static bool check_time(Timeline *timeline, LastTimes *last, uint32_t track, int64_t time, uint32_t record,
+                       const char *words) {
     bool runs_backwards = time != NO_TIME && time < last->items[track];
     if (time != NO_TIME) last->items[track] = time;
     return !runs_backwards || timeline_note_flaw(timeline, "time-order", words, record);
@@ -61,14 +65,17 @@ bool chrome_check_time_order(Loader *loader) {
     bool ok = reset(&last, timeline->tracks.count);
     for (size_t i = 0; ok && i < loader->slice_marks.count; i++) {
         const Mark *mark = &loader->slice_marks.items[i];
-        uint32_t record = mark->is_begin ? timeline->slices.record.items[mark->payload] : loader->ends.items[mark->payload].record;
-        ok = check_time(timeline, &last, mark->group, mark->time, record, "a begin or end is earlier than the one before it on its track");
+        uint32_t record =
+            mark->is_begin ? timeline->slices.record.items[mark->payload] : loader->ends.items[mark->payload].record;
+        ok = check_time(timeline, &last, mark->group, mark->time, record,
+                        "a begin or end is earlier than the one before it on its track");
     }
     ok = ok && reset(&last, timeline->tracks.count);
     for (size_t i = 0; ok && i < timeline->allocations.count; i++) {
         const Allocation *event = &timeline->allocations.items[i];
         if (!timeline->pools.items[event->pool].is_window)
-            ok = check_time(timeline, &last, event->track, event->time, event->record, "an alloc or free is earlier than the one before it on its track");
+            ok = check_time(timeline, &last, event->track, event->time, event->record,
+                            "an alloc or free is earlier than the one before it on its track");
     }
     ARRAY_FREE(last);
     return ok;

@@ -57,11 +57,11 @@ bool chrome_add_metadata(Loader *loader, const LinkedEvent *event) {
     return process->name != NONE && process->labels != NONE && track->name != NONE;
 }
 
-
 bool chrome_add_instant(Loader *loader, const LinkedEvent *event) {
     bool is_allocation = event->name == loader->alloc_name || event->name == loader->free_name;
     if (!is_allocation && !chrome_add_allocator_event(loader, event, &is_allocation)) return false;
-    return is_allocation || ARRAY_ADD(loader->timeline->instants, (Instant){event->parsed->time, event->name, event->category, event->track});
+    return is_allocation || ARRAY_ADD(loader->timeline->instants,
+                                      (Instant){event->parsed->time, event->name, event->category, event->track});
 }
 
 // Counters with an id are counters of their own.

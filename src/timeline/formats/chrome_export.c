@@ -62,8 +62,11 @@ static void end_args(Buffer *out) {
 static void add_detail(Buffer *out, const ActivityDetail *detail) {
     if (detail->bytes) buffer_format(out, "\"bytes\":%" PRIu64 ",", detail->bytes);
     if (detail->grid[0]) buffer_format(out, "\"grid\":[%u,%u,%u],", detail->grid[0], detail->grid[1], detail->grid[2]);
-    if (detail->block[0]) buffer_format(out, "\"block\":[%u,%u,%u],", detail->block[0], detail->block[1], detail->block[2]);
-    if (detail->registers) buffer_format(out, "\"registers per thread\":%u,\"shared memory\":%" PRIu64 ",", detail->registers, detail->shared_bytes);
+    if (detail->block[0])
+        buffer_format(out, "\"block\":[%u,%u,%u],", detail->block[0], detail->block[1], detail->block[2]);
+    if (detail->registers)
+        buffer_format(out, "\"registers per thread\":%u,\"shared memory\":%" PRIu64 ",", detail->registers,
+                      detail->shared_bytes);
 }
 
 static void add_slice_args(Export *writer, uint32_t slice) {
@@ -71,13 +74,18 @@ static void add_slice_args(Export *writer, uint32_t slice) {
     Buffer *out = writer->out;
     uint32_t activity = map_get(&writer->activities, slice);
     buffer_string(out, ",\"args\":{");
-    if (timeline->slices.correlation.items[slice] != NO_ID) buffer_format(out, "\"correlation\":%" PRIu64 ",", timeline->slices.correlation.items[slice]);
-    if (activity != NONE) buffer_format(out, "\"device\":%" PRId64 ",", timeline->devices.items[timeline->activities.items[activity].device].id);
+    if (timeline->slices.correlation.items[slice] != NO_ID)
+        buffer_format(out, "\"correlation\":%" PRIu64 ",", timeline->slices.correlation.items[slice]);
+    if (activity != NONE)
+        buffer_format(out, "\"device\":%" PRId64 ",",
+                      timeline->devices.items[timeline->activities.items[activity].device].id);
     if (writer->next_detail < timeline->details.count && timeline->details.items[writer->next_detail].slice == slice)
         add_detail(out, &timeline->details.items[writer->next_detail++]);
-    if (writer->next_sequence < timeline->sequences.count && timeline->sequences.items[writer->next_sequence].slice == slice) {
+    if (writer->next_sequence < timeline->sequences.count &&
+        timeline->sequences.items[writer->next_sequence].slice == slice) {
         const Sequence *sequence = &timeline->sequences.items[writer->next_sequence++];
-        buffer_format(out, "\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d,", sequence->number, sequence->is_backward);
+        buffer_format(out, "\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d,", sequence->number,
+                      sequence->is_backward);
     }
     if (slice_location(timeline, slice) != NO_NAME) add_name(writer, "\"location\":", slice_location(timeline, slice));
     end_args(out);
@@ -87,7 +95,8 @@ static void add_slice_args(Export *writer, uint32_t slice) {
 static bool add_slice(Export *writer, size_t slice) {
     const Timeline *timeline = writer->timeline;
     if (slice >= timeline->slices.count) return false;
-    begin_event(writer, 'X', slice_name(timeline, slice), timeline->slices.track.items[slice], slice_is_placed(timeline, slice) ? slice_start(timeline, slice) : 0);
+    begin_event(writer, 'X', slice_name(timeline, slice), timeline->slices.track.items[slice],
+                slice_is_placed(timeline, slice) ? slice_start(timeline, slice) : 0);
     buffer_string(writer->out, ",\"dur\":");
     emit_microseconds(writer->out, slice_duration(timeline, slice));
     add_name(writer, ",\"cat\":", timeline->slices.category.items[slice]);
@@ -102,8 +111,10 @@ static bool add_launch(Export *writer, size_t index) {
     const Activity *activity = &timeline->activities.items[index];
     for (int end = 0; end < 2 && activity->launch != NONE && slice_is_placed(timeline, activity->slice); end++) {
         uint32_t slice = end ? activity->slice : activity->launch;
-        begin_event(writer, end ? 'f' : 's', TEXT("ac2g"), timeline->slices.track.items[slice], slice_start(timeline, slice));
-        buffer_format(writer->out, ",\"cat\":\"ac2g\",\"id\":%" PRIu64 "%s}", timeline->slices.correlation.items[slice], end ? ",\"bp\":\"e\"" : "");
+        begin_event(writer, end ? 'f' : 's', TEXT("ac2g"), timeline->slices.track.items[slice],
+                    slice_start(timeline, slice));
+        buffer_format(writer->out, ",\"cat\":\"ac2g\",\"id\":%" PRIu64 "%s}", timeline->slices.correlation.items[slice],
+                      end ? ",\"bp\":\"e\"" : "");
     }
     return true;
 }
@@ -121,7 +132,8 @@ static bool add_async_span(Export *writer, size_t index) {
     if (index >= writer->timeline->async_spans.count) return false;
     const AsyncSpan *span = &writer->timeline->async_spans.items[index];
     for (int end = 0; end < 2; end++) {
-        begin_event(writer, end ? 'e' : 'b', timeline_text(writer->timeline, span->name), span->track, end ? span->end : span->start);
+        begin_event(writer, end ? 'e' : 'b', timeline_text(writer->timeline, span->name), span->track,
+                    end ? span->end : span->start);
         add_name(writer, ",\"cat\":", span->category);
         buffer_format(writer->out, ",\"id\":%zu}", index);
     }
@@ -135,15 +147,19 @@ static bool add_allocation(Export *writer, size_t index) {
     const Allocation *event = &timeline->allocations.items[writer->memory_order.items[index].index];
     const Pool *pool = &timeline->pools.items[event->pool];
     Buffer *out = writer->out;
-    int64_t bytes = event->action == MEMORY_RESERVE ? 0 : MAX(event->bytes, 0), first = timeline->start == NO_TIME ? 0 : timeline->start;
-    begin_event(writer, 'i', event->action == MEMORY_EXHAUSTED ? TEXT("[OutOfMemory]") : TEXT("[memory]"), event->track, event->time == NO_TIME ? first : event->time);
-    buffer_format(out, ",\"s\":\"t\",\"args\":{\"Device Type\":%d,\"Device Id\":%d,\"Bytes\":%" PRId64, pool->device >= 0, pool->device, event->action == MEMORY_FREE ? -bytes : bytes);
+    int64_t bytes = event->action == MEMORY_RESERVE ? 0 : MAX(event->bytes, 0),
+            first = timeline->start == NO_TIME ? 0 : timeline->start;
+    begin_event(writer, 'i', event->action == MEMORY_EXHAUSTED ? TEXT("[OutOfMemory]") : TEXT("[memory]"), event->track,
+                event->time == NO_TIME ? first : event->time);
+    buffer_format(out, ",\"s\":\"t\",\"args\":{\"Device Type\":%d,\"Device Id\":%d,\"Bytes\":%" PRId64,
+                  pool->device >= 0, pool->device, event->action == MEMORY_FREE ? -bytes : bytes);
     if (event->address_kind) buffer_format(out, ",\"Addr\":%" PRIu64, event->address);
     if (event->total_allocated >= 0) buffer_format(out, ",\"Total Allocated\":%" PRId64, event->total_allocated);
     if (event->reserved >= 0) buffer_format(out, ",\"Total Reserved\":%" PRId64, event->reserved);
     add_name(writer, ",\"Kind\":", pool->kind);
     if (event->stack != NO_NAME) add_name(writer, ",\"Stack\":", event->stack);
-    buffer_format(out, "%s%s}}", event->action == MEMORY_HELD ? ",\"Held\":true" : "", pool->is_window ? "" : ",\"Whole life\":true");
+    buffer_format(out, "%s%s}}", event->action == MEMORY_HELD ? ",\"Held\":true" : "",
+                  pool->is_window ? "" : ",\"Whole life\":true");
     return true;
 }
 
@@ -171,7 +187,8 @@ static bool add_end(Export *writer, size_t index) {
 
 // Each part is given its items one by one, until it says that there is no such item.
 static bool write_next(void *context, Buffer *out, ReadReport *report) {
-    static bool (*const PARTS[])(Export *, size_t) = {add_start, add_track, add_slice, add_launch, add_instant, add_async_span, add_allocation, add_end};
+    static bool (*const PARTS[])(Export *, size_t) = {add_start,   add_track,      add_slice,      add_launch,
+                                                      add_instant, add_async_span, add_allocation, add_end};
     Export *writer = context;
     (void)report;
     writer->out = out;

@@ -37,7 +37,8 @@ static int64_t usable_duration(Loader *loader, int64_t start, int64_t duration, 
 }
 
 static bool add_sequence(Timeline *timeline, const ChromeEvent *parsed, uint32_t slice) {
-    bool is_backward = parsed->flags & EVENT_IS_BACKWARD || text_starts(slice_name(timeline, slice), "autograd::engine::evaluate_function");
+    bool is_backward = parsed->flags & EVENT_IS_BACKWARD ||
+                       text_starts(slice_name(timeline, slice), "autograd::engine::evaluate_function");
     return ARRAY_ADD(timeline->sequences, (Sequence){parsed->sequence, slice, is_backward});
 }
 
@@ -73,8 +74,8 @@ static bool add_flow(Loader *loader, const LinkedEvent *event) {
     FlowRole role = parsed->phase == 's' ? FLOW_START : parsed->phase == 't' ? FLOW_STEP : FLOW_END;
     if (role == FLOW_END && !(parsed->flags & EVENT_BINDS_TO_ENCLOSING)) role = FLOW_END_AT_NEXT_SLICE;
     bool leads_backward = event->category == loader->backward_flows[0] || event->category == loader->backward_flows[1];
-    return ARRAY_ADD(loader->timeline->flows,
-                     (FlowPoint){parsed->time, event->id, event->name, event->category, event->track, (uint8_t)role, leads_backward});
+    return ARRAY_ADD(loader->timeline->flows, (FlowPoint){parsed->time, event->id, event->name, event->category,
+                                                          event->track, (uint8_t)role, leads_backward});
 }
 
 typedef bool PhaseReader(Loader *loader, const LinkedEvent *event);
@@ -124,7 +125,9 @@ static bool add_batch(Loader *loader, const ChromeBatch *batch, ws_error *error)
         if (!read) continue;
         if (parsed->time == NO_TIME && parsed->phase != 'M') note(loader, DAMAGE_NO_TIME, event.record);
         if (!link_event(timeline, parsed, &event) || !read(loader, &event)) return fail_memory(error);
-        if (UNLIKELY(event.name == loader->alloc_name || event.name == loader->free_name) && !chrome_add_alloc_or_free(loader, &event)) return fail_memory(error);
+        if (UNLIKELY(event.name == loader->alloc_name || event.name == loader->free_name) &&
+            !chrome_add_alloc_or_free(loader, &event))
+            return fail_memory(error);
     }
     return true;
 }
@@ -153,7 +156,9 @@ static bool close_slices(Loader *loader) {
         if (mark->partner == NONE) note(loader, mark->is_begin ? DAMAGE_UNCLOSED_BEGIN : DAMAGE_SURPLUS_END, record);
         if (!mark->is_begin) continue;
         const Mark *end = mark->partner == NONE ? NULL : &marks[mark->partner];
-        if (end && !ARRAY_ADD(loader->timeline->slice_ends, (SliceEnd){mark->payload, loader->ends.items[end->payload].record})) return false;
+        if (end && !ARRAY_ADD(loader->timeline->slice_ends,
+                              (SliceEnd){mark->payload, loader->ends.items[end->payload].record}))
+            return false;
         int64_t until = end ? end->time : latest;
         if (mark->time != NO_TIME && until != NO_TIME)
             slices->duration.items[mark->payload] = usable_duration(loader, mark->time, until - mark->time, record);
@@ -192,12 +197,14 @@ static bool name_what_is_looked_for(Loader *loader) {
     loader->free_name = symbols_id(names, TEXT("free"));
     loader->backward_flows[0] = symbols_id(names, TEXT("fwdbwd"));
     loader->backward_flows[1] = symbols_id(names, TEXT("forward_backward"));
-    return loader->alloc_name != NONE && loader->free_name != NONE && loader->backward_flows[0] != NONE && loader->backward_flows[1] != NONE;
+    return loader->alloc_name != NONE && loader->free_name != NONE && loader->backward_flows[0] != NONE &&
+           loader->backward_flows[1] != NONE;
 }
 
 static bool conclude(Loader *loader) {
     chrome_drop_false_allocations(loader);
-    return close_slices(loader) && close_async_spans(loader) && chrome_apply_producer_rules(loader) && (!loader->timeline->is_checked || chrome_check_time_order(loader));
+    return close_slices(loader) && close_async_spans(loader) && chrome_apply_producer_rules(loader) &&
+           (!loader->timeline->is_checked || chrome_check_time_order(loader));
 }
 
 bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline, ws_error *error) {
@@ -211,9 +218,7 @@ bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline,
         BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK) | (reader && chrome_is_declared(reader) ? 0 : BIT(DAMAGE_CUT));
     chrome_close(reader);
     if (!loader.events && timeline->damage.kinds & telling) fail_no_events(error);
-    if (error->status == WS_OK &&
-        !conclude(&loader))
-        fail_memory(error);
+    if (error->status == WS_OK && !conclude(&loader)) fail_memory(error);
     free_loader(&loader);
     return error->status == WS_OK;
 }

@@ -1,7 +1,12 @@
 #include "timeline/formats/chrome_load.h"
 
 static Allocation allocation_of(const LinkedEvent *event) {
-    return (Allocation){.time = event->parsed->time, .bytes = -1, .total_allocated = -1, .reserved = -1, .track = event->track, .record = event->record};
+    return (Allocation){.time = event->parsed->time,
+                        .bytes = -1,
+                        .total_allocated = -1,
+                        .reserved = -1,
+                        .track = event->track,
+                        .record = event->record};
 }
 
 // An address is a number in any spelling. Only what is no number is compared as text.
@@ -42,7 +47,8 @@ bool chrome_add_allocator_event(Loader *loader, const LinkedEvent *event, bool *
     Pool pool = {.is_window = true};
     int64_t type = KINETO_CPU, device = 0, bytes = 0;
     Value key, value;
-    for (Cursor members = cursor_of_object(value_member(event->parsed->source, "args")); cursor_member(&members, &key, &value);) {
+    for (Cursor members = cursor_of_object(value_member(event->parsed->source, "args"));
+         cursor_member(&members, &key, &value);) {
         if (value_is(key, "Bytes")) has_bytes = value_to_int(value, &bytes) && bytes > INT64_MIN;
         if (value_is(key, "Device Type")) value_to_int(value, &type);
         if (value_is(key, "Device Id")) value_to_int(value, &device);
@@ -57,9 +63,14 @@ bool chrome_add_allocator_event(Loader *loader, const LinkedEvent *event, bool *
     *is_one = has_bytes;
     if (!has_bytes) return true;
     allocation.bytes = bytes < 0 ? -bytes : bytes;
-    allocation.action = is_exhausted ? MEMORY_EXHAUSTED : is_held ? MEMORY_HELD : bytes < 0 ? MEMORY_FREE : bytes ? MEMORY_ALLOC : MEMORY_RESERVE;
+    allocation.action = is_exhausted ? MEMORY_EXHAUSTED
+                        : is_held    ? MEMORY_HELD
+                        : bytes < 0  ? MEMORY_FREE
+                        : bytes      ? MEMORY_ALLOC
+                                     : MEMORY_RESERVE;
     pool.device = type == KINETO_CPU ? -1 : device_number(device);
-    if (pool.kind == NO_NAME) pool.kind = symbols_id(&loader->timeline->names, pool.device < 0 ? TEXT("host") : TEXT("device"));
+    if (pool.kind == NO_NAME)
+        pool.kind = symbols_id(&loader->timeline->names, pool.device < 0 ? TEXT("host") : TEXT("device"));
     return add(loader, allocation, pool);
 }
 
@@ -79,10 +90,13 @@ bool chrome_add_alloc_or_free(Loader *loader, const LinkedEvent *event) {
     allocation.stack = chrome_intern(loader, first_frame(value_member(args, "stack")));
     if (!value_to_int(value_member(args, "bytes"), &allocation.bytes) || allocation.bytes < 0) allocation.bytes = -1;
     if (!read_address(loader, value_member(args, "addr"), &allocation)) return false;
-    loader->has_addressed_allocation |= allocation.address_kind || allocation.bytes >= 0 || phase == 'i' || phase == 'I';
+    loader->has_addressed_allocation |=
+        allocation.address_kind || allocation.bytes >= 0 || phase == 'i' || phase == 'I';
     int64_t device = 0;
-    text_to_int(timeline_text(timeline, timeline->processes.items[timeline->tracks.items[event->track].process].id), &device);
-    return add(loader, allocation, (Pool){.kind = symbols_id(&timeline->names, TEXT("device")), .device = device_number(device)});
+    text_to_int(timeline_text(timeline, timeline->processes.items[timeline->tracks.items[event->track].process].id),
+                &device);
+    return add(loader, allocation,
+               (Pool){.kind = symbols_id(&timeline->names, TEXT("device")), .device = device_number(device)});
 }
 
 // Any program's trace may have slices called "free". They are memory events only if some of them look the part.
@@ -90,6 +104,7 @@ void chrome_drop_false_allocations(Loader *loader) {
     Timeline *timeline = loader->timeline;
     size_t kept = 0;
     for (size_t i = 0; i < timeline->allocations.count; i++)
-        if (loader->has_addressed_allocation || timeline->allocations.items[i].bytes >= 0) timeline->allocations.items[kept++] = timeline->allocations.items[i];
+        if (loader->has_addressed_allocation || timeline->allocations.items[i].bytes >= 0)
+            timeline->allocations.items[kept++] = timeline->allocations.items[i];
     timeline->allocations.count = kept;
 }

@@ -20,7 +20,9 @@ enum {
     KERNELS,
     DESC,
     CALL_STACK,
-    EVENT_LIST, SEQUENCE, FORWARD_THREAD
+    EVENT_LIST,
+    SEQUENCE,
+    FORWARD_THREAD
 };
 
 static const Field FIELDS[] = {
@@ -167,7 +169,8 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
         take_rare_fields(worker, event);
     uint64_t forward_thread;
     if (value_to_uint(record_get(record, SEQUENCE), &event->sequence)) event->flags |= EVENT_HAS_SEQUENCE;
-    if (value_to_uint(record_get(record, FORWARD_THREAD), &forward_thread) && forward_thread) event->flags |= EVENT_IS_BACKWARD;
+    if (value_to_uint(record_get(record, FORWARD_THREAD), &forward_thread) && forward_thread)
+        event->flags |= EVENT_IS_BACKWARD;
     bool is_slice = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
     event->track = intern_track(worker);
     return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&

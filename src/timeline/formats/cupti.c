@@ -1,7 +1,7 @@
 #include "timeline/formats/cupti.h"
 
-#include "json/value.h"
 #include "timeline/formats/range_text.h"
+#include "json/value.h"
 
 enum { PID_MASK = 0xffffff };
 
@@ -29,7 +29,8 @@ static void close_open_slices(Cupti *cupti) {
     for (size_t slice = 0; cupti->open_slices.count && slice < timeline->slices.count; slice++)
         latest = MAX(latest, slice_end(timeline, slice));
     for (size_t i = 0; i < cupti->open_slices.count; i++)
-        timeline->slices.duration.items[cupti->open_slices.items[i]] = latest - slice_start(timeline, cupti->open_slices.items[i]);
+        timeline->slices.duration.items[cupti->open_slices.items[i]] =
+            latest - slice_start(timeline, cupti->open_slices.items[i]);
 }
 
 bool cupti_end(Cupti *cupti) {
@@ -50,7 +51,8 @@ void cupti_read_strings(Cupti *cupti, const char *table, const char *columns) {
     int64_t id;
     for (Rows rows = rows_open(cupti->database, table, columns, cupti->error); rows_next(&rows);) {
         Text text = row_text(&rows, 1);
-        if (row_integer(&rows, 0, &id) && text.data && !text_is(text, "-- null --")) cupti_check(cupti, map_put(&cupti->strings, (uint64_t)id, cupti_name(cupti, text)));
+        if (row_integer(&rows, 0, &id) && text.data && !text_is(text, "-- null --"))
+            cupti_check(cupti, map_put(&cupti->strings, (uint64_t)id, cupti_name(cupti, text)));
     }
 }
 
@@ -81,7 +83,8 @@ uint32_t cupti_thread(Cupti *cupti, uint64_t process, uint32_t thread) {
     buffer_uint(ids, process & PID_MASK);
     size_t pid_length = ids->length;
     buffer_uint(ids, thread);
-    if (!ids->failed) track = timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
+    if (!ids->failed)
+        track = timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
     cupti_check(cupti, track != NONE && map_put(&cupti->threads, key, track));
     return track;
 }
@@ -114,7 +117,8 @@ bool cupti_read_times(Cupti *cupti, const Rows *rows, Slice *slice) {
         cupti_skip_row(cupti, rows);
         return false;
     }
-    *slice = (Slice){.start = start, .duration = end - start, .correlation = NO_ID, .record = (uint32_t)cupti->timeline->records++};
+    *slice = (Slice){
+        .start = start, .duration = end - start, .correlation = NO_ID, .record = (uint32_t)cupti->timeline->records++};
     return true;
 }
 
@@ -127,25 +131,30 @@ void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place p
     Timeline *timeline = cupti->timeline;
     RangeText range = range_text_parse(text);
     slice.name = cupti_name(cupti, range.name);
-    slice.kind = text_starts(range.name, "ProfilerStep#") ? SLICE_STEP : range.is_operator ? SLICE_OPERATOR : SLICE_RANGE;
+    slice.kind = text_starts(range.name, "ProfilerStep#") ? SLICE_STEP
+                 : range.is_operator                      ? SLICE_OPERATOR
+                                                          : SLICE_RANGE;
     slice.category = slice.kind == SLICE_OPERATOR ? cupti->operator_category : cupti->range_category;
     uint32_t index = cupti_add_slice(cupti, slice);
     if (index == NONE) return;
-    if (range.has_sequence) cupti_check(cupti, ARRAY_ADD(timeline->sequences, (Sequence){range.sequence, index, range.is_backward}));
+    if (range.has_sequence)
+        cupti_check(cupti, ARRAY_ADD(timeline->sequences, (Sequence){range.sequence, index, range.is_backward}));
     if (!is_open) return;
     damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN, place);
     cupti_check(cupti, ARRAY_ADD(cupti->open_slices, index));
 }
 
 void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, int64_t kind) {
-    static const char *const KINDS[] = {"pageable", "pinned", "device", "array", "managed", "device static", "managed static", "unknown"};
+    static const char *const KINDS[] = {"pageable", "pinned",        "device",         "array",
+                                        "managed",  "device static", "managed static", "unknown"};
     enum { FIRST_ON_DEVICE = 2, DEVICE_STATIC = 5, MANAGED_STATIC, UNKNOWN };
     Timeline *timeline = cupti->timeline;
     if (kind < 0 || kind > UNKNOWN) kind = UNKNOWN;
     uint32_t name = cupti_name(cupti, text_of(KINDS[kind]));
     if (cupti->error->status != WS_OK) return;
     // A program's static variables are never freed.
-    Pool pool = {timeline->tracks.items[allocation.track].process, name, kind < FIRST_ON_DEVICE ? -1 : (int32_t)MAX(MIN(device, INT32_MAX), 0),
+    Pool pool = {timeline->tracks.items[allocation.track].process, name,
+                 kind < FIRST_ON_DEVICE ? -1 : (int32_t)MAX(MIN(device, INT32_MAX), 0),
                  kind == DEVICE_STATIC || kind == MANAGED_STATIC};
     allocation.total_allocated = allocation.reserved = -1;
     allocation.record = (uint32_t)timeline->records - 1;

@@ -16,8 +16,8 @@ typedef struct Cupti {
     Map process_numbers; // 0, 1, ... by process
     Map gpus;            // the GPU behind a process's device number, where the database says
     Map gpu_names;
-    Symbols streams;     // a stream's `link` is its track
-    bool has_processes;  // device rows say whose they are
+    Symbols streams;    // a stream's `link` is its track
+    bool has_processes; // device rows say whose they are
     ARRAY(uint32_t) open_slices;
     uint32_t api_category, operator_category, range_category;
     Buffer scratch;
@@ -36,7 +36,8 @@ uint32_t cupti_string(Cupti *cupti, const Rows *rows, int column);
 uint32_t cupti_thread(Cupti *cupti, uint64_t process, uint32_t thread);
 uint64_t cupti_correlation(Cupti *cupti, uint64_t process, const Rows *rows, int column);
 
-// Counts the row as a record and reads its first two columns as a start and an end. False for a bad row, which is noted.
+// Counts the row as a record and reads its first two columns as a start and an end. False for a bad row, which is
+// noted.
 bool cupti_read_times(Cupti *cupti, const Rows *rows, Slice *slice);
 // The same for a row with one time.
 bool cupti_read_time(Cupti *cupti, const Rows *rows, int column, int64_t *time);

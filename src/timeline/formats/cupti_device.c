@@ -6,7 +6,9 @@
 
 #define COMMON "start end deviceId streamId correlationId globalPid "
 enum { DEVICE = 2, STREAM, CORRELATION, GLOBAL_PID, OWN };
-#define KERNEL_COLUMNS COMMON "demangledName name mangledName shortName gridX gridY gridZ blockX blockY blockZ registersPerThread staticSharedMemory dynamicSharedMemory"
+#define KERNEL_COLUMNS                                                                                                 \
+    COMMON "demangledName name mangledName shortName gridX gridY gridZ blockX blockY blockZ registersPerThread "       \
+           "staticSharedMemory dynamicSharedMemory"
 enum { LAST_NAME = OWN + 3, GRID, BLOCK = GRID + 3, REGISTERS = BLOCK + 3, STATIC_SHARED, DYNAMIC_SHARED };
 
 typedef enum RowKind { ROW_KERNEL, ROW_COPY, ROW_FILL, ROW_GRAPH, ROW_WAIT } RowKind;
@@ -33,20 +35,26 @@ static uint32_t kernel_name(Cupti *cupti, const Rows *rows) {
     uint32_t known = map_get(&cupti->demangled, name);
     if (LIKELY(known != NONE)) return known;
     char *demangled = cxx_demangle(timeline_text(cupti->timeline, name));
-    known = demangled ? cupti_name(cupti, text_of(demangled)) : name == NO_NAME ? cupti_name(cupti, TEXT("(unnamed kernel)")) : name;
+    known = demangled         ? cupti_name(cupti, text_of(demangled))
+            : name == NO_NAME ? cupti_name(cupti, TEXT("(unnamed kernel)"))
+                              : name;
     free(demangled);
     cupti_check(cupti, map_put(&cupti->demangled, name, known));
     return known;
 }
 
 static uint32_t row_name(Cupti *cupti, const Rows *rows, RowKind kind) {
-    static const char *const COPIES[] = {"Memcpy", "Memcpy HtoD", "Memcpy DtoH", "Memcpy HtoA", "Memcpy AtoH", "Memcpy AtoA", "Memcpy AtoD", "Memcpy DtoA",
-                                         "Memcpy DtoD", "Memcpy HtoH", "Memcpy PtoP", "Memcpy unified HtoD", "Memcpy unified DtoH", "Memcpy unified DtoD"};
+    static const char *const COPIES[] = {
+        "Memcpy",      "Memcpy HtoD",         "Memcpy DtoH",         "Memcpy HtoA",        "Memcpy AtoH",
+        "Memcpy AtoA", "Memcpy AtoD",         "Memcpy DtoA",         "Memcpy DtoD",        "Memcpy HtoH",
+        "Memcpy PtoP", "Memcpy unified HtoD", "Memcpy unified DtoH", "Memcpy unified DtoD"};
     static const char *const WAITS[] = {"Sync", "Event Sync", "Stream Wait Event", "Stream Sync", "Context Sync"};
     if (kind == ROW_KERNEL) return kernel_name(cupti, rows);
-    if (kind == ROW_FILL || kind == ROW_GRAPH) return cupti_name(cupti, kind == ROW_FILL ? TEXT("Memset") : TEXT("CUDA graph"));
+    if (kind == ROW_FILL || kind == ROW_GRAPH)
+        return cupti_name(cupti, kind == ROW_FILL ? TEXT("Memset") : TEXT("CUDA graph"));
     uint64_t which = (uint64_t)row_integer_or(rows, OWN + 1, kind == ROW_WAIT ? row_integer_or(rows, OWN, 0) : 0);
-    return cupti_name(cupti, text_of(kind == ROW_COPY ? COPIES[which < COUNT_OF(COPIES) ? which : 0] : WAITS[which < COUNT_OF(WAITS) ? which : 0]));
+    return cupti_name(cupti, text_of(kind == ROW_COPY ? COPIES[which < COUNT_OF(COPIES) ? which : 0]
+                                                      : WAITS[which < COUNT_OF(WAITS) ? which : 0]));
 }
 
 // Processes that share a GPU share its row in the summary, but each has streams of its own. Waits get a track apart,
@@ -61,7 +69,8 @@ static uint32_t stream_track(Cupti *cupti, uint64_t process, uint32_t gpu, int64
     size_t pid_length = ids->length, tracks = cupti->timeline->tracks.count;
     buffer_format(ids, is_wait ? "waits" : "stream %" PRIu32, (uint32_t)stream);
     for (int attempt = 0; attempt < 2 && !ids->failed && tracks == cupti->timeline->tracks.count; attempt++) {
-        key->link = timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
+        key->link =
+            timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
         buffer_format(ids, " of process %" PRIu64, process & 0xffffff);
     }
     return key->link;
@@ -76,7 +85,8 @@ static void add_detail(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t sl
     }
     if (kind == ROW_KERNEL) {
         detail.registers = (uint32_t)row_integer_or(rows, REGISTERS, 0);
-        detail.shared_bytes = (uint64_t)row_integer_or(rows, STATIC_SHARED, 0) + (uint64_t)row_integer_or(rows, DYNAMIC_SHARED, 0);
+        detail.shared_bytes =
+            (uint64_t)row_integer_or(rows, STATIC_SHARED, 0) + (uint64_t)row_integer_or(rows, DYNAMIC_SHARED, 0);
     }
     cupti_check(cupti, ARRAY_ADD(cupti->timeline->details, detail));
 }
@@ -86,7 +96,8 @@ static void add_row(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t categ
     Slice slice;
     if (!cupti_read_times(cupti, rows, &slice)) return;
     uint64_t process = (uint64_t)row_integer_or(rows, GLOBAL_PID, 0) >> 24;
-    uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX, gpu = map_get(&cupti->gpus, key_pair(process & 0xffffff, id));
+    uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX,
+             gpu = map_get(&cupti->gpus, key_pair(process & 0xffffff, id));
     if (gpu == NONE) gpu = id;
     slice.kind = kind == ROW_WAIT ? SLICE_DEVICE_NOTE : SLICE_ACTIVITY;
     slice.category = category;
@@ -96,8 +107,12 @@ static void add_row(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t categ
     cupti_check(cupti, slice.track != NONE);
     uint32_t index = cupti_add_slice(cupti, slice);
     if (index == NONE || kind == ROW_WAIT) return;
-    uint32_t device = timeline_device(timeline, slice_process(timeline, index), (int32_t)id), name = map_get(&cupti->gpu_names, gpu);
-    cupti_check(cupti, device != NONE && ARRAY_ADD(timeline->activities, (Activity){index, device, NONE, kind == ROW_COPY || kind == ROW_FILL ? WORK_MEMORY : WORK_COMPUTE}));
+    uint32_t device = timeline_device(timeline, slice_process(timeline, index), (int32_t)id),
+             name = map_get(&cupti->gpu_names, gpu);
+    cupti_check(cupti, device != NONE &&
+                           ARRAY_ADD(timeline->activities,
+                                     (Activity){index, device, NONE,
+                                                kind == ROW_COPY || kind == ROW_FILL ? WORK_MEMORY : WORK_COMPUTE}));
     if (device != NONE && name != NONE) timeline->devices.items[device].name = name;
     add_detail(cupti, rows, kind, index);
 }

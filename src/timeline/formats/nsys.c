@@ -2,11 +2,14 @@
 #include "timeline/formats/cupti.h"
 
 bool nsys_recognize(const Database *database) {
-    static const char *const TABLES[] = {"StringIds", "META_DATA_EXPORT", "EXPORT_META_DATA", "NVTX_EVENTS", "CUDA_GPU_MEMORY_USAGE_EVENTS"};
+    static const char *const TABLES[] = {"StringIds", "META_DATA_EXPORT", "EXPORT_META_DATA", "NVTX_EVENTS",
+                                         "CUDA_GPU_MEMORY_USAGE_EVENTS"};
     for (size_t i = 0; i < COUNT_OF(TABLES); i++)
         if (database_has_table(database, TABLES[i])) return true;
-    return (database_has_table(database, CUPTI_TABLE("KERNEL")) || database_has_table(database, CUPTI_TABLE("RUNTIME")) ||
-            database_has_table(database, CUPTI_TABLE("MEMCPY"))) && !nvprof_recognize(database);
+    return (database_has_table(database, CUPTI_TABLE("KERNEL")) ||
+            database_has_table(database, CUPTI_TABLE("RUNTIME")) ||
+            database_has_table(database, CUPTI_TABLE("MEMCPY"))) &&
+           !nvprof_recognize(database);
 }
 
 static Rows open_rows(Cupti *cupti, const char *table, const char *columns) {
@@ -28,10 +31,12 @@ static void read_target(Cupti *cupti) {
     for (Rows rows = open_rows(cupti, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs"); rows_next(&rows);)
         row_integer(&rows, 0, &cupti->timeline->epoch);
     for (Rows rows = open_rows(cupti, "TARGET_INFO_GPU", "id name"); rows_next(&rows);)
-        if (row_integer(&rows, 0, &gpu)) cupti_check(cupti, map_put(&cupti->gpu_names, (uint64_t)gpu, cupti_string(cupti, &rows, 1)));
+        if (row_integer(&rows, 0, &gpu))
+            cupti_check(cupti, map_put(&cupti->gpu_names, (uint64_t)gpu, cupti_string(cupti, &rows, 1)));
     for (Rows rows = open_rows(cupti, "TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId"); rows_next(&rows);)
         if (row_integer(&rows, 0, &pid) && row_integer(&rows, 1, &device) && row_integer(&rows, 2, &gpu))
-            cupti_check(cupti, map_put(&cupti->gpus, key_pair((uint32_t)pid, (uint32_t)device), (uint32_t)gpu & INT32_MAX));
+            cupti_check(cupti,
+                        map_put(&cupti->gpus, key_pair((uint32_t)pid, (uint32_t)device), (uint32_t)gpu & INT32_MAX));
     for (Rows rows = open_rows(cupti, "ThreadNames", "globalTid nameId"); rows_next(&rows);)
         name_thread(cupti, thread_in(cupti, &rows, 0), cupti_string(cupti, &rows, 1));
 }
@@ -43,7 +48,9 @@ static uint32_t without_version(Cupti *cupti, Map *known, uint32_t name) {
     Text text = timeline_text(cupti->timeline, name), stem = text;
     while (stem.length && is_digit(stem.data[stem.length - 1]))
         stem.length--;
-    plain = text.length - stem.length >= 4 && text_ends(stem, "_v") ? cupti_name(cupti, (Text){stem.data, stem.length - 2}) : name;
+    plain = text.length - stem.length >= 4 && text_ends(stem, "_v")
+                ? cupti_name(cupti, (Text){stem.data, stem.length - 2})
+                : name;
     cupti_check(cupti, map_put(known, name, plain));
     return plain;
 }
@@ -53,14 +60,16 @@ static void read_calls(Cupti *cupti, const char *table, SliceKind kind, uint32_t
     uint32_t driver = cupti_name(cupti, TEXT("cuda_driver"));
     Map plain_names = {0};
     Slice slice;
-    for (Rows rows = open_rows(cupti, table, "start end globalTid nameId correlationId eventClass"); rows_next(&rows);) {
+    for (Rows rows = open_rows(cupti, table, "start end globalTid nameId correlationId eventClass");
+         rows_next(&rows);) {
         int64_t event_class = row_integer_or(&rows, CLASS, 0);
         if (event_class == REPEATED_CALL || !cupti_read_times(cupti, &rows, &slice)) continue;
         slice.kind = kind;
         slice.category = kind == SLICE_API_CALL && event_class == DRIVER_CALL ? driver : category;
         slice.name = without_version(cupti, &plain_names, cupti_string(cupti, &rows, NAME));
         slice.track = thread_in(cupti, &rows, THREAD);
-        slice.correlation = cupti_correlation(cupti, (uint64_t)row_integer_or(&rows, THREAD, 0) >> 24, &rows, CORRELATION);
+        slice.correlation =
+            cupti_correlation(cupti, (uint64_t)row_integer_or(&rows, THREAD, 0) >> 24, &rows, CORRELATION);
         cupti_add_slice(cupti, slice);
     }
     map_free(&plain_names);
@@ -84,18 +93,23 @@ static void add_nvtx_range(Cupti *cupti, const Rows *rows) {
         cupti_add_range(cupti, slice, nvtx_text(cupti, rows), is_open, rows->place);
         return;
     }
-    AsyncSpan span = {slice.start, slice.start + slice.duration, cupti_name(cupti, nvtx_text(cupti, rows)), cupti->range_category, slice.track};
+    AsyncSpan span = {slice.start, slice.start + slice.duration, cupti_name(cupti, nvtx_text(cupti, rows)),
+                      cupti->range_category, slice.track};
     cupti_check(cupti, ARRAY_ADD(timeline->async_spans, span));
 }
 
 static void read_nvtx(Cupti *cupti) {
     enum { MARK = 34, NAMES_THREAD = 39, PUSH_POP = 59, START_END = 60, FILE_PUSH_POP = 70, FILE_START_END = 71 };
-    for (Rows rows = open_rows(cupti, "NVTX_EVENTS", "start end eventType text textId globalTid endGlobalTid"); rows_next(&rows);) {
+    for (Rows rows = open_rows(cupti, "NVTX_EVENTS", "start end eventType text textId globalTid endGlobalTid");
+         rows_next(&rows);) {
         int64_t type = row_integer_or(&rows, NVTX_TYPE, row_is_null(&rows, 1) ? MARK : PUSH_POP), time;
-        if (type == PUSH_POP || type == START_END || type == FILE_PUSH_POP || type == FILE_START_END) add_nvtx_range(cupti, &rows);
-        if (type == NAMES_THREAD) name_thread(cupti, thread_in(cupti, &rows, NVTX_THREAD), cupti_name(cupti, nvtx_text(cupti, &rows)));
+        if (type == PUSH_POP || type == START_END || type == FILE_PUSH_POP || type == FILE_START_END)
+            add_nvtx_range(cupti, &rows);
+        if (type == NAMES_THREAD)
+            name_thread(cupti, thread_in(cupti, &rows, NVTX_THREAD), cupti_name(cupti, nvtx_text(cupti, &rows)));
         if (type != MARK || !cupti_read_time(cupti, &rows, 0, &time)) continue;
-        Instant mark = {time, cupti_name(cupti, nvtx_text(cupti, &rows)), cupti->range_category, thread_in(cupti, &rows, NVTX_THREAD)};
+        Instant mark = {time, cupti_name(cupti, nvtx_text(cupti, &rows)), cupti->range_category,
+                        thread_in(cupti, &rows, NVTX_THREAD)};
         cupti_check(cupti, ARRAY_ADD(cupti->timeline->instants, mark));
     }
 }
@@ -111,17 +125,20 @@ static void find_allocating_calls(Cupti *cupti, Map *calls) {
 static void read_memory(Cupti *cupti) {
     enum { PROCESS = 1, DEVICE, ADDRESS, BYTES, KIND, OPERATION, CORRELATION, ON_DEVICE = 2 };
     Map calls = {0};
-    Rows rows = open_rows(cupti, "CUDA_GPU_MEMORY_USAGE_EVENTS", "start globalPid deviceId address bytes memKind memoryOperationType correlationId");
+    Rows rows = open_rows(cupti, "CUDA_GPU_MEMORY_USAGE_EVENTS",
+                          "start globalPid deviceId address bytes memKind memoryOperationType correlationId");
     while (rows_next(&rows)) {
         if (rows.place.value == 1) find_allocating_calls(cupti, &calls);
         int64_t operation = row_integer_or(&rows, OPERATION, -1), address = 0;
-        Allocation event = {.bytes = MAX(row_integer_or(&rows, BYTES, -1), -1), .action = operation ? MEMORY_FREE : MEMORY_ALLOC};
+        Allocation event = {.bytes = MAX(row_integer_or(&rows, BYTES, -1), -1),
+                            .action = operation ? MEMORY_FREE : MEMORY_ALLOC};
         if (operation != 0 && operation != 1) cupti_skip_row(cupti, &rows);
         if ((operation != 0 && operation != 1) || !cupti_read_time(cupti, &rows, 0, &event.time)) continue;
         event.address_kind = row_integer(&rows, ADDRESS, &address) ? ADDRESS_NUMBER : ADDRESS_NONE;
         event.address = (uint64_t)address;
         uint64_t process = (uint64_t)row_integer_or(&rows, PROCESS, 0) >> 24;
-        event.track = cupti->has_processes ? map_get(&calls, cupti_correlation(cupti, process, &rows, CORRELATION)) : NONE;
+        event.track =
+            cupti->has_processes ? map_get(&calls, cupti_correlation(cupti, process, &rows, CORRELATION)) : NONE;
         if (event.track == NONE) event.track = cupti_thread(cupti, process, 0);
         cupti_add_allocation(cupti, event, row_integer_or(&rows, DEVICE, 0), row_integer_or(&rows, KIND, ON_DEVICE));
     }

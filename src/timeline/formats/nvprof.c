@@ -4,8 +4,10 @@
 #include <inttypes.h>
 
 bool nvprof_recognize(const Database *database) {
-    return database_has_table(database, "StringTable") || database_has_table(database, CUPTI_TABLE("CONCURRENT_KERNEL")) ||
-           database_has_table(database, CUPTI_TABLE("MARKER")) || database_has_column(database, CUPTI_TABLE("RUNTIME"), "cbid");
+    return database_has_table(database, "StringTable") ||
+           database_has_table(database, CUPTI_TABLE("CONCURRENT_KERNEL")) ||
+           database_has_table(database, CUPTI_TABLE("MARKER")) ||
+           database_has_column(database, CUPTI_TABLE("RUNTIME"), "cbid");
 }
 
 // An object id is a blob that starts with the process and the thread.
@@ -39,7 +41,8 @@ static void pair_by_id(Cupti *cupti, const MarkerRow *rows, size_t count, Marker
             marker->partner = start;
             markers->items[start].partner = i;
         } else {
-            damage_note_at(&cupti->timeline->damage, DAMAGE_SURPLUS_END, (Place){AT_ROW, marker->row, CUPTI_TABLE("MARKER")});
+            damage_note_at(&cupti->timeline->damage, DAMAGE_SURPLUS_END,
+                           (Place){AT_ROW, marker->row, CUPTI_TABLE("MARKER")});
         }
     }
     map_free(&starts);
@@ -49,13 +52,18 @@ void nvprof_read_markers(Cupti *cupti, Markers *markers) {
     enum { FLAGS = 1, ID, NAME, OBJECT, INSTANT = 1, START = 2, END = 4 };
     ARRAY(MarkerRow) all = {0};
     cupti_read_strings(cupti, "StringTable", "_id_ value");
-    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("MARKER"), "timestamp flags id name objectId", cupti->error); rows_next(&rows);) {
+    for (Rows rows =
+             rows_open(cupti->database, CUPTI_TABLE("MARKER"), "timestamp flags id name objectId", cupti->error);
+         rows_next(&rows);) {
         int64_t flags = row_integer_or(&rows, FLAGS, 0), time;
         if (!(flags & (INSTANT | START | END))) cupti_skip_row(cupti, &rows);
         if (!(flags & (INSTANT | START | END)) || !cupti_read_time(cupti, &rows, 0, &time)) continue;
-        Marker marker = {time, rows.place.value, cupti_string(cupti, &rows, NAME), thread_of_object(cupti, &rows, OBJECT), NONE, flags & START};
+        Marker marker = {
+            time, rows.place.value, cupti_string(cupti, &rows, NAME), thread_of_object(cupti, &rows, OBJECT),
+            NONE, flags & START};
         if (flags & INSTANT)
-            cupti_check(cupti, ARRAY_ADD(cupti->timeline->instants, (Instant){time, marker.name, cupti->range_category, marker.track}));
+            cupti_check(cupti, ARRAY_ADD(cupti->timeline->instants,
+                                         (Instant){time, marker.name, cupti->range_category, marker.track}));
         else
             cupti_check(cupti, ARRAY_ADD(all, (MarkerRow){marker, row_integer_or(&rows, ID, 0)}));
     }
@@ -71,25 +79,48 @@ static void read_ranges(Cupti *cupti) {
         const Marker *start = &markers.items[i];
         if (!start->is_start) continue;
         bool is_open = start->partner == NONE;
-        Slice slice = {start->time, is_open ? 0 : markers.items[start->partner].time - start->time, NO_ID, .track = start->track, .record = (uint32_t)i};
-        cupti_add_range(cupti, slice, timeline_text(cupti->timeline, start->name), is_open, (Place){AT_ROW, start->row, CUPTI_TABLE("MARKER")});
+        Slice slice = {start->time, is_open ? 0 : markers.items[start->partner].time - start->time, NO_ID,
+                       .track = start->track, .record = (uint32_t)i};
+        cupti_add_range(cupti, slice, timeline_text(cupti->timeline, start->name), is_open,
+                        (Place){AT_ROW, start->row, CUPTI_TABLE("MARKER")});
     }
     ARRAY_FREE(markers);
 }
 
 // The database has only numbers. These are the commonest calls.
 static uint32_t call_name(Cupti *cupti, Map *known, bool is_driver, int64_t id) {
-    static const char *const RUNTIME[] = {
-        [1] = "cudaDriverGetVersion", [3] = "cudaGetDeviceCount", [4] = "cudaGetDeviceProperties", [8] = "cudaConfigureCall",
-        [9] = "cudaSetupArgument", [10] = "cudaGetLastError", [11] = "cudaPeekAtLastError", [13] = "cudaLaunch", [15] = "cudaFuncGetAttributes",
-        [16] = "cudaSetDevice", [17] = "cudaGetDevice", [20] = "cudaMalloc", [22] = "cudaFree", [27] = "cudaHostAlloc",
-        [28] = "cudaHostGetDevicePointer", [31] = "cudaMemcpy", [41] = "cudaMemcpyAsync", [51] = "cudaMemsetAsync", [131] = "cudaStreamSynchronize",
-        [135] = "cudaEventRecord", [138] = "cudaEventQuery", [147] = "cudaStreamWaitEvent", [165] = "cudaDeviceSynchronize",
-        [198] = "cudaStreamCreateWithFlags", [200] = "cudaDeviceGetAttribute", [211] = "cudaLaunchKernel"};
+    static const char *const RUNTIME[] = {[1] = "cudaDriverGetVersion",
+                                          [3] = "cudaGetDeviceCount",
+                                          [4] = "cudaGetDeviceProperties",
+                                          [8] = "cudaConfigureCall",
+                                          [9] = "cudaSetupArgument",
+                                          [10] = "cudaGetLastError",
+                                          [11] = "cudaPeekAtLastError",
+                                          [13] = "cudaLaunch",
+                                          [15] = "cudaFuncGetAttributes",
+                                          [16] = "cudaSetDevice",
+                                          [17] = "cudaGetDevice",
+                                          [20] = "cudaMalloc",
+                                          [22] = "cudaFree",
+                                          [27] = "cudaHostAlloc",
+                                          [28] = "cudaHostGetDevicePointer",
+                                          [31] = "cudaMemcpy",
+                                          [41] = "cudaMemcpyAsync",
+                                          [51] = "cudaMemsetAsync",
+                                          [131] = "cudaStreamSynchronize",
+                                          [135] = "cudaEventRecord",
+                                          [138] = "cudaEventQuery",
+                                          [147] = "cudaStreamWaitEvent",
+                                          [165] = "cudaDeviceSynchronize",
+                                          [198] = "cudaStreamCreateWithFlags",
+                                          [200] = "cudaDeviceGetAttribute",
+                                          [211] = "cudaLaunchKernel"};
     enum { DRIVER_LAUNCH = 307 };
     uint32_t name = map_get(known, (uint64_t)id);
     if (LIKELY(name != NONE)) return name;
-    const char *listed = is_driver ? (id == DRIVER_LAUNCH ? "cuLaunchKernel" : NULL) : (uint64_t)id < COUNT_OF(RUNTIME) ? RUNTIME[id] : NULL;
+    const char *listed = is_driver                          ? (id == DRIVER_LAUNCH ? "cuLaunchKernel" : NULL)
+                         : (uint64_t)id < COUNT_OF(RUNTIME) ? RUNTIME[id]
+                                                            : NULL;
     cupti->scratch.length = 0;
     buffer_format(&cupti->scratch, "%s call %" PRId64, is_driver ? "driver" : "runtime", id);
     name = cupti_name(cupti, listed ? text_of(listed) : buffer_view(&cupti->scratch));
@@ -103,12 +134,14 @@ static void read_calls(Cupti *cupti, bool is_driver) {
     uint32_t category = is_driver ? cupti_name(cupti, TEXT("cuda_driver")) : cupti->api_category;
     Map names = {0};
     Slice slice;
-    for (Rows rows = rows_open(cupti->database, table, "start end cbid processId threadId correlationId", cupti->error); rows_next(&rows);) {
+    for (Rows rows = rows_open(cupti->database, table, "start end cbid processId threadId correlationId", cupti->error);
+         rows_next(&rows);) {
         if (!cupti_read_times(cupti, &rows, &slice)) continue;
         slice.kind = SLICE_API_CALL;
         slice.category = category;
         slice.name = call_name(cupti, &names, is_driver, row_integer_or(&rows, CALL, 0));
-        slice.track = cupti_thread(cupti, (uint32_t)row_integer_or(&rows, PROCESS, 0), (uint32_t)row_integer_or(&rows, THREAD, 0));
+        slice.track = cupti_thread(cupti, (uint32_t)row_integer_or(&rows, PROCESS, 0),
+                                   (uint32_t)row_integer_or(&rows, THREAD, 0));
         slice.correlation = cupti_correlation(cupti, 0, &rows, CORRELATION);
         cupti_add_slice(cupti, slice);
     }
@@ -118,7 +151,8 @@ static void read_calls(Cupti *cupti, bool is_driver) {
 static void read_overhead(Cupti *cupti) {
     uint32_t category = cupti_name(cupti, TEXT("overhead")), name = cupti_name(cupti, TEXT("Profiler overhead"));
     Slice slice;
-    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("OVERHEAD"), "start end objectId", cupti->error); rows_next(&rows);) {
+    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("OVERHEAD"), "start end objectId", cupti->error);
+         rows_next(&rows);) {
         if (!cupti_read_times(cupti, &rows, &slice)) continue;
         slice.kind = SLICE_PROFILER;
         slice.name = name;
@@ -131,7 +165,9 @@ static void read_overhead(Cupti *cupti) {
 // One row for each block's whole life. A time of 0 lies outside the trace.
 static void read_memory(Cupti *cupti) {
     enum { END = 1, ADDRESS, BYTES, KIND, PROCESS, DEVICE, ON_DEVICE = 3 };
-    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("MEMORY"), "start end address bytes memoryKind processId deviceId", cupti->error); rows_next(&rows);) {
+    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("MEMORY"),
+                               "start end address bytes memoryKind processId deviceId", cupti->error);
+         rows_next(&rows);) {
         int64_t address = 0, end = row_integer_or(&rows, END, 0), device = row_integer_or(&rows, DEVICE, 0);
         int64_t kind = MAX(row_integer_or(&rows, KIND, ON_DEVICE), 0) - 1;
         Allocation event = {.bytes = MAX(row_integer_or(&rows, BYTES, -1), -1)};
@@ -153,7 +189,8 @@ bool nvprof_load(const Database *database, Timeline *timeline, ws_error *error) 
     timeline->producer = "nvprof";
     read_ranges(&cupti);
     for (Rows rows = rows_open(database, CUPTI_TABLE("DEVICE"), "id name", error); rows_next(&rows);)
-        if (row_integer(&rows, 0, &device)) cupti_check(&cupti, map_put(&cupti.gpu_names, (uint64_t)device, cupti_string(&cupti, &rows, 1)));
+        if (row_integer(&rows, 0, &device))
+            cupti_check(&cupti, map_put(&cupti.gpu_names, (uint64_t)device, cupti_string(&cupti, &rows, 1)));
     cupti_read_device_tables(&cupti);
     cupti.has_processes = false;
     read_calls(&cupti, false);

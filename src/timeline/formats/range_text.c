@@ -26,7 +26,9 @@ RangeText range_text_parse(Text text) {
         bool is_numbered = range.is_backward || skip_key(&text, "seq");
         range.is_operator = is_numbered || skip_key(&text, "op_id") || skip_key(&text, "sizes");
         if (range.is_operator) range.name = text_between(range.name.data, comma);
-        if (is_numbered) range.has_sequence = text_to_uint(text_take_digits(&text, 10), 10, &range.sequence) && (!text.length || text.data[0] == ',');
+        if (is_numbered)
+            range.has_sequence =
+                text_to_uint(text_take_digits(&text, 10), 10, &range.sequence) && (!text.length || text.data[0] == ',');
     }
     range.is_backward = range.has_sequence && (range.is_backward || is_backward_name(range.name));
     return range;

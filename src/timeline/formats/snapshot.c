@@ -1,10 +1,10 @@
 // PyTorch's memory snapshot: the allocator's state at the dump, and the history that led to it.
 #include <inttypes.h>
 
-#include "json/value.h"
 #include "timeline/formats/pickle.h"
 #include "timeline/formats/readers.h"
 #include "timeline/pairing.h"
+#include "json/value.h"
 
 #define LARGEST_SIZE (INT64_C(1) << 56)
 
@@ -16,9 +16,9 @@ typedef struct Level {
 typedef struct Snapshot {
     Pickle pickle;
     Timeline *timeline;
-    Map stacks; // names, by the list of frames
+    Map stacks;          // names, by the list of frames
     ARRAY(Level) levels; // by pool
-    Symbols touched; // blocks that the history mentions
+    Symbols touched;     // blocks that the history mentions
     Buffer text;
     size_t budget; // shared lists can make a small file describe an endless one
 } Snapshot;
@@ -28,7 +28,8 @@ bool snapshot_recognize(Text start) {
 }
 
 static bool is_users_frame(Text file) {
-    return text_ends(file, ".py") && !text_find(file, "site-packages") && !text_find(file, "dist-packages") && !text_find(file, "/lib/") && !text_find(file, "\\Lib\\");
+    return text_ends(file, ".py") && !text_find(file, "site-packages") && !text_find(file, "dist-packages") &&
+           !text_find(file, "/lib/") && !text_find(file, "\\Lib\\");
 }
 
 // Names a stack by its innermost frame in the user's code; or else in any Python code; or else the innermost of all.
@@ -47,7 +48,9 @@ static uint32_t stack_name(Snapshot *snapshot, uint32_t frames) {
     for (size_t i = 0; i < file.length; i++)
         if (file.data[i] == '/' || file.data[i] == '\\') base = text_from(file, i + 1);
     snapshot->text.length = 0;
-    if (best) buffer_format(&snapshot->text, "%.*s (%.*s:%" PRId64 ")", TEXT_ARGS(pickle_text(pickle, best, "name")), TEXT_ARGS(base), pickle_integer(pickle, best, "line", 0));
+    if (best)
+        buffer_format(&snapshot->text, "%.*s (%.*s:%" PRId64 ")", TEXT_ARGS(pickle_text(pickle, best, "name")),
+                      TEXT_ARGS(base), pickle_integer(pickle, best, "line", 0));
     name = symbols_id(&snapshot->timeline->names, buffer_view(&snapshot->text));
     return name != NONE && map_put(&snapshot->stacks, frames, name) ? name : NONE;
 }
@@ -61,9 +64,16 @@ static uint32_t device_track(Snapshot *snapshot, int64_t device) {
 // An event with its place filled in. Its pool is NONE if memory is short.
 static Allocation event_on(Snapshot *snapshot, int64_t device) {
     Timeline *timeline = snapshot->timeline;
-    Allocation event = {.time = NO_TIME, .total_allocated = -1, .reserved = -1, .pool = NONE, .track = device_track(snapshot, device), .address_kind = ADDRESS_NUMBER};
+    Allocation event = {.time = NO_TIME,
+                        .total_allocated = -1,
+                        .reserved = -1,
+                        .pool = NONE,
+                        .track = device_track(snapshot, device),
+                        .address_kind = ADDRESS_NUMBER};
     uint32_t kind = symbols_id(&timeline->names, TEXT("device"));
-    if (event.track != NONE && kind != NONE) event.pool = timeline_pool(timeline, (Pool){timeline->tracks.items[event.track].process, kind, (int32_t)(device & INT32_MAX), true});
+    if (event.track != NONE && kind != NONE)
+        event.pool = timeline_pool(
+            timeline, (Pool){timeline->tracks.items[event.track].process, kind, (int32_t)(device & INT32_MAX), true});
     if (!ARRAY_EXTEND(snapshot->levels, timeline->pools.count)) event.pool = NONE;
     return event;
 }
@@ -84,9 +94,13 @@ static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
     const Pickle *pickle = &snapshot->pickle;
     Timeline *timeline = snapshot->timeline;
     Text action = pickle_text(pickle, entry, "action");
-    bool grows = text_is(action, "segment_alloc") || text_is(action, "segment_map"), shrinks = text_is(action, "segment_free") || text_is(action, "segment_unmap");
+    bool grows = text_is(action, "segment_alloc") || text_is(action, "segment_map"),
+         shrinks = text_is(action, "segment_free") || text_is(action, "segment_unmap");
     event.record = (uint32_t)timeline->records++;
-    event.action = text_is(action, "alloc") ? MEMORY_ALLOC : text_is(action, "free_completed") ? MEMORY_FREE : text_is(action, "oom") ? MEMORY_EXHAUSTED : MEMORY_RESERVE;
+    event.action = text_is(action, "alloc")            ? MEMORY_ALLOC
+                   : text_is(action, "free_completed") ? MEMORY_FREE
+                   : text_is(action, "oom")            ? MEMORY_EXHAUSTED
+                                                       : MEMORY_RESERVE;
     if (event.action == MEMORY_RESERVE && !grows && !shrinks && action.length) return true;
     event.bytes = pickle_integer(pickle, entry, "size", -1);
     if (event.bytes < 0 || event.bytes > LARGEST_SIZE || !action.length) {
@@ -101,7 +115,8 @@ static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
     event.total_allocated = event.action == MEMORY_ALLOC ? event.bytes : event.action == MEMORY_FREE ? -event.bytes : 0;
     event.reserved = grows ? event.bytes : shrinks ? -event.bytes : 0;
     uint64_t key[2];
-    return event.stack != NONE && (!event.address_kind || symbols_intern(&snapshot->touched, block_key(&event, key))) && ARRAY_ADD(timeline->allocations, event);
+    return event.stack != NONE && (!event.address_kind || symbols_intern(&snapshot->touched, block_key(&event, key))) &&
+           ARRAY_ADD(timeline->allocations, event);
 }
 
 static bool read_histories(Snapshot *snapshot, uint32_t histories) {
@@ -136,7 +151,8 @@ static bool add_segment(Snapshot *snapshot, uint32_t segment) {
     uint32_t blocks = pickle_get(pickle, segment, "blocks");
     uint64_t address = (uint64_t)pickle_integer(pickle, segment, "address", 0), key[2];
     for (size_t i = 0; i < pickle_length(pickle, blocks) && snapshot->budget; i++, snapshot->budget--) {
-        uint32_t block = pickle_item(pickle, blocks, i), old_history = pickle_item(pickle, pickle_get(pickle, block, "history"), 0);
+        uint32_t block = pickle_item(pickle, blocks, i),
+                 old_history = pickle_item(pickle, pickle_get(pickle, block, "history"), 0);
         int64_t size = size_in(pickle, block, "size", 0);
         held.address = (uint64_t)pickle_integer(pickle, block, "address", (int64_t)address);
         address = held.address + (uint64_t)size;
@@ -163,7 +179,8 @@ static void fill_in_levels(Snapshot *snapshot, size_t history_length, bool has_s
         event->reserved = has_state ? MAX(after.reserved, -1) : -1;
     }
     for (size_t i = history_length; i < timeline->allocations.count; i++)
-        timeline->allocations.items[i].reserved = MAX(snapshot->levels.items[timeline->allocations.items[i].pool].reserved, -1);
+        timeline->allocations.items[i].reserved =
+            MAX(snapshot->levels.items[timeline->allocations.items[i].pool].reserved, -1);
 }
 
 static bool add_annotations(Snapshot *snapshot, uint32_t list) {
@@ -175,7 +192,8 @@ static bool add_annotations(Snapshot *snapshot, uint32_t list) {
     for (size_t i = 0; ok && i < pickle_length(pickle, list); i++) {
         uint32_t entry = pickle_item(pickle, list, i);
         Mark mark = {time_of(pickle, entry), symbols_id(&timeline->names, pickle_text(pickle, entry, "name")),
-                     device_track(snapshot, pickle_integer(pickle, entry, "device", 0)), NONE, text_is(pickle_text(pickle, entry, "stage"), "START")};
+                     device_track(snapshot, pickle_integer(pickle, entry, "device", 0)), NONE,
+                     text_is(pickle_text(pickle, entry, "stage"), "START")};
         ok = mark.group != NONE && mark.payload != NONE && (mark.time == NO_TIME || ARRAY_ADD(marks, mark));
     }
     ok = ok && pair_marks(&marks) && timeline_reserve_slices(timeline, marks.count);
@@ -183,7 +201,8 @@ static bool add_annotations(Snapshot *snapshot, uint32_t list) {
         const Mark *begin = &marks.items[i];
         if (!begin->is_begin || begin->partner == NONE) continue;
         SliceKind kind = text_starts(timeline_text(timeline, begin->group), "ProfilerStep#") ? SLICE_STEP : SLICE_RANGE;
-        timeline_add_slice(timeline, (Slice){begin->time, MAX(marks.items[begin->partner].time - begin->time, 0), NO_ID, begin->group, category, begin->payload, (uint32_t)i, kind});
+        timeline_add_slice(timeline, (Slice){begin->time, MAX(marks.items[begin->partner].time - begin->time, 0), NO_ID,
+                                             begin->group, category, begin->payload, (uint32_t)i, kind});
     }
     ARRAY_FREE(marks);
     return ok;
@@ -191,21 +210,26 @@ static bool add_annotations(Snapshot *snapshot, uint32_t list) {
 
 static bool read_snapshot(Snapshot *snapshot, ws_error *error) {
     const Pickle *pickle = &snapshot->pickle;
-    uint32_t segments = pickle_get(pickle, pickle->root, "segments"), histories = pickle_get(pickle, pickle->root, "device_traces");
-    if (!segments && !histories) return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: this pickle has no `segments` or `device_traces`");
+    uint32_t segments = pickle_get(pickle, pickle->root, "segments"),
+             histories = pickle_get(pickle, pickle->root, "device_traces");
+    if (!segments && !histories)
+        return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: this pickle has no `segments` or `device_traces`");
     bool ok = read_histories(snapshot, histories);
     size_t history_length = snapshot->timeline->allocations.count;
     for (size_t i = 0; ok && i < pickle_length(pickle, segments); i++)
         ok = add_segment(snapshot, pickle_item(pickle, segments, i));
     if (!snapshot->budget) return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: its lists repeat one another");
     if (ok) fill_in_levels(snapshot, history_length, pickle_length(pickle, segments) > 0);
-    return (ok && add_annotations(snapshot, pickle_get(pickle, pickle->root, "external_annotations")) && !snapshot->text.failed) || fail_memory(error);
+    return (ok && add_annotations(snapshot, pickle_get(pickle, pickle->root, "external_annotations")) &&
+            !snapshot->text.failed) ||
+           fail_memory(error);
 }
 
 bool snapshot_load(Source *source, Timeline *timeline, ws_error *error) {
     Buffer bytes = {0};
     Snapshot snapshot = {.timeline = timeline};
-    bool ok = source_read_all(source, &bytes, &timeline->damage, error) && pickle_read(&snapshot.pickle, buffer_view(&bytes), error);
+    bool ok = source_read_all(source, &bytes, &timeline->damage, error) &&
+              pickle_read(&snapshot.pickle, buffer_view(&bytes), error);
     snapshot.budget = bytes.length;
     timeline->producer = "PyTorch allocator";
     ok = ok && read_snapshot(&snapshot, error);

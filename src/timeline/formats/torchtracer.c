@@ -10,7 +10,8 @@ static Map read_names(Cupti *cupti, const Database *database, const char *table)
     Map names = {0};
     int64_t id;
     for (Rows rows = rows_open(database, table, "id value", cupti->error); rows_next(&rows);)
-        if (row_integer(&rows, 0, &id) && row_text(&rows, 1).data) cupti_check(cupti, map_put(&names, (uint64_t)id, cupti_name(cupti, row_text(&rows, 1))));
+        if (row_integer(&rows, 0, &id) && row_text(&rows, 1).data)
+            cupti_check(cupti, map_put(&names, (uint64_t)id, cupti_name(cupti, row_text(&rows, 1))));
     return names;
 }
 
@@ -28,14 +29,20 @@ void torchtracer_read_events(Cupti *cupti, const Database *database, PythonEvent
     enum { ID = 1, FILE_NAME, FUNCTION, LINE, WHAT };
     enum { CALL, EXCEPTION, NEXT_LINE, RETURN, C_CALL, C_EXCEPTION, C_RETURN };
     Map files = read_names(cupti, database, "FILENAMES"), functions = read_names(cupti, database, "FUNCTIONS");
-    for (Rows rows = rows_open(database, "RECORDS", "timestamp id filename function line what", cupti->error); rows_next(&rows);) {
+    for (Rows rows = rows_open(database, "RECORDS", "timestamp id filename function line what", cupti->error);
+         rows_next(&rows);) {
         int64_t what = row_integer_or(&rows, WHAT, -1);
-        PythonEvent event = {0, row_integer_or(&rows, ID, 0), row_integer_or(&rows, LINE, 0), rows.place.value,
-                             map_get(&functions, (uint64_t)row_integer_or(&rows, FUNCTION, -1)), map_get(&files, (uint64_t)row_integer_or(&rows, FILE_NAME, -1)),
+        PythonEvent event = {0,
+                             row_integer_or(&rows, ID, 0),
+                             row_integer_or(&rows, LINE, 0),
+                             rows.place.value,
+                             map_get(&functions, (uint64_t)row_integer_or(&rows, FUNCTION, -1)),
+                             map_get(&files, (uint64_t)row_integer_or(&rows, FILE_NAME, -1)),
                              what == CALL || what == C_CALL};
         if (what < CALL || what > C_RETURN || event.function == NONE || event.file == NONE)
             cupti_skip_row(cupti, &rows);
-        else if (cupti_read_time(cupti, &rows, 0, &event.time) && what != EXCEPTION && what != NEXT_LINE && !is_the_tracer(timeline_text(cupti->timeline, event.file)))
+        else if (cupti_read_time(cupti, &rows, 0, &event.time) && what != EXCEPTION && what != NEXT_LINE &&
+                 !is_the_tracer(timeline_text(cupti->timeline, event.file)))
             cupti_check(cupti, ARRAY_ADD(*events, event));
     }
     ARRAY_SORT(*events, by_time);
@@ -48,7 +55,9 @@ static uint32_t python_track(Timeline *timeline) {
     size_t best = SIZE_MAX;
     for (size_t slice = 0; slice < timeline->slices.count; slice++) {
         if (!slice_is_host_work(timeline, slice)) continue;
-        int by_kind = best == SIZE_MAX ? -1 : (slice_kind(timeline, slice) == SLICE_API_CALL) - (slice_kind(timeline, best) == SLICE_API_CALL);
+        int by_kind = best == SIZE_MAX ? -1
+                                       : (slice_kind(timeline, slice) == SLICE_API_CALL) -
+                                             (slice_kind(timeline, best) == SLICE_API_CALL);
         if (by_kind < 0 || (!by_kind && slice_start(timeline, slice) < slice_start(timeline, best))) best = slice;
     }
     return best == SIZE_MAX ? timeline_track(timeline, TEXT("1"), TEXT("1")) : timeline->slices.track.items[best];
@@ -56,7 +65,8 @@ static uint32_t python_track(Timeline *timeline) {
 
 static uint32_t add_frame(Cupti *cupti, const PythonEvent *call, uint32_t track, uint32_t category) {
     Timeline *timeline = cupti->timeline;
-    uint32_t slice = cupti_add_slice(cupti, (Slice){call->time, 0, NO_ID, call->function, category, track, (uint32_t)call->row - 1, SLICE_PYTHON});
+    uint32_t slice = cupti_add_slice(
+        cupti, (Slice){call->time, 0, NO_ID, call->function, category, track, (uint32_t)call->row - 1, SLICE_PYTHON});
     cupti->scratch.length = 0;
     buffer_text(&cupti->scratch, timeline_text(timeline, call->file));
     buffer_format(&cupti->scratch, ":%" PRId64, call->line);
@@ -87,7 +97,8 @@ bool torchtracer_load(const Database *database, Timeline *timeline, ws_error *er
         }
     }
     for (size_t i = 0; i < cupti.open_slices.count; i++)
-        damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN, (Place){AT_ROW, timeline->slices.record.items[cupti.open_slices.items[i]] + 1, "RECORDS"});
+        damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN,
+                       (Place){AT_ROW, timeline->slices.record.items[cupti.open_slices.items[i]] + 1, "RECORDS"});
     ARRAY_FREE(events);
     return cupti_end(&cupti);
 }

@@ -26,11 +26,20 @@ static bool number_of(Value value, Number *number) {
         return true;
     }
     number->is_integer = false;
-    return value_is_number(value) &&
-           (parse_integer(value_source(value), number) || value_to_real(value, &number->real));
+    if (!value_is_number(value)) return false;
+    if (parse_integer(value_source(value), number)) return true;
+    number->has_thousandths = value_to_nanoseconds(value, &number->thousandths);
+    return value_to_real(value, &number->real);
+}
+
+static bool in_thousandths(Number *number) {
+    if (!number->is_integer || number->size > TIME_LIMIT / 1000) return number->has_thousandths;
+    number->thousandths = (int64_t)number->size * (number->is_negative ? -1000 : 1000);
+    return true;
 }
 
 static int compare_numbers(Number a, Number b) {
+    if (a.real == b.real && in_thousandths(&a) && in_thousandths(&b)) return COMPARE(a.thousandths, b.thousandths);
     if (!a.is_integer || !b.is_integer) return COMPARE(a.real, b.real);
     if (a.is_negative != b.is_negative) return a.is_negative ? -1 : 1;
     return a.is_negative ? COMPARE(b.size, a.size) : COMPARE(a.size, b.size);
@@ -107,6 +116,10 @@ bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *sc
     if (sign == OP_EQUAL || sign == OP_NOT_EQUAL) return is_equal(filter, value, scratch) == (sign == OP_EQUAL);
     if (sign == OP_MATCHES) return matches(filter, value, thread, scratch);
     Number number;
+    // Some profilers write their times in quotes.
+    double real;
+    if (filter->is_number && value.kind == VALUE_PLAIN && value.data[2] != 'x' && value_to_real(value, &real))
+        value = (Value){value.data + 1, value.length - 2, VALUE_NUMBER};
     if (filter->is_number ? !number_of(value, &number) : !value_is_string(value)) return false;
     int order = filter->is_number ? compare_numbers(number, filter->number)
                                   : text_compare(value_text(value, scratch), filter->text);

@@ -24,6 +24,8 @@ typedef struct Number {
     bool is_integer, is_negative;
     uint64_t size;
     double real;
+    bool has_thousandths; // of a real, such as an epoch time, which a double cannot tell from its neighbours
+    int64_t thousandths;
 } Number;
 
 typedef struct Filter {

@@ -29,6 +29,13 @@ bool record_writer_begin(RecordWriter *writer, QueryLayout layout, Output *outpu
     return true;
 }
 
+static void pick_from_args(RecordWriter *writer, Value args) {
+    for (uint32_t key = 0; key < writer->values.count; key++) {
+        Text name = symbols_text(&writer->keys, key);
+        if (text_skip(&name, ARGS_PREFIX)) writer->values.items[key] = value_member(args, name.data);
+    }
+}
+
 static bool split_record(RecordWriter *writer, Text record) {
     for (size_t i = 0; i < writer->values.count; i++)
         writer->values.items[i] = (Value){0};
@@ -40,6 +47,7 @@ static bool split_record(RecordWriter *writer, Text record) {
         if (!key && writer->is_union && !add_column(writer, text)) return false;
         if (!key) key = symbols_find(&writer->keys, writer->is_union ? text : field_current_key(text));
         if (key) writer->values.items[key->id] = value;
+        if (!writer->is_union && value.kind == VALUE_OBJECT && value_is(name, "args")) pick_from_args(writer, value);
     }
     return true;
 }

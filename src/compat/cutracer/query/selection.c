@@ -8,6 +8,9 @@ static bool plan_field(Selection *selection, const char *field, FieldPlan *plan,
     if (plan->slot == FIELD_SASS) plan->added = ADDED_SASS;
     if (plan->slot == selection->caller_slot) plan->added = ADDED_CALLER;
     selection->needs_added |= plan->added != ADDED_NONE;
+    selection->names_whole_args |= !strcmp(field, "args");
+    if (selection->names_whole_args && selection->fields.has_args)
+        return FAIL(error, WS_ERROR_ARGUMENT, "a query cannot filter or group by both `args` and a part of it");
     return plan->slot != OTHER_SLOT ||
            FAIL(error, WS_ERROR_LIMIT, "the filters name more fields than the limit of %d", OTHER_SLOT);
 }

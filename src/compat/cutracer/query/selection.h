@@ -50,7 +50,7 @@ typedef struct Selection {
     ARRAY(FieldPlan) filter_plans;
     FieldPlan group_plan;
     uint8_t stack_slot, caller_slot;
-    bool needs_added, asks_for_header, asks_by_type;
+    bool names_whole_args, needs_added, asks_for_header, asks_by_type;
     SmallKeys *small_keys;
     Entries *entries;
     Resolver resolver;

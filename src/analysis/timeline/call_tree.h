@@ -1,0 +1,38 @@
+// The slices of all threads, merged by the path of names that leads to them. Device work hangs under its launch.
+#pragma once
+
+#include "timeline/timeline.h"
+
+typedef enum NodeKind { NODE_HOST, NODE_DEVICE, NODE_FOLDED } NodeKind;
+
+// What makes two children of one parent the same node. All fields are of one size, since its bytes are a key.
+typedef struct NodeKey {
+    uint32_t parent; // or NONE
+    uint32_t name, location;
+    uint32_t forward; // of backward work, the name of its forward operator
+    uint32_t kind;
+} NodeKey;
+
+typedef struct CallNode {
+    NodeKey key;
+    int64_t calls;       // of a NODE_FOLDED, the nodes that it stands for
+    int64_t self, total; // of a host node, host time
+    int64_t device;      // all device time at and below it
+    uint32_t depth;
+} CallNode;
+
+// Begins zeroed. A parent comes before its children.
+typedef struct CallTree {
+    ARRAY(CallNode) nodes;
+    ARRAY(uint32_t) order; // depth first, the longest child first
+    int64_t host_time, device_time;
+    Symbols index;
+} CallTree;
+
+// These give false or NONE if memory is short.
+bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
+// Folds away small nodes, import machinery and the insides of chains of library frames. No time is lost.
+bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
+uint32_t call_tree_node(CallTree *tree, NodeKey key);
+bool call_tree_order(CallTree *tree) MUST_CHECK;
+void call_tree_free(CallTree *tree);

@@ -1,0 +1,105 @@
+// The rules are those of torchtracer's viewer, which has them from pyinstrument.
+#include "analysis/timeline/call_tree.h"
+
+enum { SMALL_DIVISOR = 100, NOTABLE_DIVISOR = 5 }; // under 1%; over 20%
+
+typedef struct Fate {
+    uint32_t target; // the node of the folded tree that takes its own time; or NONE at the top
+    bool is_small, is_library, calls_out;
+} Fate;
+
+// Where the frame's code lies. The PyTorch profiler puts that in the name.
+static Text place_of(const Timeline *timeline, const CallNode *node) {
+    Text name = timeline_text(timeline, node->key.name);
+    if (node->key.kind != NODE_HOST) return TEXT("");
+    if (node->key.location != NO_NAME) return timeline_text(timeline, node->key.location);
+    return text_find(name, ".py(") || text_starts(name, "<frozen ") ? name : TEXT("");
+}
+
+static bool is_library(const Timeline *timeline, const CallNode *node) {
+    Text place = place_of(timeline, node);
+    // That profiler also leaves out the path up to the package.
+    return text_find(place, "/lib/") || text_find(place, "-packages/") ||
+           (node->key.location == NO_NAME && text_starts(place, "torch/"));
+}
+
+static bool is_import_machinery(const Timeline *timeline, const CallNode *node) {
+    return text_starts(place_of(timeline, node), "<frozen importlib");
+}
+
+static bool is_below(int64_t part, int64_t whole) {
+    return !part || part < whole / SMALL_DIVISOR + (whole % SMALL_DIVISOR != 0);
+}
+
+// A node stays if it matters for either host time or device time.
+static void judge(const Timeline *timeline, const CallTree *full, Fate *fates) {
+    for (size_t i = 0; i < full->nodes.count; i++) {
+        const CallNode *node = &full->nodes.items[i];
+        uint32_t parent = node->key.parent;
+        fates[i].is_small = (parent != NONE && fates[parent].is_small) ||
+                            (is_below(node->device, full->device_time) &&
+                             (node->key.kind == NODE_DEVICE || is_below(node->total, full->host_time)));
+        fates[i].is_library = is_library(timeline, node);
+        if (parent != NONE && !fates[i].is_small && !fates[i].is_library) fates[parent].calls_out = true;
+    }
+}
+
+typedef struct Folder {
+    const Timeline *timeline;
+    const CallTree *full;
+    CallTree *folded;
+    Fate *fates;
+    uint32_t hidden_name, small_name;
+} Folder;
+
+static bool absorb(Folder *folder, NodeKey key, const CallNode *node, int64_t calls, uint32_t *target) {
+    *target = call_tree_node(folder->folded, key);
+    if (*target == NONE) return false;
+    CallNode *sum = &folder->folded->nodes.items[*target];
+    sum->calls += calls;
+    if (key.kind == NODE_DEVICE || node->key.kind != NODE_DEVICE) sum->total = add_saturating(sum->total, node->total);
+    sum->device = add_saturating(sum->device, node->device);
+    return true;
+}
+
+static bool place_node(Folder *folder, size_t index) {
+    const CallNode *node = &folder->full->nodes.items[index];
+    Fate *fate = &folder->fates[index], *outer = node->key.parent == NONE ? NULL : &folder->fates[node->key.parent];
+    NodeKey key = node->key;
+    key.parent = fate->target = outer ? outer->target : NONE;
+    if (fate->is_small && !outer)
+        return absorb(folder, (NodeKey){NONE, folder->small_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
+    if (outer && (fate->is_small || is_import_machinery(folder->timeline, node))) return true;
+    bool is_hidden = outer && fate->is_library && outer->is_library && !fate->calls_out &&
+                     node->self <= folder->full->host_time / NOTABLE_DIVISOR;
+    if (!is_hidden) return absorb(folder, key, node, node->calls, &fate->target);
+    CallNode *group = &folder->folded->nodes.items[fate->target];
+    if (group->key.kind != NODE_FOLDED)
+        return absorb(folder, (NodeKey){key.parent, folder->hidden_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
+    group->calls++;
+    return true;
+}
+
+bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
+    ARRAY(Fate) fates = {0};
+    Folder folder = {timeline,
+                     full,
+                     folded,
+                     NULL,
+                     symbols_id(&timeline->names, TEXT("frames hidden")),
+                     symbols_id(&timeline->names, TEXT("small nodes"))};
+    bool ok = folder.hidden_name != NONE && folder.small_name != NONE && ARRAY_EXTEND(fates, full->nodes.count);
+    folder.fates = fates.items;
+    if (ok) judge(timeline, full, fates.items);
+    for (size_t i = 0; ok && i < full->nodes.count; i++) {
+        ok = place_node(&folder, i);
+        CallNode *target = ok ? &folded->nodes.items[fates.items[i].target] : NULL;
+        // The time of a small kernel stays in the device time of the nodes above it.
+        if (target && (target->key.kind == NODE_DEVICE) == (full->nodes.items[i].key.kind == NODE_DEVICE))
+            target->self = add_saturating(target->self, full->nodes.items[i].self);
+    }
+    folded->host_time = full->host_time;
+    folded->device_time = full->device_time;
+    ARRAY_FREE(fates);
+    return ok && call_tree_order(folded);
+}

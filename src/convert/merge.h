@@ -1,0 +1,30 @@
+// Rewrites the events of several traces so that they can stand in one: processes and ids stay apart, and times shift.
+#pragma once
+
+#include "timeline/formats/chrome_events.h"
+
+typedef struct MergedProcess {
+    uint32_t pid;  // its JSON text, in `Merge.pids`
+    bool has_name; // or keeps its pid
+    Text labels;
+} MergedProcess;
+
+// Begins zeroed.
+typedef struct Merge {
+    Symbols pids; // all that are in use
+    // Of the input in hand.
+    size_t input;
+    int64_t shift;
+    Symbols own_pids;
+    ARRAY(MergedProcess) processes; // by id in `own_pids`
+    Arena labels;
+    Buffer scratch;
+} Merge;
+
+// Failures to allocate show in `out`.
+void merge_begin_input(Merge *merge, size_t input, int64_t shift);
+// Appends the event, or nothing if it is one that merge_end_input will write.
+void merge_event(Merge *merge, const ChromeEvent *event, Buffer *out);
+// Appends events that label each process with `name`, each with ",\n" before it.
+void merge_end_input(Merge *merge, Text name, Buffer *out);
+void merge_free(Merge *merge);

@@ -1,0 +1,10 @@
+// Outputs that are made from one loaded trace. A failure of the output is left for its commit to report.
+#pragma once
+
+#include "io/output.h"
+#include "trace/trace.h"
+
+// One line for each path of the call tree, with its own time in nanoseconds: what flame graph tools read.
+bool folded_write(ws_trace *trace, Output *output, ws_error *error) MUST_CHECK;
+// `trace` must be a Chrome trace in a file.
+bool sqlite_write(ws_trace *trace, Output *output, ws_error *error) MUST_CHECK;
