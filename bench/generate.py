@@ -1,6 +1,6 @@
 """Made-up traces with the shapes of real ones, for timing and for the examples. No GPU ran any of them.
 
-Usage: generate.py training|mixed|opcode SIZE > FILE, where SIZE counts steps or records
+Usage: generate.py training|mixed|opcode|export SIZE > FILE, where SIZE counts steps, records or launches
        generate.py examples FOLDER
 """
 
@@ -8,8 +8,11 @@ from __future__ import annotations
 
 import json
 import random
+import sqlite3
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 ELEMENTWISE = (
@@ -170,16 +173,52 @@ def instructions(records: int, with_values: bool, warps: int = 512, unrolled: in
         )
 
 
+KERNEL_COLUMNS = (
+    "start end deviceId contextId streamId correlationId globalPid demangledName shortName launchType cacheConfig "
+    "registersPerThread gridX gridY gridZ blockX blockY blockZ staticSharedMemory dynamicSharedMemory "
+    "localMemoryPerThread localMemoryTotal gridId"
+)
+
+
+def export(launches: int) -> bytes:
+    """An Nsight Systems export: for each launch its operators' ranges, its API call and its kernel."""
+    process = (1 << 48) + (HOST << 24)
+    kernels, calls, ranges = [], [], []
+    for index in range(launches):
+        operators, _, usual_time = LAYER[index % len(LAYER)]
+        now, name = 500_000 * index, 1 + index % len(LAYER)
+        sizes = (1, 1, 64, 392, 1, 1, 128, 1, 1, 0, 0, 0, 250871808, index)
+        kernels.append((now + 9000, now + 9000 + 1000 * usual_time, DEVICE, 1, 7, index, process, name, name, *sizes))
+        calls.append((now + 4000, now + 8000, 0, process + HOST, index, 0, 0))
+        for depth, operator in enumerate(operators):
+            text = f"{operator}, seq = {index}, op_id = {3 * index + depth}"
+            ranges.append((now + depth, now + 9000 - depth, 59, text, process + HOST, None, None, 0))
+    tables: list[tuple[str, str, Sequence[Sequence[object]]]] = [
+        ("StringIds", "id value", list(enumerate(["cudaLaunchKernel_v7000", *(kernel for _, kernel, _ in LAYER)]))),
+        ("CUPTI_ACTIVITY_KIND_KERNEL", KERNEL_COLUMNS, kernels),
+        ("CUPTI_ACTIVITY_KIND_RUNTIME", "start end eventClass globalTid correlationId nameId returnValue", calls),
+        ("NVTX_EVENTS", "start end eventType text globalTid endGlobalTid textId domainId", ranges),
+    ]
+    with tempfile.NamedTemporaryFile() as file, closing(sqlite3.connect(file.name)) as database:
+        for table, columns, rows in tables:
+            database.execute(f"CREATE TABLE {table} ({', '.join(columns.split())})")
+            database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns.split()))})", rows)
+        database.commit()
+        return Path(file.name).read_bytes()
+
+
 def main(kind: str, argument: str) -> None:
     if kind == "examples":
         Path(argument, "made_up_training.json").write_text("".join(training(3, layers=4)))
         Path(argument, "made_up_kernel.ndjson").write_text("".join(instructions(80, True, warps=4, unrolled=2)))
+    elif kind == "export":
+        sys.stdout.buffer.write(export(int(argument)))
     else:
         size = int(argument)
         sys.stdout.writelines(training(size) if kind == "training" else instructions(size, kind == "mixed"))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "opcode", "examples"):
+    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "opcode", "export", "examples"):
         sys.exit(__doc__)
     main(*sys.argv[1:])

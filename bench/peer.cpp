@@ -1,10 +1,12 @@
-// The yardstick: the least that a simdjson program could do with each input. Each mode prints one number.
+// The yardstick: the least that a program could do with each input. Each mode prints one number.
 //   peer kernels TRACE.json    the summed time of the kernels, in microseconds (On-Demand; one document, one thread)
 //   peer parse TRACE.ndjson    the number of lines, each parsed whole (DOM; all cores)
 //   peer count TRACE.ndjson    the number of records, counted by warp (On-Demand; all cores)
+//   peer scan TRACE.sqlite     the number of rows, with every value of every table fetched (SQLite)
 #include <fcntl.h>
 #include <sched.h>
 #include <simdjson.h>
+#include <sqlite3.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -82,13 +84,33 @@ size_t on_all_cores(std::string_view text, size_t (*work)(std::string_view)) {
     return total;
 }
 
+size_t scan_tables(const char *path) {
+    sqlite3 *database;
+    sqlite3_stmt *tables, *rows;
+    size_t count = 0;
+    sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
+    sqlite3_prepare_v2(database, "SELECT 'SELECT * FROM ' || name FROM sqlite_master WHERE name != 'StringIds'", -1,
+                       &tables, nullptr);
+    while (sqlite3_step(tables) == SQLITE_ROW) {
+        sqlite3_prepare_v2(database, reinterpret_cast<const char *>(sqlite3_column_text(tables, 0)), -1, &rows,
+                           nullptr);
+        for (int columns = sqlite3_column_count(rows); sqlite3_step(rows) == SQLITE_ROW; count++)
+            for (int column = 0; column < columns; column++)
+                sqlite3_column_value(rows, column);
+        sqlite3_finalize(rows);
+    }
+    return count;
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
     std::string_view mode = argc == 3 ? argv[1] : "", text = argc == 3 ? map_file(argv[2]) : "";
-    if (text.empty()) return std::fputs("usage: peer kernels|parse|count FILE\n", stderr), 2;
+    if (text.empty()) return std::fputs("usage: peer kernels|parse|count|scan FILE\n", stderr), 2;
     if (mode == "kernels")
         std::printf("%.0f\n", kernel_time(text));
+    else if (mode == "scan")
+        std::printf("%zu\n", scan_tables(argv[2]));
     else
         std::printf("%zu\n", on_all_cores(text, mode == "parse" ? parse_lines : count_by_warp));
 }

@@ -1,7 +1,7 @@
 """Times warpsight beside its peers, by turns, and prints a Markdown table. Use a quiet machine.
 
-Usage: run.py WARPSIGHT [WORD]    only the races whose command holds WORD
-The inputs (about 1.6 GB) are made once, in the folder `bench` beside the program.
+Usage: run.py WARPSIGHT [WORD]    only the races whose command or file holds WORD
+The inputs (about 2 GB) are made once, in the folder `bench` beside the program.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ RECIPES = {
     "training.json.gz": ("training.json", "gzip -1 < training.json"),
     "mixed.ndjson": ("", f"{GENERATE} mixed 650000"),
     "mixed.ndjson.zst": ("mixed.ndjson", "split -C 1M --filter='zstd -9 -qc' mixed.ndjson"),
+    "export.sqlite": ("", f"{GENERATE} export 600000"),
     "opcode.ndjson": ("", f"{GENERATE} opcode 2500000"),
 }
 
@@ -62,6 +63,8 @@ RACES = [
     Race("summary", "training.json.gz", "gzip -t", "--json", kernel_microseconds),
     Race("summary", "mixed.ndjson", "./peer parse", "--json", records),
     Race("summary", "opcode.ndjson", "./peer parse", "--json", records),
+    Race("summary", "export.sqlite", "./peer scan", "--json", records),
+    Race("convert -o out.json", "training.json", "warpsight summary", "", kernel_microseconds),
     Race(COUNT, "mixed.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "opcode.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "mixed.ndjson.zst", "zstd -tq", "--format json", counted),
@@ -80,11 +83,14 @@ def make(folder: Path, name: str) -> None:
 
 def check_answer(program: Path, folder: Path, race: Race) -> None:
     plain = race.file.removesuffix(".gz").removesuffix(".zst")
-    mode = "kernels" if plain.endswith(".json") else "count"
+    mode = {".json": "kernels", ".sqlite": "scan", ".ndjson": "count"}[Path(plain).suffix]
     wanted = (
         WARPS if "warp-summary" in race.command else float(subprocess.check_output(["./peer", mode, plain], cwd=folder))
     )
     command = [str(program), *race.command.split(), race.file, *race.json_flags.split()]
+    if race.command.startswith("convert"):
+        subprocess.run(command, cwd=folder, check=True)
+        command = [str(program), "summary", race.command.split()[-1], "--json"]
     found = race.figure(json.loads(subprocess.check_output(command, cwd=folder)))
     if abs(found - wanted) > 0.5:
         sys.exit(f"{race.command} {race.file}: got {found}, but the peer says {wanted}")
@@ -101,13 +107,14 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 def run_race(program: Path, folder: Path, race: Race) -> str:
     make(folder, race.file)
     check_answer(program, folder, race)
-    commands = [str(program), *race.command.split(), race.file], [*race.peer.split(), race.file]
+    peer = [str(program) if word == "warpsight" else word for word in race.peer.split()]
+    commands = [str(program), *race.command.split(), race.file], [*peer, race.file]
     rounds = [(measure(commands[0], folder), measure(commands[1], folder)) for _ in range(ROUNDS + 1)][1:]
     ours, theirs = (statistics.median(pair[side][0] for pair in rounds) for side in (0, 1))
-    share = statistics.median(own[0] / peer[0] for own, peer in rounds)
+    share = statistics.median(own[0] / other[0] for own, other in rounds)
     memory = max(own[1] for own, _ in rounds)
     size = (folder / race.file).stat().st_size / 1e6
-    peer_name = race.peer.replace("./peer", "simdjson")
+    peer_name = race.peer.replace("./peer scan", "SELECT *").replace("./peer", "simdjson")
     return (
         f"| `{race.command}` | {race.file}, {size:.0f} MB | {ours:.2f} s | {memory:.0f} MB "
         f"| `{peer_name}` | {theirs:.2f} s | {share:.2f} |"
@@ -118,10 +125,10 @@ def main(program: Path, word: str) -> None:
     folder = program.parent / "bench"
     folder.mkdir(exist_ok=True)
     compiler = ["c++", "-O3", "-march=native", "-std=c++17", "-pthread", "-DSIMDJSON_THREADS_ENABLED=1"]
-    subprocess.run([*compiler, str(HERE / "peer.cpp"), "-lsimdjson", "-o", "peer"], cwd=folder, check=True)
+    subprocess.run([*compiler, str(HERE / "peer.cpp"), "-lsimdjson", "-lsqlite3", "-o", "peer"], cwd=folder, check=True)
     print("| Command | Input | Time | Memory | Peer | Its time | Share |\n|---|---|---|---|---|---|---|")
     for race in RACES:
-        if word in race.command:
+        if word in f"{race.command} {race.file}":
             print(run_race(program, folder, race), flush=True)
 
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { DEEPEST_TEMPLATE = 64, LONGEST_MANGLED = 1024 };
+enum { DEEPEST_TEMPLATE = 64, LONGEST_MANGLED = 1024, LONGEST_CAST = 64 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's name for it
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
@@ -23,6 +23,14 @@ static Text after_group(Text text) {
 // Passes parameters, and the lambdas that are defined in a function: its name is what says what they do.
 static bool skip_noise(Text *text, bool follows_name) {
     if (text_skip(text, "(anonymous namespace)::") || text_skip(text, "<unnamed>::")) return true;
+    // Nsight Systems writes a template's numbers with casts, as in "(int)128".
+    Text after_cast = text->data[0] == '(' && !follows_name
+                          ? after_group((Text){text->data, MIN(text->length, (size_t)LONGEST_CAST)})
+                          : TEXT("");
+    if (after_cast.length && is_digit(after_cast.data[0])) {
+        *text = text_between(after_cast.data, text_end(*text));
+        return true;
+    }
     if (text_starts(*text, "::{"))
         *text = text_from(*text, 2);
     else if (text_starts(*text, "::operator("))

@@ -28,7 +28,8 @@ static void add_facts(Screen *screen, const ws_table *table, size_t row, size_t 
         const Column *about = &table->kind->columns[column];
         const Cell *cell = table_row(table, row) + column;
         if (!about->title || about->hints & hints_left_out) continue;
-        if (about->hints & COLUMN_OPTIONAL && (!cell->is_known || (about->type != WS_TYPE_ID && !cell->integer)))
+        if (about->hints & COLUMN_OPTIONAL &&
+            (!cell->is_known || (about->type != WS_TYPE_ID && about->type != WS_TYPE_SHARE && !cell->integer)))
             continue;
         Text text = screen_cell(screen, about->type, cell);
         size_t title = strlen(about->title) + 1, width = MIN(utf8_width(text), screen->width - INDENT - title);

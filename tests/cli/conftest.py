@@ -47,6 +47,9 @@ class Tool:
     def json(self, *words, **options):
         return json.loads(self.out(*words, **options), parse_constant=refuse_constant)
 
+    def analyze(self, *words, status=0):
+        return Summary(self.json(*words, "--json", status=status))
+
     def summary(self, content, *words):
         return Summary(self.json("summary", self.write("trace", content), "--json", *words))
 
@@ -56,7 +59,8 @@ class Summary:
         self.document = document
         self.tables = document["tables"]
         self.records = document["inputs"][0]["records"]
-        self.totals = self.tables["totals"][0]
+        self.totals = self.tables.get("totals", [{}])[0]
+        self.findings = {finding["code"]: finding for finding in document["findings"]}
         self.warnings = {warning["code"]: warning for warning in document["warnings"]}
         self.notes = " ".join(note["message"] for note in document["notes"])
 

@@ -5,8 +5,12 @@ import gzip
 import json
 import re
 import shlex
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from decimal import Decimal
+
+from made_up_databases import figures
 
 
 def test_kernel_times_agree_with_pythons_json(tool, corpus):
@@ -71,3 +75,52 @@ def test_every_generation_is_valid(tool, corpus):
         "example_inputs/kernel_events_sample.ndjson",
     ):
         assert tool.json("validate", corpus / "cutracer" / name, "--deep", "--json")["valid"]
+
+
+def timelines(corpus):
+    folders = ("chrome", "nsys", "nvprof", "snapshot", "torch_cpu", "torchtracer", "ascend")
+    paths = [path for folder in folders for path in sorted((corpus / folder).iterdir()) if path.suffix != ".md"]
+    assert paths
+    return paths
+
+
+def test_converting_and_reading_back_changes_no_figure(tool, corpus):
+    for path in timelines(corpus):
+        if path.name != "expected.json":
+            tool.run("convert", path, "-o", "back.json.zst")
+            assert figures(tool, "back.json.zst") == figures(tool, path), path
+
+
+def test_database_kernels_agree_with_plain_sql(tool, corpus):
+    for path in [*corpus.glob("nsys/*.sqlite"), *corpus.glob("nvprof/*.sql"), *corpus.glob("nvprof/*.nvvp")]:
+        table = "CUPTI_ACTIVITY_KIND_KERNEL" if path.suffix == ".sqlite" else "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"
+        with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as database:
+            wanted = database.execute(f"SELECT count(*), coalesce(sum(end - start), 0) FROM {table}").fetchone()
+        assert tool.analyze("summary", path).rows("totals", "kernels", "kernel_ns") == [wanted], path
+
+
+def test_healthy_real_traces_pass_lint(tool, corpus):
+    patterns = (
+        "chrome/kineto_*",
+        "chrome/ascend_*",
+        "chrome/c*",
+        "chrome/proton_*",
+        "nvprof/*.sql",
+        "snapshot/*.pickle",
+        "nsys/h100*",
+    )
+    assert tool.json("lint", *(path for pattern in patterns for path in corpus.glob(pattern)), "--json")["inputs"]
+
+
+def test_aggregate_gives_torchtracers_tree(tool, corpus):
+    def rounded(text):
+        return json.loads(text, parse_float=lambda number: round(float(number) * 1e9))
+
+    folder = corpus / "torchtracer"
+    tool.run("aggregate", folder / "cpu.db", folder / "cuda.db", "tree.json")
+    assert json.dumps(rounded(tool.read("tree.json"))) == json.dumps(rounded((folder / "expected.json").read_text()))
+
+
+def test_real_backward_ranges_find_their_forward_ones(tool, corpus):
+    nodes = tool.analyze("tree", corpus / "nvprof/pytorch_lm_markers.sql", "--show-all").tables["nodes"]
+    assert sum(node["calls"] for node in nodes if node["forward"]) == 108

@@ -69,3 +69,11 @@ def test_the_text_format(tool):
     tool.run("convert", tool.write("t.ndjson", instruction_trace()), "-o", "t.log")
     assert_any_split_agrees(tool, ["query", "t.log", "-a", "--format", "ndjson"])
     assert_any_split_agrees(tool, ["compare", "--deep", "t.log", "t.ndjson"], 1)
+
+
+@pytest.mark.parametrize(
+    "command", ["query -g name --count", "query -n 3", "convert -o - --to chrome --start 1ms", "lint --json"]
+)
+def test_timeline_commands(tool, command):
+    events = [kernel(f"k{index % 7}", 10 * index, 3) for index in range(5000)]
+    assert_any_split_agrees(tool, [*command.split(), tool.write("t.json", chrome(events, 1))])

@@ -71,6 +71,7 @@ static void kernel_names_become_readable(void **state) {
         {"ncclKernel_AllReduce(ncclWork*)", "ncclKernel_AllReduce"},
         {"Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)"},
         {"void ns::Gemm<ns::A>::run(P)", "Gemm<A>::run"},
+        {"void fill<(int)128, (bool)1>(T1)", "fill<128, 1>"},
         {"aten::add", "aten::add"},
         {"_Znot_mangled", "_Znot_mangled"},
     };

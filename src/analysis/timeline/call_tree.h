@@ -31,7 +31,8 @@ typedef struct CallTree {
 
 // These give false or NONE if memory is short.
 bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
-// Folds away small nodes, import machinery and the insides of chains of library frames. No time is lost.
+// Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
+// is lost.
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
 uint32_t call_tree_node(CallTree *tree, NodeKey key);
 bool call_tree_order(CallTree *tree) MUST_CHECK;

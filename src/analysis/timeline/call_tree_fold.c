@@ -52,10 +52,10 @@ typedef struct Folder {
     uint32_t hidden_name, small_name;
 } Folder;
 
-static bool absorb(Folder *folder, NodeKey key, const CallNode *node, int64_t calls, uint32_t *target) {
-    *target = call_tree_node(folder->folded, key);
+static bool absorb(CallTree *tree, NodeKey key, const CallNode *node, int64_t calls, uint32_t *target) {
+    *target = call_tree_node(tree, key);
     if (*target == NONE) return false;
-    CallNode *sum = &folder->folded->nodes.items[*target];
+    CallNode *sum = &tree->nodes.items[*target];
     sum->calls += calls;
     if (key.kind == NODE_DEVICE || node->key.kind != NODE_DEVICE) sum->total = add_saturating(sum->total, node->total);
     sum->device = add_saturating(sum->device, node->device);
@@ -68,19 +68,41 @@ static bool place_node(Folder *folder, size_t index) {
     NodeKey key = node->key;
     key.parent = fate->target = outer ? outer->target : NONE;
     if (fate->is_small && !outer)
-        return absorb(folder, (NodeKey){NONE, folder->small_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
+        return absorb(folder->folded, (NodeKey){NONE, folder->small_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
     if (outer && (fate->is_small || is_import_machinery(folder->timeline, node))) return true;
     bool is_hidden = outer && fate->is_library && outer->is_library && !fate->calls_out &&
                      node->self <= folder->full->host_time / NOTABLE_DIVISOR;
-    if (!is_hidden) return absorb(folder, key, node, node->calls, &fate->target);
+    if (!is_hidden) return absorb(folder->folded, key, node, node->calls, &fate->target);
     CallNode *group = &folder->folded->nodes.items[fate->target];
     if (group->key.kind != NODE_FOLDED)
-        return absorb(folder, (NodeKey){key.parent, folder->hidden_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
+        return absorb(folder->folded, (NodeKey){key.parent, folder->hidden_name, .kind = NODE_FOLDED}, node, 1,
+                      &fate->target);
     group->calls++;
     return true;
 }
 
-bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
+// Steps differ only in their numbers, and each alone may be small.
+static bool merge_steps(Timeline *timeline, const CallTree *full, CallTree *merged) {
+    ARRAY(uint32_t) targets = {0};
+    uint32_t step_name = symbols_id(&timeline->names, TEXT("ProfilerStep#*"));
+    bool ok = step_name != NONE && ARRAY_EXTEND(targets, full->nodes.count);
+    for (size_t i = 0; ok && i < full->nodes.count; i++) {
+        const CallNode *node = &full->nodes.items[i];
+        NodeKey key = node->key;
+        if (key.parent != NONE) key.parent = targets.items[key.parent];
+        if (text_starts(timeline_text(timeline, key.name), "ProfilerStep#")) key.name = step_name;
+        ok = absorb(merged, key, node, node->calls, &targets.items[i]);
+        if (ok)
+            merged->nodes.items[targets.items[i]].self =
+                add_saturating(merged->nodes.items[targets.items[i]].self, node->self);
+    }
+    merged->host_time = full->host_time;
+    merged->device_time = full->device_time;
+    ARRAY_FREE(targets);
+    return ok;
+}
+
+static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
     ARRAY(Fate) fates = {0};
     Folder folder = {timeline,
                      full,
@@ -102,4 +124,11 @@ bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) 
     folded->device_time = full->device_time;
     ARRAY_FREE(fates);
     return ok && call_tree_order(folded);
+}
+
+bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
+    CallTree merged = {0};
+    bool ok = merge_steps(timeline, full, &merged) && fold(timeline, &merged, folded);
+    call_tree_free(&merged);
+    return ok;
 }
