@@ -1,0 +1,89 @@
+#include "cli/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+
+enum { SIGNAL_STATUS = 128, READ_BYTES = 64 << 10 };
+
+typedef ARRAY(const char *) Variables;
+
+static bool is_named_in(const char *variable, const char *const *list) {
+    size_t length = strcspn(variable, "=");
+    for (; list && *list; list++)
+        if (strcspn(*list, "=") == length && !memcmp(*list, variable, length)) return true;
+    return false;
+}
+
+// Of two changes to one variable, the later wins.
+static bool make_environment(const char *const *changes, Variables *all) {
+    for (char **ours = environ; *ours; ours++)
+        if (!is_named_in(*ours, changes) && !ARRAY_ADD(*all, *ours)) return false;
+    for (; changes && *changes; changes++)
+        if (strchr(*changes, '=') && !is_named_in(*changes, changes + 1) && !ARRAY_ADD(*all, *changes)) return false;
+    return ARRAY_ADD(*all, NULL);
+}
+
+static int spawn(ChildOptions options, const Variables *environment, pid_t *child) {
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t ignored, none;
+    sigemptyset(&none);
+    sigemptyset(&ignored);
+    sigaddset(&ignored, SIGPIPE);
+    sigaddset(&ignored, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &ignored);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                                  (options.has_own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+    posix_spawn_file_actions_init(&files);
+    int failure = options.output ? posix_spawn_file_actions_adddup2(&files, options.output, STDOUT_FILENO) : 0;
+    if (!failure && options.errors) failure = posix_spawn_file_actions_adddup2(&files, options.errors, STDERR_FILENO);
+    if (!failure)
+        failure = posix_spawnp(child, options.words[0], &files, &attributes, (char *const *)options.words,
+                               (char *const *)environment->items);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+pid_t child_start(ChildOptions options, ws_error *error) {
+    Variables environment = {0};
+    pid_t child = 0;
+    int failure = make_environment(options.variables, &environment) ? spawn(options, &environment, &child) : ENOMEM;
+    ARRAY_FREE(environment);
+    if (!failure) return child;
+    fail_system(error, failure, "cannot run");
+    error_name_file(error, options.words[0]);
+    return 0;
+}
+
+int child_wait(pid_t child) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR) return SIGNAL_STATUS;
+    return WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+bool child_read(ChildOptions options, Buffer *output, ws_error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC)) return fail_system(error, errno, "cannot make a pipe");
+    options.output = ends[1];
+    pid_t child = child_start(options, error);
+    close(ends[1]);
+    while (child && buffer_reserve(output, READ_BYTES)) {
+        ssize_t count = read(ends[0], output->data + output->length, READ_BYTES);
+        if (count > 0) output->length += (size_t)count;
+        if (!count || (count < 0 && errno != EINTR)) break;
+    }
+    close(ends[0]);
+    int status = child ? child_wait(child) : 0;
+    if (!buffer_seal(output)) return fail_memory(error);
+    return child && (!status || FAIL(error, WS_ERROR_IO, "%s failed with exit status %d", options.words[0], status));
+}

@@ -1,0 +1,21 @@
+// Other programs, run without a shell.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+typedef struct ChildOptions {
+    const char *const *words;     // the program, found on the PATH, and its arguments; ended by NULL
+    const char *const *variables; // "NAME=value" sets and "NAME" unsets; ended by NULL, or NULL
+    int output, errors;           // descriptors for its standard output and error; 0: ours
+    bool has_own_group;           // so that it can be ended together with all that it starts
+} ChildOptions;
+
+// 0, with the error, if it cannot be started. It gets the default handling of the signals that we ignore.
+pid_t child_start(ChildOptions options, ws_error *error);
+// Its exit status, or 128 and the signal that ended it.
+int child_wait(pid_t child);
+// Runs it to the end and appends its standard output. False, with the error, unless it exits with 0.
+bool child_read(ChildOptions options, Buffer *output, ws_error *error) MUST_CHECK;
