@@ -72,8 +72,8 @@ typedef struct ws_table ws_table;
 typedef struct ws_analyze_options {
     size_t size;
     uint64_t flags; /* WS_ANALYZE_* */
-    /* For "lint": a CSV log of nvidia-smi, or NULL; the bytes in it that are not the job's, or 0 to guess; and the
-     * log's index for each device, if they differ. */
+    /* For "lint": a CSV log of nvidia-smi, or NULL; the bytes in it that are not the job's (0: guess; negative:
+     * none); and the log's index for each device, if they differ. */
     const char *nvml_log;
     int64_t nvml_baseline;
     const int64_t *nvml_indexes;

@@ -13,7 +13,7 @@ typedef struct Request {
     size_t gpu_count;
     const int64_t *gpu_indexes; // by device
     size_t gpu_index_count;
-    int64_t baseline;
+    int64_t baseline; // 0: guess; negative: none
 } Request;
 
 typedef bool TimelinePass(Timeline *timeline, const Request *request, ws_result *result);

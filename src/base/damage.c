@@ -35,6 +35,7 @@ static const struct {
                                   "skipped a record whose warp, pc, mask or launch is missing or unusable"},
     [DAMAGE_INCOMPLETE_CAPTURE] = {"incomplete-capture", "the trace says that its capture is incomplete"},
     [DAMAGE_MISSING_RECORDS] = {"missing-records", "the footer counts more records than the file holds"},
+    [DAMAGE_DROPPED_RECORDS] = {"dropped-records", "the recorder says that it dropped a record"},
     [DAMAGE_BAD_ROW] = {"bad-row", "skipped a row whose values are missing or impossible"},
     [DAMAGE_BAD_LINE] = {"bad-line", "skipped a log line that is cut or garbled"},
     [DAMAGE_BAD_ENTRY] = {"bad-entry", "skipped an entry whose values are missing or impossible"},

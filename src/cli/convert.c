@@ -92,6 +92,15 @@ static int convert_operands(const Arguments *arguments, Inputs *inputs, ChromeJo
     return is_timeline ? convert_timelines(inputs, destination, job) : convert_instructions(inputs, destination);
 }
 
+// Upstream writes its JSON under any name, so only the names of our other timeline formats say otherwise.
+static bool asks_for_other_than_chrome(const Arguments *arguments) {
+    Text stem;
+    compression_of_name(option_text(arguments, "output", ASCEND_OUTPUT), &stem);
+    Target named = target_of_name(stem);
+    return option_choice(arguments, "to", named == TO_FOLDED || named == TO_SQLITE ? (int)named : TO_CHROME) !=
+           TO_CHROME;
+}
+
 static int run(const Arguments *arguments) {
     const char *log = option_text(arguments, "input", NULL);
     ChromeJob job = {.alignment = (Alignment)option_choice(arguments, "align", ALIGN_BY_CLOCK)};
@@ -101,8 +110,7 @@ static int run(const Arguments *arguments) {
     if (tracks.items[0]) job.cut.tracks = tracks.items;
     Inputs inputs = inputs_from_options(arguments);
     int status;
-    if (log && (arguments->operands.count || cut_is_wanted(&job.cut) ||
-                option_choice(arguments, "to", TO_CHROME) != TO_CHROME))
+    if (log && (arguments->operands.count || cut_is_wanted(&job.cut) || asks_for_other_than_chrome(arguments)))
         status =
             usage_error("convert", "-i converts one whole log to a Chrome trace; for more, name the log without -i.");
     else

@@ -18,6 +18,7 @@ typedef struct InputFile {
 
 typedef struct Inputs {
     ARRAY(InputFile) files;
+    const char *side_file; // read too, but no trace; or NULL
     Arena paths;
     bool are_several; // more than one was named, or a folder: output then says which file each part is about
     ws_open_options options;

@@ -91,6 +91,7 @@ int run_analysis(const Arguments *arguments, AnalysisRun run) {
     ws_result *result = NULL;
     int status = inputs_gather(&inputs, arguments, kind, EXIT_FAILED);
     inputs.options.communication_patterns = run.communication_patterns;
+    inputs.side_file = run.options.nvml_log;
     if (status == EXIT_RAN) status = analyze_inputs(&inputs, &run, &result);
     int shown = result ? (run.show ? run.show : show_result)(arguments, &inputs, result) : EXIT_RAN;
     ws_result_free(result);

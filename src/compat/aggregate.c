@@ -116,6 +116,9 @@ static void add_marker(Aggregator *aggregator, const Markers *markers, uint32_t 
             close_frame(aggregator, stack_of(aggregator, markers->items[marker->partner].track), marker->partner);
         return;
     }
+    if (marker->partner == NONE)
+        damage_note_at(&aggregator->cupti->timeline->damage, DAMAGE_UNCLOSED_BEGIN,
+                       (Place){AT_ROW, marker->row, CUPTI_TABLE("MARKER")});
     RangeText range = range_text_parse(timeline_text(timeline, marker->name));
     uint32_t forward = range.is_backward ? map_get(&aggregator->forward_nodes, range.sequence) : NONE;
     buffer_text(&aggregator->identifier, range.name);
@@ -176,8 +179,8 @@ bool aggregate_write(const Database databases[2], Damage damage[2], Buffer *out,
     damage[0] = names.damage;
     names.damage.kinds = 0;
     nvprof_read_markers(&cupti, &markers);
-    damage[1] = names.damage;
     aggregate(&cupti, &events, &markers, &damage[0], out);
+    damage[1] = names.damage;
     ARRAY_FREE(events);
     ARRAY_FREE(markers);
     cupti_end(&cupti);

@@ -16,7 +16,7 @@ typedef struct Writer {
     Merge merge;
     Symbols member_keys;
     Buffer text, members, merged_from;
-    bool has_event, has_output_failed;
+    bool has_event, has_output_failed, is_piece;
 } Writer;
 
 static bool open_input(const ChromeJob *job, WrittenInput *input, ws_error *error) {
@@ -61,7 +61,8 @@ static bool align(Writer *writer, ws_error *error) {
         if (input->epoch == NO_TIME && job->alignment == ALIGN_BY_CLOCK) job->alignment = ALIGN_BY_START;
         writer->epoch = MIN(writer->epoch, input->epoch);
     }
-    if (job->alignment != ALIGN_BY_CLOCK || first_start == NO_TIME) writer->epoch = 0;
+    if (first_start == NO_TIME) job->alignment = ALIGN_NOT;
+    if (job->alignment != ALIGN_BY_CLOCK) writer->epoch = 0;
     for (WrittenInput *input = inputs; input < end; input++) {
         if (input->start == NO_TIME) continue;
         input->shift = job->alignment == ALIGN_BY_CLOCK   ? input->epoch - writer->epoch
@@ -91,9 +92,14 @@ static void add_member_text(Buffer *out, const ChromeMember *member) {
 // What is true of one input only is kept under its entry in "mergedFrom".
 static void add_member(Writer *writer, const ChromeMember *member) {
     bool is_merged = writer->job->input_count > 1;
+    if (is_merged && merge_member(&writer->merge, member)) return;
+    if (value_is(member->key, "isPiece")) {
+        writer->is_piece |= value_is_true(member->value);
+        return;
+    }
     if (is_merged) add_member_text(&writer->merged_from, member);
     if (is_merged && !value_is(member->key, "deviceProperties") && !value_is(member->key, "schemaVersion") &&
-        !value_is(member->key, "displayTimeUnit"))
+        !value_is(member->key, "displayTimeUnit") && !value_is(member->key, "droppedRecords"))
         return;
     if (value_is(member->key, "traceEvents") || symbols_find(&writer->member_keys, value_inside(member->key))) return;
     writer->members.failed |= !symbols_intern(&writer->member_keys, value_inside(member->key));
@@ -170,13 +176,16 @@ static void write_end(Writer *writer, ws_error *error) {
     buffer_string(text, "\n]");
     buffer_text(text, buffer_view(&writer->members));
     if (writer->epoch) buffer_format(text, ",\"baseTimeNanoseconds\":%" PRId64, writer->epoch);
+    if (writer->is_piece || cut_is_wanted(&writer->job->cut)) buffer_string(text, ",\"isPiece\":true");
+    if (writer->merge.stack_frames.length)
+        buffer_format(text, ",\n\"stackFrames\":{%.*s}", TEXT_ARGS(buffer_view(&writer->merge.stack_frames)));
     if (writer->job->input_count > 1) {
         buffer_string(text, ",\n\"mergedFrom\":[");
         buffer_text(text, buffer_view(&writer->merged_from));
         buffer_char(text, ']');
     }
     buffer_string(text, "}\n");
-    text->failed |= writer->members.failed || writer->merged_from.failed;
+    text->failed |= writer->members.failed || writer->merged_from.failed || writer->merge.stack_frames.failed;
     flush(writer, text, error);
 }
 

@@ -67,8 +67,12 @@ static bool is_within(const Cut *cut, int64_t time) {
     return time >= cut->start && time < cut->end;
 }
 
-static bool is_slice_track_kept(Cut *cut, const Timeline *timeline, size_t slice) {
-    const Track *track = &timeline->tracks.items[timeline->slices.track.items[slice]];
+static bool overlaps(const Cut *cut, int64_t start, int64_t end) {
+    return is_within(cut, start) || (start != NO_TIME && start < cut->start && end > cut->start);
+}
+
+static bool is_kept(Cut *cut, const Timeline *timeline, uint32_t index) {
+    const Track *track = &timeline->tracks.items[index];
     return is_track_kept(cut, timeline_text(timeline, timeline->processes.items[track->process].id),
                          timeline_text(timeline, track->id));
 }
@@ -78,10 +82,9 @@ static bool judge_slices(Cut *cut, const Timeline *timeline, bool is_by_step) {
     const uint32_t *records = timeline->slices.record.items;
     if (!ARRAY_EXTEND(cut->verdicts, timeline->records)) return false;
     for (size_t slice = 0; slice < timeline->slices.count; slice++) {
-        int64_t start = slice_start(timeline, slice);
-        bool overlaps = is_within(cut, start) ||
-                        (start != NO_TIME && start < cut->start && slice_end(timeline, slice) > cut->start);
-        cut->verdicts.items[records[slice]] = overlaps && is_slice_track_kept(cut, timeline, slice) ? KEPT : DROPPED;
+        bool is_in = overlaps(cut, slice_start(timeline, slice), slice_end(timeline, slice));
+        cut->verdicts.items[records[slice]] =
+            is_in && is_kept(cut, timeline, timeline->slices.track.items[slice]) ? KEPT : DROPPED;
     }
     for (size_t i = 0; i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
@@ -89,7 +92,7 @@ static bool judge_slices(Cut *cut, const Timeline *timeline, bool is_by_step) {
         uint64_t correlation = timeline->slices.correlation.items[activity->slice];
         if (is_by_step && activity->launch != NONE)
             *verdict = is_within(cut, slice_start(timeline, activity->launch)) &&
-                               is_slice_track_kept(cut, timeline, activity->slice)
+                               is_kept(cut, timeline, timeline->slices.track.items[activity->slice])
                            ? KEPT
                            : DROPPED;
         if (correlation != NO_ID && map_get(&cut->correlations, correlation) != KEPT &&
@@ -102,13 +105,46 @@ static bool judge_slices(Cut *cut, const Timeline *timeline, bool is_by_step) {
     return true;
 }
 
+static void judge_async_spans(Cut *cut, const Timeline *timeline) {
+    for (size_t i = 0; i < timeline->async_spans.count; i++) {
+        const AsyncSpan *span = &timeline->async_spans.items[i];
+        bool is_in = overlaps(cut, span->start, span->end_record == NONE ? INT64_MAX : span->end);
+        cut->verdicts.items[span->record] = is_in && is_kept(cut, timeline, span->track) ? KEPT : DROPPED;
+        if (span->end_record != NONE) cut->verdicts.items[span->end_record] = cut->verdicts.items[span->record];
+    }
+}
+
+// A counter holds its value until the next sample, so the last one before the piece belongs to it.
+static bool keep_held_counters(Cut *cut, const Timeline *timeline) {
+    const Counter *samples = timeline->counters.items;
+    Symbols series = {0}; // the `link` is that last sample
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < timeline->counters.count; i++) {
+        uint32_t parts[] = {samples[i].process, samples[i].name, samples[i].series};
+        if (samples[i].time >= cut->start ||
+            !symbols_find(&cut->kept_processes,
+                          timeline_text(timeline, timeline->processes.items[samples[i].process].id)))
+            continue;
+        Symbol *last = symbols_intern(&series, (Text){(const char *)parts, sizeof parts});
+        ok = last != NULL;
+        if (ok && (last->link == NONE || samples[last->link].time <= samples[i].time)) last->link = i;
+    }
+    for (size_t i = 0; ok && cut->start < timeline->end && i < series.by_id.count; i++)
+        cut->verdicts.items[samples[series.by_id.items[i]->link].record] = KEPT;
+    symbols_free(&series);
+    return ok;
+}
+
 bool cut_prepare(Cut *cut, const Timeline *timeline, const CutOptions *options, int64_t origin, ws_error *error) {
     cut->start = options->start == NO_TIME ? INT64_MIN : origin + options->start;
     cut->end = options->end == NO_TIME ? INT64_MAX : origin + options->end;
     bool is_by_step = options->first_step >= 0;
-    return choose_tracks(cut, timeline, options->tracks, error) &&
-           (!is_by_step || narrow_to_steps(cut, timeline, options, error)) &&
-           (judge_slices(cut, timeline, is_by_step) || fail_memory(error));
+    if (!choose_tracks(cut, timeline, options->tracks, error) ||
+        (is_by_step && !narrow_to_steps(cut, timeline, options, error)))
+        return false;
+    if (!judge_slices(cut, timeline, is_by_step) || !keep_held_counters(cut, timeline)) return fail_memory(error);
+    judge_async_spans(cut, timeline);
+    return true;
 }
 
 bool cut_keeps(Cut *cut, const ChromeEvent *event, uint64_t record) {

@@ -13,7 +13,7 @@ typedef struct CutOptions {
 // Begins zeroed.
 typedef struct Cut {
     int64_t start, end;
-    ARRAY(uint8_t) verdicts; // by record, for slices and their ends
+    ARRAY(uint8_t) verdicts; // by record, for what is not judged by its own time alone
     Map correlations;        // whether any activity with that id is kept
     Symbols kept_tracks, kept_processes;
     Buffer key;

@@ -23,6 +23,8 @@ static void add_frame(Buffer *out, const Timeline *timeline, const CallNode *nod
 bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
     Timeline *timeline = trace_timeline(trace, error);
     if (!timeline) return false;
+    if (!timeline->slices.count)
+        return FAIL(error, WS_ERROR_ARGUMENT, "the trace holds no slices, so it has no stacks");
     CallTree tree = {0};
     ARRAY(size_t) lengths = {0}; // of the path down to each depth
     Buffer path = {0};

@@ -1,8 +1,10 @@
 #include "io/database.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { WRITE_VERSION = 18, READ_VERSION = 19, JOURNAL = 1, WRITE_AHEAD_LOG = 2, LOCK_WAIT_MS = 300 };
+enum { PAGE_SIZE = 16, WRITE_VERSION = 18, READ_VERSION = 19, JOURNAL = 1, WRITE_AHEAD_LOG = 2, LOCK_WAIT_MS = 300 };
 
 bool is_database(Text start) {
     return start.length > READ_VERSION && text_starts(start, "SQLite format 3");
@@ -31,9 +33,21 @@ static void write_uri(Buffer *uri, const char *path, bool has_log_mode) {
     buffer_string(uri, is_at_rest ? "?immutable=1" : "?mode=ro");
 }
 
+// SQLite fills a cut last page with zeros, and then misreads its rows.
+static bool check_whole_pages(Text start, size_t size, ws_error *error) {
+    size_t page = (size_t)(uint8_t)start.data[PAGE_SIZE] << 8 | (size_t)(uint8_t)start.data[PAGE_SIZE + 1] << 16;
+    return !page || size % page == 0 ||
+           FAIL(error, WS_ERROR_IO,
+                "the database is corrupt or cut short (its last page is not whole); export it again");
+}
+
 static bool open_file(Database *database, Source *source, const char *path, ws_error *error) {
     Buffer uri = {0};
-    write_uri(&uri, path, source_start(source).data[READ_VERSION] == WRITE_AHEAD_LOG);
+    struct stat about;
+    if (!stat(path, &about) && !check_whole_pages(source_start(source), (size_t)about.st_size, error)) return false;
+    char *target = realpath(path, NULL); // the log lies beside the file, not beside a link to it
+    write_uri(&uri, target ? target : path, source_start(source).data[READ_VERSION] == WRITE_AHEAD_LOG);
+    free(target);
     int code = buffer_seal(&uri) ? sqlite3_open_v2(uri.data, &database->handle,
                                                    SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL)
                                  : SQLITE_NOMEM;
@@ -46,6 +60,7 @@ static bool open_image(Database *database, Source *source, ws_error *error) {
     Damage damage = {0};
     if (!source_read_all(source, image, &damage, error)) return false;
     if (damage.kinds) return FAIL(error, WS_ERROR_IO, "the compressed database is corrupt or cut short");
+    if (!check_whole_pages(buffer_view(image), image->length, error)) return false;
     image->data[WRITE_VERSION] = image->data[READ_VERSION] = JOURNAL;
     sqlite3_int64 size = (sqlite3_int64)image->length;
     return (sqlite3_open_v2(":memory:", &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==

@@ -50,6 +50,18 @@ static Extent unplace_zeroed_slices(Timeline *timeline) {
     return all;
 }
 
+static void close_unclosed_slices(Timeline *timeline) {
+    int64_t latest = NO_TIME;
+    if (!timeline->unclosed.count) return;
+    for (size_t slice = 0; slice < timeline->slices.count; slice++)
+        latest = MAX(latest, slice_end(timeline, slice));
+    for (size_t i = 0; i < timeline->instants.count; i++)
+        latest = MAX(latest, timeline->instants.items[i].time);
+    for (size_t i = 0; i < timeline->unclosed.count; i++)
+        timeline->slices.duration.items[timeline->unclosed.items[i]] =
+            latest - slice_start(timeline, timeline->unclosed.items[i]);
+}
+
 static void find_extent(Timeline *timeline) {
     Extent extent = unplace_zeroed_slices(timeline);
     if (extent.start > extent.end) {
@@ -198,6 +210,7 @@ static bool find_stream_overlaps(Timeline *timeline) {
 }
 
 bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) {
+    close_unclosed_slices(timeline);
     find_extent(timeline);
     if (!timeline->activities.count) return true;
     return find_communication(timeline, communication_patterns) && order_activities(timeline) &&

@@ -3,11 +3,13 @@
 #include <search.h>
 #include <stdlib.h>
 
+enum { LAYERS = 8 };
+
 typedef struct Player {
     const Timeline *timeline;
     ReplayStep *steps;
     Map last_at[ADDRESS_NAME + 1]; // the latest block at each address, by kind of address
-    void *extents;                 // a search tree of the live blocks, none of which overlap
+    void *extents[LAYERS];         // search trees of the live blocks; one that overlaps another goes in a later tree
 } Player;
 
 static uint64_t last_byte(const Allocation *block) {
@@ -23,24 +25,30 @@ static int by_extent(const void *left, const void *right) {
 
 static void end_block(Player *player, uint32_t block, uint32_t by) {
     const Allocation *event = step_event(player->timeline, &player->steps[block]);
-    const Allocation *const *found = tfind(event, &player->extents, by_extent);
-    if (found && *found == event) tdelete(event, &player->extents, by_extent);
+    for (void **layer = player->extents; layer < player->extents + LAYERS; layer++) {
+        const Allocation *const *found = tfind(event, layer, by_extent);
+        if (found && *found == event) tdelete(event, layer, by_extent);
+    }
     player->steps[block].partner = by;
 }
 
 static bool play_alloc(Player *player, uint32_t index, const Allocation *event) {
     Map *last_at = &player->last_at[event->address_kind];
+    ReplayStep *step = &player->steps[index];
     uint32_t before = map_get(last_at, event->address);
     if (before != NONE && player->steps[before].partner == NONE) {
-        player->steps[index].fault = FAULT_OVERLAP;
+        step->fault = FAULT_OVERLAP;
+        step->displaced = player->steps[before].bytes;
         end_block(player, before, index);
     }
-    if (event->address_kind == ADDRESS_NUMBER && event->bytes) {
-        const Allocation *const *found = tsearch(event, &player->extents, by_extent);
-        if (!found) return false;
-        if (*found != event) player->steps[index].fault = FAULT_OVERLAP;
+    void **home = NULL;
+    for (size_t i = LAYERS; event->address_kind == ADDRESS_NUMBER && event->bytes && i--;) {
+        if (tfind(event, &player->extents[i], by_extent))
+            step->fault = FAULT_OVERLAP;
+        else
+            home = &player->extents[i];
     }
-    return map_put(last_at, event->address, index);
+    return (!home || tsearch(event, home, by_extent)) && map_put(last_at, event->address, index);
 }
 
 static void play_free(Player *player, uint32_t index, const Allocation *event) {
@@ -75,7 +83,8 @@ static bool pair_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *poo
         else
             play_free(&player, i, event);
     }
-    tdestroy(player.extents, keep_nothing);
+    for (size_t i = 0; i < LAYERS; i++)
+        tdestroy(player.extents[i], keep_nothing);
     map_free(&player.last_at[ADDRESS_NUMBER]);
     map_free(&player.last_at[ADDRESS_NAME]);
     return ok;
@@ -89,6 +98,12 @@ static int64_t moved(int64_t level, int64_t by) {
 
 static int64_t change_of(const Allocation *event, const ReplayStep *step) {
     return event->action == MEMORY_ALLOC ? step->bytes : event->action == MEMORY_FREE ? -step->bytes : 0;
+}
+
+// Unlike the plain running sum, the level follows the blocks: none is freed twice, or with another size.
+static int64_t level_change(const Allocation *event, const ReplayStep *steps, const ReplayStep *step) {
+    if (step->fault == FAULT_DOUBLE_FREE) return 0;
+    return step->fault == FAULT_WRONG_SIZE ? -steps[step->partner].bytes : change_of(event, step) - step->displaced;
 }
 
 // From the first total that the trace gives. Without totals, from the blocks that are known to be older.
@@ -115,13 +130,15 @@ static void add_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool
     pool->peak_reserved = -1;
     for (size_t i = pool->first; i < pool->end; i++) {
         const Allocation *event = step_event(timeline, &steps[i]);
+        pool->has_faults |=
+            steps[i].fault != FAULT_NONE && steps[i].fault != FAULT_UNKNOWN_FREE && steps[i].fault != FAULT_NO_ADDRESS;
         pool->allocs += event->action == MEMORY_ALLOC;
         pool->frees += event->action == MEMORY_FREE;
         pool->final_net = moved(pool->final_net, change_of(event, &steps[i]));
         pool->peak_net = MAX(pool->peak_net, pool->final_net);
         pool->peak_reserved = MAX(pool->peak_reserved, event->reserved);
-        steps[i].level = level =
-            event->total_allocated >= 0 ? moved(0, event->total_allocated) : moved(level, change_of(event, &steps[i]));
+        steps[i].level = level = event->total_allocated >= 0 ? moved(0, event->total_allocated)
+                                                             : moved(level, level_change(event, steps, &steps[i]));
         if (level > pool->peak_level) pool->peak_step = i;
         pool->peak_level = MAX(pool->peak_level, level);
     }

@@ -15,10 +15,11 @@ typedef enum MemoryFault {
 } MemoryFault;
 
 typedef struct ReplayStep {
-    uint32_t event;   // in the timeline's allocations
-    uint32_t partner; // the step that ends this block, or that began it; or NONE
-    int64_t bytes;    // as given, or else those of its block; 0 if not known
-    int64_t level;    // in use after it, counting what was live before the trace
+    uint32_t event;    // in the timeline's allocations
+    uint32_t partner;  // the step that ends this block, or that began it; or NONE
+    int64_t bytes;     // as given, or else those of its block; 0 if not known
+    int64_t level;     // in use after it, counting what was live before the trace
+    int64_t displaced; // the bytes of a live block at the same address, whose free must have been lost
     MemoryFault fault;
 } ReplayStep;
 
@@ -28,7 +29,7 @@ typedef struct PoolReplay {
     int64_t allocs, frees, peak_net, final_net;
     int64_t start_level, peak_level, peak_reserved; // the last is -1 if not known
     bool has_levels;                                // what was live before the trace is known
-    bool has_addresses;
+    bool has_addresses, has_faults;
 } PoolReplay;
 
 // Begins zeroed.

@@ -1,7 +1,8 @@
 #include "timeline/timeline.h"
 
 bool timeline_init(Timeline *timeline) {
-    *timeline = (Timeline){.rank = -1, .world_size = -1, .epoch = NO_TIME, .start = NO_TIME, .end = NO_TIME};
+    *timeline = (Timeline){
+        .rank = -1, .world_size = -1, .epoch = NO_TIME, .start = NO_TIME, .end = NO_TIME, .waiting_track = NONE};
     return symbols_id(&timeline->names, TEXT("")) == NO_NAME;
 }
 
@@ -15,6 +16,7 @@ static void free_slices(Slices *slices) {
     ARRAY_FREE(slices->record);
     ARRAY_FREE(slices->kind);
     ARRAY_FREE(slices->location);
+    ARRAY_FREE(slices->other_args);
 }
 
 void timeline_free(Timeline *timeline) {
@@ -31,6 +33,8 @@ void timeline_free(Timeline *timeline) {
     ARRAY_FREE(timeline->sequences);
     ARRAY_FREE(timeline->details);
     ARRAY_FREE(timeline->slice_ends);
+    ARRAY_FREE(timeline->unclosed);
+    ARRAY_FREE(timeline->gpu_uses);
     ARRAY_FREE(timeline->flaws);
     ARRAY_FREE(timeline->devices);
     map_free(&timeline->pool_index);

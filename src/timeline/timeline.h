@@ -16,6 +16,7 @@ enum { NO_NAME };
 
 typedef struct Process {
     uint32_t id, name, labels; // names, since an id may be any text
+    uint32_t first_id;         // its id before traces were merged, if they were
     int64_t sort_index;
 } Process;
 
@@ -46,6 +47,9 @@ typedef struct Slice {
     SliceKind kind;
 } Slice;
 
+// A name for each slice, only as far as a reader gives any.
+typedef ARRAY(uint32_t) SliceNames;
+
 // Slices are the bulk of a trace, and most passes read two or three of their fields, so they are held in columns.
 typedef struct Slices {
     size_t count;
@@ -53,7 +57,8 @@ typedef struct Slices {
     ARRAY(uint64_t) correlation;
     ARRAY(uint32_t) name, category, track, record;
     ARRAY(uint8_t) kind;
-    ARRAY(uint32_t) location; // names such as "train.py:12", only as far as a reader gives any
+    SliceNames location;   // such as "train.py:12"
+    SliceNames other_args; // members of a JSON object, kept so that they can be exported
 } Slices;
 
 typedef struct Instant {
@@ -64,7 +69,7 @@ typedef struct Instant {
 typedef struct Counter {
     int64_t time;
     double value;
-    uint32_t name, series, process;
+    uint32_t name, series, process, record;
 } Counter;
 
 typedef enum FlowRole { FLOW_START, FLOW_STEP, FLOW_END, FLOW_END_AT_NEXT_SLICE } FlowRole;
@@ -81,6 +86,7 @@ typedef struct FlowPoint {
 typedef struct AsyncSpan {
     int64_t start, end; // either may be NO_TIME
     uint32_t name, category, track;
+    uint32_t record, end_record; // of Chrome events; the second is NONE if it never ends
 } AsyncSpan;
 
 // One kind of memory on one device, as one process sees it.
@@ -178,6 +184,8 @@ typedef struct Timeline {
     ARRAY(Sequence) sequences;     // by slice
     ARRAY(ActivityDetail) details; // by slice
     ARRAY(SliceEnd) slice_ends;
+    ARRAY(uint32_t) unclosed; // slices that last until the end of the trace
+    ARRAY(GpuUse) gpu_uses;   // by the job's own device numbers
     ARRAY(Flaw) flaws;
     ARRAY(Device) devices;      // by id, once finished
     ARRAY(Activity) activities; // by device and then by start, once finished
@@ -186,6 +194,7 @@ typedef struct Timeline {
     int64_t rank, world_size; // or -1
     int64_t epoch;            // ns from 1970 to time 0; or NO_TIME
     int64_t start, end;       // of all that is placed, once finished; or NO_TIME
+    uint32_t waiting_track;   // a thread that waits while the others work for it; or NONE
     uint64_t records;
     Damage damage;
 
@@ -248,8 +257,19 @@ static inline bool slice_step_number(const Timeline *timeline, size_t slice, int
     return sign && text_to_int(text_between(sign + 1, text_end(name)), number);
 }
 
+static inline uint32_t slice_names_get(const SliceNames *names, size_t slice) {
+    return slice < names->count ? names->items[slice] : NO_NAME;
+}
+
+// False if `name` is NONE, or memory is short.
+static inline bool slice_names_set(SliceNames *names, size_t slice, uint32_t name) {
+    if (name == NONE || !ARRAY_EXTEND(*names, slice + 1)) return false;
+    names->items[slice] = name;
+    return true;
+}
+
 static inline uint32_t slice_location(const Timeline *timeline, size_t slice) {
-    return slice < timeline->slices.location.count ? timeline->slices.location.items[slice] : NO_NAME;
+    return slice_names_get(&timeline->slices.location, slice);
 }
 
 static inline int64_t slice_start(const Timeline *timeline, size_t slice) {

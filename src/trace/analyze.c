@@ -32,9 +32,12 @@ static void analyze_timeline(ws_trace *trace, const Analysis *analysis, const ws
     }
     bool has_samples = !options->nvml_log || nvml_log_read(options->nvml_log, &gpus, &log_damage, error);
     Timeline *timeline = has_samples ? trace_timeline(trace, error) : NULL;
-    Request request = {
-        options->flags & WS_ANALYZE_SHOW_ALL, gpus.items, gpus.count, options->nvml_indexes, options->nvml_index_count,
-        MAX(options->nvml_baseline, 0)};
+    Request request = {options->flags & WS_ANALYZE_SHOW_ALL,
+                       gpus.items,
+                       gpus.count,
+                       options->nvml_indexes,
+                       options->nvml_index_count,
+                       options->nvml_baseline};
     for (size_t i = 0; timeline && i < MOST_PASSES && analysis->timeline[i]; i++)
         result->failed |= !analysis->timeline[i](timeline, &request, result);
     note_bad_samples(&log_damage, options->nvml_log, result);

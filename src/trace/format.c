@@ -65,11 +65,25 @@ static bool is_of_format(const Format *format, Source *source, const Database *d
     return recognize && recognize(source_start(source));
 }
 
+// A build can print a lot before the compiler's first line.
+static bool is_late_log(Source *source) {
+    enum { LONGEST_LEAD = 64 << 20 };
+    Text start = source_start(source);
+    return source->file->is_regular && !memchr(start.data, '\0', start.length) &&
+           ascend_log_recognize(stream_peek(source->text, LONGEST_LEAD, &source->sniffed));
+}
+
 const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error) {
     if (!format_is_readable(source, path, error)) return NULL;
     if (is_database(source_start(source)) && !database_open(database, source, path, error)) return NULL;
-    for (const Format *format = FORMATS; format < FORMATS + FORMAT_COUNT; format++)
-        if (is_of_format(format, source, database)) return format;
+    const Format *format = FORMATS;
+    while (format < FORMATS + FORMAT_COUNT && !is_of_format(format, source, database))
+        format++;
+    // "[ 42%] Building" starts like a list of events.
+    bool is_doubtful = format == FORMATS + FORMAT_COUNT ||
+                       (format == &FORMATS[FORMAT_CHROME] && !text_find(source_start(source), "\""));
+    if (!database->handle && is_doubtful && is_late_log(source)) return &FORMATS[FORMAT_ASCEND_LOG];
+    if (format < FORMATS + FORMAT_COUNT) return format;
     error_set(error, WS_ERROR_FORMAT, "%s", why_unknown(source, database));
     return NULL;
 }

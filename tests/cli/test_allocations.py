@@ -175,3 +175,15 @@ def test_a_spoiled_pickle_gives_a_result_or_an_error(tool):
     ]
     done = tool.run("analyze", "allocations", *paths, "--csv", "pools", status=1)
     assert done.stderr.count("Error: ") + len({line.split(",")[0] for line in done.stdout.splitlines()[1:]}) > 250
+
+
+def test_a_snapshot_of_an_emptied_cache(tool):
+    history = [{"action": "free_completed", "addr": 16, "size": 1000}]
+    result = allocations(tool, pickle.dumps({"segments": [], "device_traces": [history]}))
+    assert result.rows("pools", "start_bytes", "peak_bytes") == [(1000, 1000)]
+
+
+def test_malformed_parts_of_a_snapshot(tool):
+    result = allocations(tool, pickle.dumps({"segments": [5, {"blocks": [7, {"size": -4}]}]}))
+    assert result.warnings["bad-entry"]["count"] == 3
+    tool.run("summary", tool.write("t", pickle.dumps({"segments": "x", "device_traces": 5})), status=1)

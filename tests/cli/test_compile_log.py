@@ -107,3 +107,21 @@ def test_a_log_is_a_timeline(tool):
         ("A compile op", 6000, 11_000),
         ("compile kernel", 1000, 1000),
     ]
+
+
+def test_a_log_is_known_after_other_output(tool):
+    for lead in "make: building\n" * 9000, "[ 42%] Building\n" * 9000, '{"ph": "of another tool"}\n':
+        assert tool.summary(lead + "".join(operation("Add"))).column("trace", "slices") == [6]
+
+
+def test_a_line_cut_in_its_message_and_a_bad_name_are_warnings(tool):
+    lines = operation("A\udcff")
+    _, done = convert(tool, [*lines, lines[0].partition(" start")[0]])
+    assert "line 13: skipped a log line" in done.stderr
+    assert "line 6: a string holds invalid UTF-8" in done.stderr
+
+
+def test_arguments_survive_other_routes(tool):
+    tool.write("build.log", "".join(operation("Add")))
+    assert tool.json("query", "build.log", "-g", "args.tiling_key", "--count", "--format", "json") == {"['1', '2']": 6}
+    tool.run("convert", "-i", "build.log", "-o", "out.folded", status=2)

@@ -241,3 +241,39 @@ def test_query_compares_epoch_times_exactly_and_warns_of_damage(tool):
         "--no-header",
     )
     assert (done.stdout, "stray comma" in done.stderr) == ("3\n", True)
+
+
+def test_a_cut_keeps_async_spans_whole_and_counters_held(tool):
+    spans = [(1, 50), (1, 99), (1, 9)]
+    events = [
+        {"ph": phase, "name": "a", "id": id, "ts": time}
+        for id, span in enumerate(spans)
+        for phase, time in zip("be", span)
+    ]
+    events += [{"ph": "C", "name": "c", "ts": time, "args": {"x": time}} for time in (2, 1, 80)]
+    kept = converted(tool, tool.write("t.json", chrome(events)), "--start", "40us", "--end", "60us")["traceEvents"]
+    assert kept == [*events[:4], events[6]]
+
+
+def test_merging_again_keeps_ids_devices_and_frames_apart(tool):
+    for name in "ab":
+        events = [kernel("k", 1, 1), {"ph": "s", "name": "f", "id": 5, "ts": 1}, {"ph": "P", "ts": 1, "sf": 2}]
+        events.append({"ph": "i", "name": "alloc", "pid": 0, "ts": 1, "args": {"addr": 1, "bytes": 1}})
+        frames = {"1": {"name": name}, "2": {"parent": "1"}}
+        tool.write(f"{name}.json", chrome(events, deviceProperties=[{"id": 0, "name": name}], stackFrames=frames))
+    tool.run("convert", "a.json", "b.json", "-o", "ab.json")
+    merged = converted(tool, "ab.json", "b.json")
+    events, frames = merged["traceEvents"], merged["stackFrames"]
+    assert len({event["id"] for event in events if event["ph"] == "s"}) == 3
+    assert [frames[frames[event["sf"]]["parent"]]["name"] for event in events if "sf" in event] == list("abb")
+    assert tool.analyze("summary", "out.json").rows("devices", "device", "name") == [(0, name) for name in "abb"]
+    assert tool.analyze("analyze", "allocations", "out.json").column("pools", "device") == [0, 0, 0]
+
+
+def test_stacks_need_slices(tool):
+    path = tool.write("t.json", chrome([{"ph": "i", "name": "i", "ts": 1}]))
+    assert "no slices" in tool.run("convert", path, "-o", "out.folded", status=1).stderr
+
+
+def test_dropped_records_are_a_warning(tool):
+    assert tool.summary(chrome(kernels(1), droppedRecords=7)).warnings["dropped-records"]["count"] == 7

@@ -184,3 +184,36 @@ def test_databases_that_cannot_be_read(tool):
     with closing(sqlite3.connect(tool.folder / "t.sqlite")) as writer:
         writer.execute("BEGIN EXCLUSIVE")
         assert "t.sqlite: the database is locked" in tool.run("summary", "t.sqlite", status=1).stderr
+
+
+def test_tables_that_only_share_a_name_are_foreign(tool):
+    for tables in {"records": [{"title": 1}], "functions": [{"body": 1}]}, {"StringTable": [{"key": 1}]}:
+        assert "not a trace" in tool.run("summary", database(tool, "other.db", **tables), status=1).stderr
+
+
+def test_a_cut_last_page_is_an_error(tool):
+    content = (tool.folder / database(tool, "t.db", C_KERNEL=[{"start": 1, "end": 2}] * 50)).read_bytes()[:-60]
+    for cut in content, gzip.compress(content):
+        assert "cut short" in tool.run("summary", tool.write("cut", cut), status=1).stderr
+
+
+def test_a_link_finds_the_write_ahead_log(tool):
+    with closing(sqlite3.connect(tool.folder / database(tool, "t.db", C_KERNEL=[{"start": 1, "end": 2}]))) as writer:
+        writer.executescript("PRAGMA journal_mode = WAL; INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (3, 4)")
+        os.symlink("t.db", tool.folder / "link.db")
+        assert tool.analyze("summary", "link.db").totals["kernels"] == 2
+
+
+def test_a_kernel_belongs_only_to_ranges_around_its_call(tool):
+    ranges = [
+        {"start": 1, "end": 3, "eventType": 60, "text": "load"},
+        {"start": 2, "end": 9, "eventType": 60, "text": "serve"},
+    ]
+    calls, work = [{"start": 5, "end": 6, "correlationId": 1}], [{"start": 7, "end": 8, "correlationId": 1}]
+    result = tool.analyze(
+        "tree", database(tool, "t.db", NVTX_EVENTS=ranges, C_RUNTIME=calls, C_KERNEL=work), "--show-all"
+    )
+    assert [row[1:] for row in result.rows("nodes", "depth", "name", "device_ns") if not row[0]] == [
+        ("serve", 1),
+        ("load", 0),
+    ]

@@ -211,3 +211,60 @@ def test_aprs_report_and_exit_codes(tool):
     tool.run("gpu-memtrace-lint", status=2)
     for path, status in ("gone", 3), (tool.write("cut", "{"), 4), (tool.write("bytes", b'"\xff"'), 7), (".", 7):
         tool.run("gpu-memtrace-lint", "--trace-file", path, status=status)
+
+
+def test_unpaired_async_events_are_warnings(tool):
+    events = [{"ph": phase, "name": "a", "cat": "c", "id": id, "ts": 1} for phase, id in (("b", 1), ("e", 2))]
+    assert errors(tool, events, status=0) == set()
+    assert outcomes(tool)["pairing"] == "passed with warnings"
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"ph": "M", "name": "thread_name", "args": {"name": None}},
+        {"ph": "C", "name": "c", "ts": 1, "args": {"x": None}},
+        {"ph": "i", "name": "i", "ts": 1, "s": 5},
+    ],
+)
+def test_wrong_types_in_known_places(tool, bad):
+    assert errors(tool, [bad]) == {"schema"}
+
+
+def test_an_overlap_hides_no_later_one(tool):
+    events = [
+        event("alloc", 0, 0, 100),
+        event("alloc", 1, 50, 100),
+        event("free", 2, 0, 100),
+        event("alloc", 3, 120, 10),
+    ]
+    result = tool.analyze("lint", tool.write("t.json", chrome(events)), status=1)
+    assert ": 2, of" in result.findings["alloc-overlap"]["message"]
+
+
+def test_the_log_is_not_overwritten_and_the_baseline_can_be_none(tool):
+    events = [event("alloc", 0, size=100 * MIB), event("free", 1, size=100 * MIB)]
+    log = tool.write("smi.csv", "index, memory.used [MiB]\n0, 9900 MiB\n0, 10000 MiB\n")
+    assert errors(tool, events, "--nvml", log, status=0) == set()
+    assert errors(tool, events, "--nvml", log, "--nvml-baseline", 0) == {"nvml-mismatch"}
+    assert "would be overwritten" in tool.run("lint", "t.json", "--nvml", log, "-o", log, status=1).stderr
+
+
+@pytest.mark.parametrize(("seen", "codes"), [(105, set()), (150, {"nvml-mismatch"})])
+def test_samples_in_the_trace_stand_in_for_the_log(tool, seen, codes):
+    events = [event("alloc", 0, size=100 * MIB, pid="GPU 1"), event("free", 2, size=100 * MIB, pid="GPU 1")]
+    events += [{"ph": "C", "name": "GPU memory used", "ts": 1, "args": {"device 1": used * MIB}} for used in (0, seen)]
+    assert errors(tool, events, status=len(codes)) == codes
+    assert outcomes(tool, status=len(codes))["nvidia-smi"] != "skipped"
+
+
+def test_levels_follow_the_blocks_despite_faults(tool):
+    for words, peak in ("+a -a -a +b +c", 512), ("+a +a -a", 256):
+        result = tool.analyze("analyze", "allocations", tool.write("t.json", chrome(script(words))))
+        assert result.column("pools", "peak_bytes") == [peak]
+        assert "do not match" in result.notes
+
+
+def test_a_piece_is_not_blamed_for_what_was_cut_off(tool):
+    tool.run("convert", tool.write("t.json", chrome(script("+a +b -a -b"))), "--start", "2us", "-o", "piece.json")
+    tool.run("lint", "piece.json")

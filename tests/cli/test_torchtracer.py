@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from made_up_databases import cpu_database, database, nvprof_markers
+from made_up_databases import cpu_database, database, figures, nvprof_markers
 
 
 def call(function, start, end, file="app.py"):
@@ -121,3 +121,46 @@ def test_the_tree_of_one_database_of_both_and_of_the_saved_file(tool):
         (1, "main  app.py:1", None, 80),
         (2, "mm:0", None, 20),
     ]
+
+
+def self_times(tool, *paths):
+    times, path = {}, []
+    for depth, name, time in tool.analyze("tree", *paths, "--show-all").rows("nodes", "depth", "name", "self_ns"):
+        path[depth:] = [name]
+        times["/" + "/".join(path)] = time
+    return times
+
+
+@pytest.mark.parametrize(
+    "ranges",
+    [
+        [("range", 15, 50)],
+        [("own", 1, 2), ("worker", 30, 40, 2), ("inner", 32, 33, 2), ("third", 35, 50, 3)],
+        [("open", 50, None), ("last", 110, 120)],
+    ],
+)
+def test_tree_agrees_with_aggregate(tool, ranges):
+    saved = aggregate(tool, [*call("main", 0, 100), *call("push", 10, 20)], ranges)
+    del saved[""]
+    tool.run("convert", "cpu.db", "cuda.db", "-o", "both.json")
+    assert self_times(tool, "cpu.db", "cuda.db") == self_times(tool, "both.json") == saved
+
+
+def test_an_open_range_is_a_warning(tool):
+    aggregate(tool, call("main", 0, 100), [("open", 50, None)])
+    assert "never ends" in tool.run("aggregate", "cpu.db", "cuda.db", "tree.json").stderr
+
+
+def test_a_saved_tree_has_no_depth_limit(tool):
+    events = [(time, "call" if time < 900 else "return", "f", "app.py") for time in range(1800)]
+    tool.run(
+        "aggregate", cpu_database(tool, events), database(tool, "cuda.db", **nvprof_markers([("r", 1, 1)])), "tree.json"
+    )
+    assert max(tool.analyze("tree", "tree.json", "--show-all").column("nodes", "depth")) == 900
+    assert "cut or garbled" in tool.run("tree", tool.write("cut.json", tool.read("tree.json")[:-900]), status=1).stderr
+
+
+def test_locations_survive_conversion(tool):
+    tool.run("convert", cpu_database(tool, [*call("f", 0, 5), *call("f", 6, 9, "other.py")]), "-o", "t.json")
+    assert tool.analyze("tree", "t.json").column("nodes", "location") == ["app.py:1", "other.py:1"]
+    assert figures(tool, "t.json") == figures(tool, "cpu.db")

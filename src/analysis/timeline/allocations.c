@@ -208,18 +208,20 @@ bool timeline_allocations(Timeline *timeline, const Request *request, ws_result 
     ws_table *pools = result_add_table(result, &POOLS), *usage = result_add_table(result, &USAGE);
     bool ok = survey.older_name != NONE && survey.unknown_name != NONE &&
               replay_allocations(timeline, &survey.replay) && (!timeline->allocations.count || find_operators(&survey));
-    bool lacks_levels = false, lacks_addresses = false;
+    bool lacks_levels = false, lacks_addresses = false, has_faults = false;
     for (uint32_t i = 0; ok && i < timeline->pools.count; i++) {
         const PoolReplay *pool = &survey.replay.pools.items[i];
         if (pool->first == pool->end) continue;
         add_pool(&survey, i, pools, usage);
         ok = find_holders(&survey, i);
+        has_faults |= pool->has_faults;
         lacks_levels |= !pool->has_levels;
         lacks_addresses |= !pool->has_addresses;
     }
     if (!timeline->allocations.count)
         table_add_note(pools, "The trace holds no memory events. Record them with profile_memory=True, or nsys "
                               "--cuda-memory-usage=true.");
+    if (has_faults) table_add_note(pools, "Some allocations and frees do not match; `lint` lists them.");
     if (lacks_levels)
         table_add_note(pools, "The trace does not say what was live before it, so only net figures are known.");
     ws_table *at_peak = result_add_table(result, &LIVE_AT_PEAK);

@@ -1,44 +1,10 @@
 #include "analysis/timeline/call_tree.h"
 
-#include "timeline/backward.h"
-
 uint32_t call_tree_node(CallTree *tree, NodeKey key) {
     uint32_t node = symbols_id(&tree->index, (Text){(const char *)&key, sizeof key});
     if (node == NONE || node < tree->nodes.count) return node;
     uint32_t depth = key.parent == NONE ? 0 : tree->nodes.items[key.parent].depth + 1;
     return ARRAY_ADD(tree->nodes, (CallNode){.key = key, .depth = depth}) ? node : NONE;
-}
-
-static bool add_call(CallTree *tree, NodeKey key, int64_t self, int64_t total, uint32_t *index) {
-    *index = call_tree_node(tree, key);
-    if (*index == NONE) return false;
-    CallNode *node = &tree->nodes.items[*index];
-    node->calls++;
-    node->self = add_saturating(node->self, self);
-    node->total = add_saturating(node->total, total);
-    if (key.kind == NODE_DEVICE) node->device = node->total;
-    return true;
-}
-
-// A slice that is no host work, such as the profiler's overhead, is passed over, and its time is its parent's own.
-static bool add_host_slices(const Timeline *timeline, const Map *forward_of, CallTree *tree, uint32_t *node_of) {
-    const Nesting *nesting = &timeline->nesting;
-    for (size_t i = 0; i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i], outer = nesting->parent.items[slice],
-                 forward = map_get(forward_of, slice);
-        NodeKey key = {outer == NONE ? NONE : node_of[outer], timeline->slices.name.items[slice],
-                       slice_location(timeline, slice),
-                       forward == NONE ? NO_NAME : timeline->slices.name.items[forward], NODE_HOST};
-        node_of[slice] = key.parent;
-        if (slice_is_host_work(timeline, slice)) {
-            if (!add_call(tree, key, nesting->self.items[slice], slice_duration(timeline, slice), &node_of[slice]))
-                return false;
-        } else if (key.parent != NONE && slice_kind(timeline, slice) != SLICE_ACTIVITY) {
-            tree->nodes.items[key.parent].self =
-                add_saturating(tree->nodes.items[key.parent].self, nesting->self.items[slice]);
-        }
-    }
-    return true;
 }
 
 static void add_up(CallTree *tree) {
@@ -52,19 +18,21 @@ static void add_up(CallTree *tree) {
 
 bool call_tree_build(Timeline *timeline, CallTree *tree) {
     ARRAY(uint32_t) node_of = {0};
-    Map forward_of = {0};
     bool ok = timeline_nesting(timeline) && ARRAY_EXTEND(node_of, timeline->slices.count) &&
-              timeline_link_backward(timeline, &forward_of) &&
-              add_host_slices(timeline, &forward_of, tree, node_of.items);
+              call_tree_add_host_work(timeline, tree, node_of.items);
     for (size_t i = 0; ok && i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
-        NodeKey key = {activity->launch == NONE ? NONE : node_of.items[activity->launch],
-                       timeline->slices.name.items[activity->slice], .kind = NODE_DEVICE};
-        int64_t duration = slice_duration(timeline, activity->slice);
-        ok = add_call(tree, key, duration, duration, &node_of.items[activity->slice]);
+        uint32_t index =
+            call_tree_node(tree, (NodeKey){activity->launch == NONE ? NONE : node_of.items[activity->launch],
+                                           timeline->slices.name.items[activity->slice], .kind = NODE_DEVICE});
+        ok = index != NONE;
+        if (!ok) break;
+        CallNode *node = &tree->nodes.items[index];
+        node->calls++;
+        node->self = node->total = node->device =
+            add_saturating(node->total, slice_duration(timeline, activity->slice));
     }
     ARRAY_FREE(node_of);
-    map_free(&forward_of);
     add_up(tree);
     return ok && call_tree_order(tree);
 }

@@ -34,6 +34,8 @@ bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
 // Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
 // is lost.
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
+// Gives each host slice the node in which it starts. Needs the nesting.
+bool call_tree_add_host_work(const Timeline *timeline, CallTree *tree, uint32_t *node_of) MUST_CHECK;
 uint32_t call_tree_node(CallTree *tree, NodeKey key);
 bool call_tree_order(CallTree *tree) MUST_CHECK;
 void call_tree_free(CallTree *tree);

@@ -71,6 +71,7 @@ bool timeline_lint(Timeline *timeline, const Request *request, ws_result *result
 
     // A profiler's database is a window on the run, in which a range may well be open at either end.
     report_damage(&lint, PAIRING, timeline->is_checked ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING);
+    report_flaws(&lint, "unpaired-async", WS_SEVERITY_WARNING);
     lint_end_check(&lint, "pairing", NULL);
 
     report_flaws(&lint, "time-order", WS_SEVERITY_ERROR);
@@ -79,7 +80,9 @@ bool timeline_lint(Timeline *timeline, const Request *request, ws_result *result
     Replay replay = {0};
     bool ok = replay_allocations(timeline, &replay);
     if (ok) lint_memory(&lint, &replay);
-    if (ok) lint_against_nvml(&lint, &replay, request);
+    Request own_samples = {
+        .gpus = timeline->gpu_uses.items, .gpu_count = timeline->gpu_uses.count, .baseline = request->baseline};
+    if (ok) lint_against_nvml(&lint, &replay, request->gpu_count ? request : &own_samples);
     replay_free(&replay);
     return ok;
 }

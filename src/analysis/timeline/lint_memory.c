@@ -92,7 +92,7 @@ static bool agrees(int64_t traced, int64_t seen) {
 
 // The log's lowest sample is taken for what is not the job's own, if that helps and the user has not said.
 static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gpu, int64_t given_baseline) {
-    int64_t baseline = given_baseline                                                                ? given_baseline
+    int64_t baseline = given_baseline ? MAX(given_baseline, 0)
                        : !agrees(traced, gpu->highest) && agrees(traced, gpu->highest - gpu->lowest) ? gpu->lowest
                                                                                                      : 0;
     int64_t seen = MAX(gpu->highest - baseline, 0);

@@ -1,7 +1,8 @@
 #include "timeline/formats/ascend_log.h"
 
+#include "base/utf8.h"
 #include "io/lines.h"
-#include "json/value.h"
+#include "json/emit.h"
 
 #define LINE_MARK "[INFO] ASC("
 enum { WHOLE = COMPILE_STAGES, NO_STAGE };
@@ -22,8 +23,13 @@ typedef struct LogReader {
     Damage *damage;
 } LogReader;
 
+// A quote before the mark on its line means that it stands in some other format's string.
 bool ascend_log_recognize(Text start) {
-    return text_find(start, LINE_MARK) && !text_starts(start, "{") && !text_find(start, "\"ph\"");
+    for (Text line; text_split(&start, '\n', &line);) {
+        const char *mark = text_find(line, LINE_MARK);
+        if (mark && !memchr(line.data, '"', (size_t)(mark - line.data))) return true;
+    }
+    return false;
 }
 
 static bool skip_past(Text *rest, const char *label) {
@@ -116,6 +122,23 @@ static bool add_message(LogReader *reader, const Message *message, CompileLine *
     return true;
 }
 
+// Other messages of the compiler have no timestamp either.
+static bool is_cut_message(Text rest) {
+    if (text_find(rest, "timestamp") || !skip_past(&rest, "[tid: ") || !skip_past(&rest, "]")) return true;
+    rest = text_trim(rest);
+    for (int stage = 0; stage <= WHOLE; stage++) {
+        Text name = text_of(stage == WHOLE ? "compile op" : COMPILE_STAGE_NAMES[stage]);
+        if (!memcmp(rest.data, name.data, MIN(rest.length, name.length))) return true;
+    }
+    return text_starts(rest, "<");
+}
+
+static bool is_utf8(Text text) {
+    for (Rune rune; text.length; text = text_from(text, rune.length))
+        if (!(rune = utf8_decode(text.data, text.length)).valid) return false;
+    return true;
+}
+
 // Processes that share a log can write into the middle of one another's lines.
 static bool add_line(LogReader *reader, Text text, uint64_t number) {
     for (Text rest = text; skip_past(&rest, LINE_MARK);) {
@@ -123,9 +146,9 @@ static bool add_line(LogReader *reader, Text text, uint64_t number) {
         Message message;
         bool is_whole = parse_line(next ? text_between(rest.data, next) : rest, &message);
         CompileLine line = {message.pid, number, NONE, arena_copy(&reader->log->arena, text_trim(text))};
-        if (!is_whole && (text_find(rest, "timestamp") || !text_find(rest, "[tid: ") || text_find(rest, " start") ||
-                          text_find(rest, " end")))
-            damage_note(reader->damage, DAMAGE_BAD_LINE, AT_LINE, number);
+        if (!is_whole && is_cut_message(rest)) damage_note(reader->damage, DAMAGE_BAD_LINE, AT_LINE, number);
+        if (is_whole && !(is_utf8(message.name) && is_utf8(message.keys)))
+            damage_note(reader->damage, DAMAGE_UTF8, AT_LINE, number);
         if (is_whole && message.stage != NO_STAGE && !add_message(reader, &message, &line)) return false;
         if (!line.text.data || !ARRAY_ADD(reader->log->lines, line)) return false;
     }
@@ -160,6 +183,16 @@ void compile_operation_title(const CompileOperation *operation, Buffer *out) {
     buffer_string(out, " compile op");
 }
 
+static uint32_t operation_args(Timeline *timeline, const CompileOperation *operation, Buffer *text) {
+    text->length = 0;
+    buffer_string(text, "\"optype\":");
+    emit_string(text, operation->name.data ? operation->name : TEXT("unknown"));
+    buffer_string(text, ",\"tiling_key\":");
+    emit_string(text, operation->keys.data ? operation->keys : TEXT(""));
+    if (!operation->is_complete) buffer_string(text, ",\"incomplete\":true");
+    return symbols_id(&timeline->names, buffer_view(text));
+}
+
 static bool add_operation(Timeline *timeline, const CompileOperation *operation, Buffer *text) {
     text->length = 0;
     buffer_uint(text, operation->pid);
@@ -171,6 +204,7 @@ static bool add_operation(Timeline *timeline, const CompileOperation *operation,
         .category = symbols_id(&timeline->names, TEXT("compile_op")),
         .record = (uint32_t)operation->first_line,
         .track = timeline_track(timeline, (Text){text->data, pid_length}, text_from(buffer_view(text), pid_length))};
+    uint32_t args = operation_args(timeline, operation, text);
     text->length = 0;
     compile_operation_title(operation, text);
     if (slice.category == NONE || slice.track == NONE || text->failed ||
@@ -182,8 +216,9 @@ static bool add_operation(Timeline *timeline, const CompileOperation *operation,
         slice.name = symbols_id(&timeline->names, stage < 0 ? buffer_view(text) : text_of(COMPILE_STAGE_NAMES[stage]));
         slice.start = span.start;
         slice.duration = MAX(span.end - span.start, 0);
-        if (slice.name == NONE) return false;
-        timeline_add_slice(timeline, slice);
+        if (slice.name == NONE ||
+            !slice_names_set(&timeline->slices.other_args, timeline_add_slice(timeline, slice), args))
+            return false;
     }
     return true;
 }

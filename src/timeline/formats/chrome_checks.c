@@ -1,7 +1,7 @@
 // What each phase must have. A missing `ts` or `dur`, and pairing, are noted by any reading; these are the rest.
 #include "timeline/formats/chrome_load.h"
 
-enum { NAME, PID, TID, ARGS, ID, ID2, CATEGORY, KEYS };
+enum { NAME, PID, TID, ARGS, ID, ID2, CATEGORY, SCOPE, KEYS };
 enum {
     STRING = 1 << VALUE_PLAIN | 1 << VALUE_ESCAPED,
     LABEL = STRING | 1 << VALUE_DIGITS | 1 << VALUE_NUMBER,
@@ -21,7 +21,19 @@ static const struct {
     [ID] = {"id", LABEL, "stfbneSTpF", "a flow or async event has no `id`", "`id` is neither a number nor a string"},
     [ID2] = {"id2", OBJECT, "", NULL, "`id2` is not an object"},
     [CATEGORY] = {"cat", STRING, "", NULL, "`cat` is not a string"},
+    [SCOPE] = {"s", STRING, "", NULL, "`s` is not a string"},
 };
+
+// NULL if they are sound.
+static const char *flaw_in_args(const ChromeEvent *event, Value args) {
+    Text name = event->name ? symbol_text(event->name) : TEXT("");
+    if (event->phase == 'M' && (text_is(name, "process_name") || text_is(name, "thread_name")))
+        return value_is_string(value_member(args, "name")) ? NULL : "`args.name` of a track's name is not a string";
+    Value key, value;
+    for (Cursor series = cursor_of_object(args); event->phase == 'C' && cursor_member(&series, &key, &value);)
+        if (!value_is_number(value) && !value_is_string(value)) return "a counter's value is not a number";
+    return NULL;
+}
 
 bool chrome_check_fields(Loader *loader, const ChromeEvent *event, uint32_t record) {
     if (!event->phase) return true;
@@ -37,6 +49,9 @@ bool chrome_check_fields(Loader *loader, const ChromeEvent *event, uint32_t reco
                                                                             : NULL;
         if (words && !timeline_note_flaw(loader->timeline, "schema", words, record)) return false;
     }
+    bool has_set_args = kinds[ARGS] == VALUE_OBJECT && (event->phase == 'M' || event->phase == 'C');
+    const char *in_args = has_set_args ? flaw_in_args(event, value_member(event->source, "args")) : NULL;
+    if (in_args && !timeline_note_flaw(loader->timeline, "schema", in_args, record)) return false;
     bool is_known = strchr("XBEiIRCbneSTpFstfMPNODVvc()=", event->phase);
     return is_known || timeline_note_flaw(loader->timeline, "unknown-phase",
                                           "an event has a phase that the format does not define", record);

@@ -7,13 +7,13 @@ uint32_t chrome_intern(Loader *loader, Value value) {
     return loader->scratch.failed ? NONE : symbols_id(&loader->timeline->names, text);
 }
 
-static bool add_device_names(Loader *loader, Value list) {
+static bool add_device_names(Loader *loader, uint32_t process, Value list) {
     Value properties;
     for (Cursor devices = cursor_of_list(list); cursor_item(&devices, &properties);) {
         uint64_t id;
         if (!value_to_uint(value_member(properties, "id"), &id)) continue;
         uint32_t name = chrome_intern(loader, value_member(properties, "name"));
-        if (name == NONE || !map_put(&loader->device_names, id, name)) return false;
+        if (name == NONE || !map_put(&loader->device_names, key_pair(process, (uint32_t)id), name)) return false;
     }
     return true;
 }
@@ -22,7 +22,7 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
     Timeline *timeline = loader->timeline;
     if (value_is(member->key, "deviceProperties") || value_is(member->key, "computeProperties")) {
         loader->clues |= BIT(CLUE_KINETO);
-        return add_device_names(loader, member->value);
+        return add_device_names(loader, NONE, member->value);
     }
     if (value_is(member->key, "distributedInfo")) {
         value_to_int(value_member(member->value, "rank"), &timeline->rank);
@@ -32,6 +32,13 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
         uint32_t name = chrome_intern(loader, member->value);
         if (name == NONE) return false;
         timeline->producer = timeline_text(timeline, name).data;
+    }
+    if (value_is(member->key, "slicesAreSums")) timeline->is_summed = value_is_true(member->value);
+    if (value_is(member->key, "isPiece")) loader->is_piece = value_is_true(member->value);
+    uint64_t dropped;
+    if (value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped) && dropped) {
+        damage_note(&timeline->damage, DAMAGE_DROPPED_RECORDS, AT_EVENT, timeline->records);
+        timeline->damage.of[DAMAGE_DROPPED_RECORDS].count += dropped - 1;
     }
     if (value_is(member->key, "baseTimeNanoseconds")) value_to_int(member->value, &timeline->epoch);
     if (value_is(member->key, "beginningOfTime") && value_to_nanoseconds(member->value, &timeline->epoch))
@@ -54,6 +61,12 @@ bool chrome_add_metadata(Loader *loader, const LinkedEvent *event) {
     if (text_is(what, "process_name")) process->name = chrome_intern(loader, value_member(args, "name"));
     if (text_is(what, "process_labels")) process->labels = chrome_intern(loader, value_member(args, "labels"));
     if (text_is(what, "thread_name")) track->name = chrome_intern(loader, value_member(args, "name"));
+    if (text_is(what, "thread_waits_for_others")) timeline->waiting_track = event->track;
+    if (text_is(what, "process_origin")) {
+        process->first_id = chrome_intern(loader, value_member(args, "pid"));
+        if (process->first_id == NONE || !add_device_names(loader, track->process, value_member(args, "devices")))
+            return false;
+    }
     return process->name != NONE && process->labels != NONE && track->name != NONE;
 }
 
@@ -75,16 +88,35 @@ static uint32_t counter_name(Loader *loader, const LinkedEvent *event) {
     return name->failed ? NONE : symbols_id(&loader->timeline->names, buffer_view(name));
 }
 
+// `record` samples what the driver sees as "GPU memory used", with a series such as "device 0" for each device.
+static bool add_gpu_sample(Timeline *timeline, Text series, Value value) {
+    GpuUse sample;
+    if (!text_skip(&series, "device ") || !text_to_int(series, &sample.index) || !value_to_int(value, &sample.lowest) ||
+        sample.lowest < 0)
+        return true;
+    sample.highest = sample.lowest;
+    for (size_t i = 0; i < timeline->gpu_uses.count; i++) {
+        GpuUse *use = &timeline->gpu_uses.items[i];
+        if (use->index != sample.index) continue;
+        *use = (GpuUse){use->index, MIN(use->lowest, sample.lowest), MAX(use->highest, sample.highest)};
+        return true;
+    }
+    return ARRAY_ADD(timeline->gpu_uses, sample);
+}
+
 bool chrome_add_counters(Loader *loader, const LinkedEvent *event) {
     Timeline *timeline = loader->timeline;
     Counter counter = {.time = event->parsed->time,
                        .name = counter_name(loader, event),
-                       .process = timeline->tracks.items[event->track].process};
+                       .process = timeline->tracks.items[event->track].process,
+                       .record = event->record};
+    bool is_gpu_use = text_is(timeline_text(timeline, event->name), "GPU memory used");
     Value key, value;
     for (Cursor series = cursor_of_object(args_of(event)); cursor_member(&series, &key, &value);) {
         if (!value_to_real(value, &counter.value)) continue;
         counter.series = chrome_intern(loader, key);
         if (counter.name == NONE || counter.series == NONE || !ARRAY_ADD(timeline->counters, counter)) return false;
+        if (is_gpu_use && !add_gpu_sample(timeline, timeline_text(timeline, counter.series), value)) return false;
     }
     return true;
 }
@@ -122,9 +154,10 @@ static uint32_t async_group(Loader *loader, const LinkedEvent *event) {
 bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event) {
     Timeline *timeline = loader->timeline;
     int64_t time = event->parsed->time;
-    Mark mark = {time, async_group(loader, event), (uint32_t)timeline->async_spans.count, NONE,
-                 event->parsed->phase == 'b' || event->parsed->phase == 'S'};
+    bool is_begin = event->parsed->phase == 'b' || event->parsed->phase == 'S';
+    Mark mark = {time, async_group(loader, event), is_begin ? (uint32_t)timeline->async_spans.count : event->record,
+                 NONE, is_begin};
     if (mark.group == NONE || !ARRAY_ADD(loader->async_marks, mark)) return false;
-    return !mark.is_begin ||
-           ARRAY_ADD(timeline->async_spans, (AsyncSpan){time, NO_TIME, event->name, event->category, event->track});
+    return !mark.is_begin || ARRAY_ADD(timeline->async_spans, (AsyncSpan){time, NO_TIME, event->name, event->category,
+                                                                          event->track, event->record, NONE});
 }

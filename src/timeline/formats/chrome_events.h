@@ -25,6 +25,7 @@ typedef struct ChromeEvent {
     uint64_t id;             // of a slice its correlation, otherwise its "id"; unused if `text_id` is set
     Symbol *text_id;         // an id that is not a small number
     Symbol *name, *category; // NULL if absent
+    Symbol *location;        // the same
     Symbol *track;           // see chrome_track_ids; its `link` is free for the consumer's use
     uint64_t sequence;
     int32_t device;

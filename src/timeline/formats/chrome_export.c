@@ -46,6 +46,10 @@ static void begin_event(Export *writer, char phase, Text name, uint32_t track, i
 
 static bool add_track(Export *writer, size_t index) {
     if (index >= writer->timeline->tracks.count) return false;
+    if (index == writer->timeline->waiting_track) {
+        begin_event(writer, 'M', TEXT("thread_waits_for_others"), (uint32_t)index, NO_TIME);
+        buffer_string(writer->out, ",\"args\":{}}");
+    }
     if (writer->timeline->tracks.items[index].name == NO_NAME) return true;
     begin_event(writer, 'M', TEXT("thread_name"), (uint32_t)index, NO_TIME);
     add_name(writer, ",\"args\":{\"name\":", writer->timeline->tracks.items[index].name);
@@ -87,6 +91,8 @@ static void add_slice_args(Export *writer, uint32_t slice) {
         buffer_format(out, "\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d,", sequence->number,
                       sequence->is_backward);
     }
+    uint32_t others = slice_names_get(&timeline->slices.other_args, slice);
+    if (others != NO_NAME) buffer_format(out, "%.*s,", TEXT_ARGS(timeline_text(timeline, others)));
     if (slice_location(timeline, slice) != NO_NAME) add_name(writer, "\"location\":", slice_location(timeline, slice));
     end_args(out);
 }
@@ -174,6 +180,7 @@ static bool add_end(Export *writer, size_t index) {
     if (index) return false;
     buffer_string(out, "\n],\"convertedFrom\":");
     emit_string(out, text_of(timeline->producer));
+    if (timeline->is_summed) buffer_string(out, ",\"slicesAreSums\":true");
     if (timeline->epoch != NO_TIME) buffer_format(out, ",\"baseTimeNanoseconds\":%" PRId64, timeline->epoch);
     buffer_string(out, ",\"deviceProperties\":[");
     for (size_t i = 0; i < timeline->devices.count; i++) {

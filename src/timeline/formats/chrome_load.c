@@ -53,6 +53,9 @@ static bool add_slice(Loader *loader, const LinkedEvent *event) {
         timeline_add_slice(loader->timeline, (Slice){parsed->time, duration, event->id, event->name, event->category,
                                                      event->track, event->record, rule->kind});
     if (parsed->flags & EVENT_HAS_SEQUENCE && !add_sequence(loader->timeline, parsed, slice)) return false;
+    if (parsed->location &&
+        !slice_names_set(&loader->timeline->slices.location, slice, link_name(loader->timeline, parsed->location)))
+        return false;
     if (parsed->flags & EVENT_HAS_CALL_STACK) loader->clues |= BIT(CLUE_PROTON);
     if (parsed->flags & (EVENT_HAS_DEVICE | EVENT_GROUPS_OTHERS)) {
         SliceHint hint = {slice, parsed->flags & EVENT_HAS_DEVICE ? parsed->device : -1,
@@ -170,13 +173,21 @@ static bool close_slices(Loader *loader) {
 
 // A trace is a window on a longer run, so an async span with one end missing is no damage.
 static bool close_async_spans(Loader *loader) {
-    if (!pair_marks(&loader->async_marks)) return false;
-    for (size_t i = 0; i < loader->async_marks.count; i++) {
-        const Mark *mark = &loader->async_marks.items[i];
-        if (mark->is_begin && mark->partner != NONE)
-            loader->timeline->async_spans.items[mark->payload].end = loader->async_marks.items[mark->partner].time;
+    Timeline *timeline = loader->timeline;
+    bool ok = pair_marks(&loader->async_marks);
+    const Mark *marks = loader->async_marks.items;
+    for (const Mark *mark = marks; ok && mark < marks + loader->async_marks.count; mark++) {
+        AsyncSpan *span = mark->is_begin ? &timeline->async_spans.items[mark->payload] : NULL;
+        if (mark->partner == NONE) {
+            ok = timeline_note_flaw(timeline, "unpaired-async",
+                                    span ? "an async span never ends" : "an async end has no begin",
+                                    span ? span->record : mark->payload);
+        } else if (span) {
+            span->end = marks[mark->partner].time;
+            span->end_record = marks[mark->partner].payload;
+        }
     }
-    return true;
+    return ok;
 }
 
 static void free_loader(Loader *loader) {
@@ -202,7 +213,7 @@ static bool name_what_is_looked_for(Loader *loader) {
 }
 
 static bool conclude(Loader *loader) {
-    chrome_drop_false_allocations(loader);
+    chrome_finish_allocations(loader);
     return close_slices(loader) && close_async_spans(loader) && chrome_apply_producer_rules(loader) &&
            (!loader->timeline->is_checked || chrome_check_time_order(loader));
 }

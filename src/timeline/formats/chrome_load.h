@@ -33,13 +33,14 @@ typedef struct Loader {
     uint64_t clues;
     ARRAY(const CategoryRule *) rules; // by the category's name; NULL until looked up
     ARRAY(SliceHint) hints;            // by slice
-    Map device_names;                  // by id
-    Marks slice_marks, async_marks;    // a begin's payload is its slice or span; a slice's end indexes `ends`
+    Map device_names;                  // by process, or NONE for all, and id
+    Marks slice_marks,
+        async_marks; // a begin's payload is its slice or span; a slice's end indexes `ends`, and a span's is its record
     ARRAY(EndEvent) ends;
     Symbols async_groups;
     Buffer scratch, group_key;
     uint32_t alloc_name, free_name, backward_flows[2]; // names that are looked for
-    bool has_addressed_allocation;
+    bool has_addressed_allocation, is_piece;
     uint64_t events; // elements that have a phase
 } Loader;
 
@@ -67,7 +68,7 @@ bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event);
 // chrome_memory.c: PyTorch's "[memory]" instants, and events of any phase called "alloc" or "free".
 bool chrome_add_allocator_event(Loader *loader, const LinkedEvent *event, bool *is_one);
 bool chrome_add_alloc_or_free(Loader *loader, const LinkedEvent *event);
-void chrome_drop_false_allocations(Loader *loader);
+void chrome_finish_allocations(Loader *loader);
 
 // chrome_checks.c: the format's rules, for `lint`.
 bool chrome_check_fields(Loader *loader, const ChromeEvent *event, uint32_t record);
@@ -76,6 +77,8 @@ bool chrome_check_time_order(Loader *loader);
 // chrome_producers.c: what the slices of each producer mean.
 const CategoryRule *chrome_look_up_category(Loader *loader, uint32_t category);
 bool chrome_apply_producer_rules(Loader *loader);
+// For events whose args name no device.
+int32_t chrome_device_of_process(const Timeline *timeline, const Process *process, bool is_classed_by_name);
 
 static inline const CategoryRule *chrome_category_rule(Loader *loader, uint32_t category) {
     if (LIKELY(category < loader->rules.count && loader->rules.items[category])) return loader->rules.items[category];

@@ -1,5 +1,8 @@
 #include "timeline/formats/chrome_load.h"
 
+// Until the metadata has been read, which may come last.
+enum { DEVICE_OF_PROCESS = -2 };
+
 static Allocation allocation_of(const LinkedEvent *event) {
     return (Allocation){.time = event->parsed->time,
                         .bytes = -1,
@@ -92,19 +95,22 @@ bool chrome_add_alloc_or_free(Loader *loader, const LinkedEvent *event) {
     if (!read_address(loader, value_member(args, "addr"), &allocation)) return false;
     loader->has_addressed_allocation |=
         allocation.address_kind || allocation.bytes >= 0 || phase == 'i' || phase == 'I';
-    int64_t device = 0;
-    text_to_int(timeline_text(timeline, timeline->processes.items[timeline->tracks.items[event->track].process].id),
-                &device);
-    return add(loader, allocation,
-               (Pool){.kind = symbols_id(&timeline->names, TEXT("device")), .device = device_number(device)});
+    int32_t device = event->parsed->flags & EVENT_HAS_DEVICE ? event->parsed->device : DEVICE_OF_PROCESS;
+    return add(loader, allocation, (Pool){.kind = symbols_id(&timeline->names, TEXT("device")), .device = device});
 }
 
 // Any program's trace may have slices called "free". They are memory events only if some of them look the part.
-void chrome_drop_false_allocations(Loader *loader) {
+void chrome_finish_allocations(Loader *loader) {
     Timeline *timeline = loader->timeline;
     size_t kept = 0;
     for (size_t i = 0; i < timeline->allocations.count; i++)
         if (loader->has_addressed_allocation || timeline->allocations.items[i].bytes >= 0)
             timeline->allocations.items[kept++] = timeline->allocations.items[i];
     timeline->allocations.count = kept;
+    for (size_t i = 0; i < timeline->pools.count; i++) {
+        Pool *pool = &timeline->pools.items[i];
+        pool->is_window |= loader->is_piece;
+        if (pool->device == DEVICE_OF_PROCESS)
+            pool->device = chrome_device_of_process(timeline, &timeline->processes.items[pool->process], false);
+    }
 }

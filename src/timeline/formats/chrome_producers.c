@@ -104,11 +104,11 @@ static WorkClass work_by_name(Text name) {
     return starts_with_any(name, COPY_NAMES) ? WORK_MEMORY : WORK_COMPUTE;
 }
 
-// For work whose args name no device. Where work is told by name, the pid is arbitrary.
-static int32_t device_of_process(const Timeline *timeline, const Process *process, bool is_classed_by_name) {
+// Where work is told by name, the pid is arbitrary.
+int32_t chrome_device_of_process(const Timeline *timeline, const Process *process, bool is_classed_by_name) {
     int32_t id = 0;
     if (!is_classed_by_name)
-        trailing_number(timeline_text(timeline, process->id), &id);
+        trailing_number(timeline_text(timeline, process->first_id != NO_NAME ? process->first_id : process->id), &id);
     else if (!trailing_number(timeline_text(timeline, process->name), &id))
         trailing_number(timeline_text(timeline, process->labels), &id);
     return id;
@@ -124,7 +124,7 @@ static bool add_activity(Loader *loader, uint32_t slice, SliceHint hint) {
         return true;
     }
     uint32_t process = slice_process(timeline, slice);
-    if (hint.device < 0) hint.device = device_of_process(timeline, &timeline->processes.items[process], by_name);
+    if (hint.device < 0) hint.device = chrome_device_of_process(timeline, &timeline->processes.items[process], by_name);
     uint32_t device = timeline_device(timeline, process, hint.device);
     if (device == NONE) return false;
     timeline->devices.items[device].is_classed_by_name |= by_name;
@@ -161,15 +161,19 @@ static void name_devices(Loader *loader) {
     Timeline *timeline = loader->timeline;
     for (size_t i = 0; i < timeline->devices.count; i++) {
         Device *device = &timeline->devices.items[i];
-        uint32_t name = map_get(&loader->device_names, (uint64_t)device->id);
-        uint32_t process_id = timeline->processes.items[device->process].id;
+        const Process *process = &timeline->processes.items[device->process];
+        bool is_merged = process->first_id != NO_NAME;
+        uint32_t name =
+            map_get(&loader->device_names, key_pair(is_merged ? device->process : NONE, (uint32_t)device->id));
         int64_t number;
         if (device->is_classed_by_name)
-            device->name = timeline->processes.items[device->process].name;
+            device->name = process->name;
         else if (name != NONE)
             device->name = name;
-        else if (!text_to_int(timeline_text(timeline, process_id), &number) || number != device->id)
-            device->name = process_id; // tells apart the devices of different processes
+        else if (is_merged)
+            device->name = process->labels;
+        else if (!text_to_int(timeline_text(timeline, process->id), &number) || number != device->id)
+            device->name = process->id; // tells apart the devices of different processes
     }
 }
 

@@ -22,7 +22,8 @@ enum {
     CALL_STACK,
     EVENT_LIST,
     SEQUENCE,
-    FORWARD_THREAD
+    FORWARD_THREAD,
+    LOCATION
 };
 
 static const Field FIELDS[] = {
@@ -43,6 +44,7 @@ static const Field FIELDS[] = {
     {"device", DEVICE, "args"},
     {"Sequence number", SEQUENCE, "args"},
     {"Fwd thread id", FORWARD_THREAD, "args"},
+    {"location", LOCATION, "args"},
     {"kernels", KERNELS, "args"}, // rpd
     {"desc", DESC, "args"},
     {"call_stack", CALL_STACK, "args"}, // Proton
@@ -172,6 +174,8 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     if (value_to_uint(record_get(record, FORWARD_THREAD), &forward_thread) && forward_thread)
         event->flags |= EVENT_IS_BACKWARD;
     bool is_slice = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
+    if (value_is_string(record_get(record, LOCATION)) && !intern_field(worker, LOCATION, &event->location))
+        return false;
     event->track = intern_track(worker);
     return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&
            intern_field(worker, NAME, &event->name) && intern_field(worker, CATEGORY, &event->category) &&

@@ -23,18 +23,7 @@ Cupti cupti_begin(const Database *database, Timeline *timeline, ws_error *error)
     return cupti;
 }
 
-static void close_open_slices(Cupti *cupti) {
-    Timeline *timeline = cupti->timeline;
-    int64_t latest = NO_TIME;
-    for (size_t slice = 0; cupti->open_slices.count && slice < timeline->slices.count; slice++)
-        latest = MAX(latest, slice_end(timeline, slice));
-    for (size_t i = 0; i < cupti->open_slices.count; i++)
-        timeline->slices.duration.items[cupti->open_slices.items[i]] =
-            latest - slice_start(timeline, cupti->open_slices.items[i]);
-}
-
 bool cupti_end(Cupti *cupti) {
-    close_open_slices(cupti);
     map_free(&cupti->strings);
     map_free(&cupti->demangled);
     map_free(&cupti->threads);
@@ -42,7 +31,6 @@ bool cupti_end(Cupti *cupti) {
     map_free(&cupti->gpus);
     map_free(&cupti->gpu_names);
     symbols_free(&cupti->streams);
-    ARRAY_FREE(cupti->open_slices);
     buffer_free(&cupti->scratch);
     return cupti->error->status == WS_OK;
 }
@@ -141,7 +129,7 @@ void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place p
         cupti_check(cupti, ARRAY_ADD(timeline->sequences, (Sequence){range.sequence, index, range.is_backward}));
     if (!is_open) return;
     damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN, place);
-    cupti_check(cupti, ARRAY_ADD(cupti->open_slices, index));
+    cupti_check(cupti, ARRAY_ADD(timeline->unclosed, index));
 }
 
 void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, int64_t kind) {

@@ -18,13 +18,12 @@ typedef struct Cupti {
     Map gpu_names;
     Symbols streams;    // a stream's `link` is its track
     bool has_processes; // device rows say whose they are
-    ARRAY(uint32_t) open_slices;
     uint32_t api_category, operator_category, range_category;
     Buffer scratch;
 } Cupti;
 
 Cupti cupti_begin(const Database *database, Timeline *timeline, ws_error *error);
-// Closes open ranges, names the devices and frees the rest. True if there was no error.
+// True if there was no error.
 bool cupti_end(Cupti *cupti);
 
 void cupti_check(Cupti *cupti, bool has_memory);

@@ -93,8 +93,13 @@ static void add_nvtx_range(Cupti *cupti, const Rows *rows) {
         cupti_add_range(cupti, slice, nvtx_text(cupti, rows), is_open, rows->place);
         return;
     }
-    AsyncSpan span = {slice.start, slice.start + slice.duration, cupti_name(cupti, nvtx_text(cupti, rows)),
-                      cupti->range_category, slice.track};
+    AsyncSpan span = {slice.start,
+                      slice.start + slice.duration,
+                      cupti_name(cupti, nvtx_text(cupti, rows)),
+                      cupti->range_category,
+                      slice.track,
+                      slice.record,
+                      NONE};
     cupti_check(cupti, ARRAY_ADD(timeline->async_spans, span));
 }
 

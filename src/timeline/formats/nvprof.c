@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 bool nvprof_recognize(const Database *database) {
-    return database_has_table(database, "StringTable") ||
+    return database_has_column(database, "StringTable", "_id_") ||
            database_has_table(database, CUPTI_TABLE("CONCURRENT_KERNEL")) ||
            database_has_table(database, CUPTI_TABLE("MARKER")) ||
            database_has_column(database, CUPTI_TABLE("RUNTIME"), "cbid");

@@ -12,78 +12,109 @@ bool saved_tree_recognize(Text start) {
     return starts_like_a_node && text_find(start, "\\u0000");
 }
 
+// A call may be deeper than the scanner's limit on nesting, so the tree is walked token by token.
+typedef struct OpenNode {
+    uint32_t slice;
+    Value identifier, number, self_time;
+    bool is_in_children;
+} OpenNode;
+
 typedef struct TreeReader {
     Timeline *timeline;
+    Scanner scanner;
+    ARRAY(OpenNode) open;
     uint32_t track, category;
     int64_t now;
     Buffer scratch, name;
+    ws_error *error;
 } TreeReader;
 
 // An identifier is a function, a file and a line, with NULs between.
-static bool name_node(TreeReader *reader, Value node, uint32_t slice) {
+static bool name_node(TreeReader *reader, const OpenNode *node) {
     Timeline *timeline = reader->timeline;
-    Text rest = value_text(value_member(node, "identifier"), &reader->scratch), function = TEXT(""), file = TEXT("");
+    Text rest = value_text(node->identifier, &reader->scratch), function = TEXT(""), file = TEXT("");
     Buffer *name = &reader->name;
     uint64_t number;
     text_split(&rest, '\0', &function);
     text_split(&rest, '\0', &file);
     name->length = 0;
     buffer_text(name, function);
-    if (value_to_uint(value_member(node, "seq"), &number)) {
+    if (value_to_uint(node->number, &number)) {
         buffer_char(name, ':');
         buffer_uint(name, number);
     }
-    uint32_t id = timeline->slices.name.items[slice] = symbols_id(&timeline->names, buffer_view(name));
+    uint32_t id = timeline->slices.name.items[node->slice] = symbols_id(&timeline->names, buffer_view(name));
     name->length = 0;
     if (rest.data && !text_is(file, "<cuda>")) buffer_format(name, "%.*s:%.*s", TEXT_ARGS(file), TEXT_ARGS(rest));
-    if (text_is(file, "<cuda>")) timeline->slices.kind.items[slice] = SLICE_RANGE;
-    timeline->slices.location.items[slice] = symbols_id(&timeline->names, buffer_view(name));
-    return id != NONE && timeline->slices.location.items[slice] != NONE && !name->failed && !reader->scratch.failed;
+    if (text_is(file, "<cuda>")) timeline->slices.kind.items[node->slice] = SLICE_RANGE;
+    return id != NONE && !name->failed && !reader->scratch.failed &&
+           slice_names_set(&timeline->slices.location, node->slice, symbols_id(&timeline->names, buffer_view(name)));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the scanner's limit on nesting bounds the depth
-static bool add_node(TreeReader *reader, Value node, uint32_t parent, ws_error *error) {
+static bool open_node(TreeReader *reader) {
     Timeline *timeline = reader->timeline;
     Nesting *nesting = &timeline->nesting;
+    uint32_t parent = reader->open.count ? reader->open.items[reader->open.count - 1].slice : NONE;
+    if (!timeline_reserve_slices(timeline, 1)) return fail_memory(reader->error);
+    uint32_t slice = timeline_add_slice(timeline, (Slice){reader->now, 0, NO_ID, NO_NAME, reader->category,
+                                                          reader->track, (uint32_t)timeline->records++, SLICE_PYTHON});
+    return (ARRAY_ADD(nesting->order, slice) && ARRAY_ADD(nesting->parent, parent) && ARRAY_ADD(nesting->self, 0) &&
+            ARRAY_ADD(reader->open, (OpenNode){slice})) ||
+           fail_memory(reader->error);
+}
+
+static bool close_node(TreeReader *reader) {
+    Timeline *timeline = reader->timeline;
+    const OpenNode *node = &reader->open.items[--reader->open.count];
     double seconds;
-    if (!value_is_string(value_member(node, "identifier")) ||
-        !value_to_real(value_member(node, "self_time"), &seconds) || seconds < 0 ||
+    if (!value_is_string(node->identifier) || !value_to_real(node->self_time, &seconds) || seconds < 0 ||
         seconds * 1e9 > (double)(TIME_LIMIT / 2 - reader->now))
-        return FAIL(error, WS_ERROR_FORMAT, "not a saved call tree: a node has no usable identifier or self_time");
-    int64_t start = reader->now, self = llround(seconds * 1e9);
-    if (!timeline_reserve_slices(timeline, 1)) return fail_memory(error);
-    uint32_t slice = timeline_add_slice(timeline, (Slice){start, 0, NO_ID, NO_NAME, reader->category, reader->track,
-                                                          (uint32_t)timeline->records++, SLICE_PYTHON});
-    if (!ARRAY_ADD(timeline->slices.location, NO_NAME) || !name_node(reader, node, slice) ||
-        !ARRAY_ADD(nesting->order, slice) || !ARRAY_ADD(nesting->parent, parent) || !ARRAY_ADD(nesting->self, self))
-        return fail_memory(error);
-    Value key, child;
-    for (Cursor children = cursor_of_object(value_member(node, "children")); cursor_member(&children, &key, &child);)
-        if (!add_node(reader, child, slice, error)) return false;
-    reader->now += self;
-    timeline->slices.duration.items[slice] = reader->now - start;
-    return true;
+        return FAIL(reader->error, WS_ERROR_FORMAT,
+                    "not a saved call tree: a node has no usable identifier or self_time");
+    reader->now += timeline->nesting.self.items[node->slice] = llround(seconds * 1e9);
+    timeline->slices.duration.items[node->slice] = reader->now - slice_start(timeline, node->slice);
+    return name_node(reader, node) || fail_memory(reader->error);
+}
+
+// Reads one member of the innermost object, or its end. Returns what follows, or NULL.
+static const char *read_member(TreeReader *reader, const char *at) {
+    OpenNode *node = &reader->open.items[reader->open.count - 1];
+    Value key, value;
+    if (*at == '}') {
+        bool ends_node = !node->is_in_children;
+        node->is_in_children = false;
+        return !ends_node || close_node(reader) ? at + 1 : NULL;
+    }
+    at = scan_key(&reader->scanner, scan_space(&reader->scanner, at + (*at == ',')), &key);
+    if (!at) return NULL;
+    if (node->is_in_children && *at != '{') return scan_fail(&reader->scanner, FAULT_VALUE, at);
+    if (node->is_in_children) return open_node(reader) ? at + 1 : NULL;
+    node->is_in_children = *at == '{' && value_is(key, "children");
+    if (node->is_in_children) return at + 1;
+    at = scan_value(&reader->scanner, at, &value);
+    if (at && value_is(key, "identifier")) node->identifier = value;
+    if (at && value_is(key, "seq")) node->number = value;
+    if (at && value_is(key, "self_time")) node->self_time = value;
+    return at;
 }
 
 static bool read_tree(Text text, Timeline *timeline, ws_error *error) {
-    Scanner scanner = scanner_make(false, false);
-    scanner.end = text_end(text);
-    Value root;
-    if (text.length >= NONE) return FAIL(error, WS_ERROR_LIMIT, "a saved call tree is larger than the limit of 4 GiB");
-    if (!scan_value(&scanner, scan_space(&scanner, text.data), &root))
-        return scanner.fault == FAULT_DEPTH
-                   ? fail_depth_limit(error)
-                   : FAIL(error, WS_ERROR_FORMAT, "byte %td: the saved call tree is cut or garbled",
-                          scanner.fault_at - text.data);
-    TreeReader reader = {timeline, timeline_track(timeline, TEXT("1"), TEXT("1")),
-                         symbols_id(&timeline->names, TEXT("python_function"))};
+    TreeReader reader = {timeline, scanner_make(false, false), .track = timeline_track(timeline, TEXT("1"), TEXT("1")),
+                         .category = symbols_id(&timeline->names, TEXT("python_function")), .error = error};
+    reader.scanner.end = text_end(text);
     timeline->producer = "torchtracer";
     timeline->is_summed = timeline->has_nesting = true;
-    bool ok =
-        reader.track != NONE && reader.category != NONE ? add_node(&reader, root, NONE, error) : fail_memory(error);
+    const char *brace = memchr(text.data, '{', text.length), *at = brace ? brace + 1 : text_end(text);
+    if (reader.track == NONE || reader.category == NONE || !open_node(&reader)) fail_memory(error);
+    while (at && reader.open.count && error->status == WS_OK)
+        at = read_member(&reader, scan_space(&reader.scanner, at));
+    if (!at && error->status == WS_OK)
+        error_set(error, WS_ERROR_FORMAT, "byte %td: the saved call tree is cut or garbled",
+                  reader.scanner.fault_at - text.data);
+    ARRAY_FREE(reader.open);
     buffer_free(&reader.scratch);
     buffer_free(&reader.name);
-    return ok;
+    return error->status == WS_OK;
 }
 
 bool saved_tree_load(Source *source, Timeline *timeline, ws_error *error) {

@@ -131,9 +131,22 @@ static bool read_histories(Snapshot *snapshot, uint32_t histories) {
     return true;
 }
 
-static int64_t size_in(const Pickle *pickle, uint32_t dict, const char *key, int64_t fallback) {
-    int64_t size = pickle_integer(pickle, dict, key, fallback);
-    return size < 0 || size > LARGEST_SIZE ? 0 : size;
+static void note_bad_state(Snapshot *snapshot) {
+    damage_note(&snapshot->timeline->damage, DAMAGE_BAD_ENTRY, AT_EVENT, snapshot->timeline->records);
+}
+
+// An object that is there but of another type is noted.
+static bool is_a(Snapshot *snapshot, uint32_t object, ObjectType type) {
+    bool is_right = snapshot->pickle.objects.items[object].type == type;
+    if (object && !is_right) note_bad_state(snapshot);
+    return is_right;
+}
+
+static int64_t size_in(Snapshot *snapshot, uint32_t dict, const char *key, int64_t fallback) {
+    int64_t size = pickle_integer(&snapshot->pickle, dict, key, fallback);
+    if (size >= 0 && size <= LARGEST_SIZE) return size;
+    note_bad_state(snapshot);
+    return 0;
 }
 
 // Wraps round on nonsense, which then reads as not known.
@@ -144,21 +157,23 @@ static void change(int64_t *level, int64_t by) {
 // Blocks that the history does not mention are older than it.
 static bool add_segment(Snapshot *snapshot, uint32_t segment) {
     const Pickle *pickle = &snapshot->pickle;
+    if (!is_a(snapshot, segment, OBJECT_DICT)) return true;
     Allocation held = event_on(snapshot, pickle_integer(pickle, segment, "device", 0));
     if (held.pool == NONE) return false;
     Level *level = &snapshot->levels.items[held.pool];
-    change(&level->reserved, size_in(pickle, segment, "total_size", 0));
+    change(&level->reserved, size_in(snapshot, segment, "total_size", 0));
     uint32_t blocks = pickle_get(pickle, segment, "blocks");
     uint64_t address = (uint64_t)pickle_integer(pickle, segment, "address", 0), key[2];
     for (size_t i = 0; i < pickle_length(pickle, blocks) && snapshot->budget; i++, snapshot->budget--) {
         uint32_t block = pickle_item(pickle, blocks, i),
                  old_history = pickle_item(pickle, pickle_get(pickle, block, "history"), 0);
-        int64_t size = size_in(pickle, block, "size", 0);
+        if (!is_a(snapshot, block, OBJECT_DICT)) continue;
+        int64_t size = size_in(snapshot, block, "size", 0);
         held.address = (uint64_t)pickle_integer(pickle, block, "address", (int64_t)address);
         address = held.address + (uint64_t)size;
         if (text_is(pickle_text(pickle, block, "state"), "inactive")) continue;
         held.action = MEMORY_HELD;
-        held.bytes = size_in(pickle, block, "requested_size", size_in(pickle, old_history, "real_size", size));
+        held.bytes = size_in(snapshot, block, "requested_size", size_in(snapshot, old_history, "real_size", size));
         change(&level->allocated, held.bytes);
         if (symbols_find(&snapshot->touched, block_key(&held, key))) continue;
         held.stack = stack_name(snapshot, pickle_get(pickle, old_history ? old_history : block, "frames"));
@@ -212,14 +227,16 @@ static bool read_snapshot(Snapshot *snapshot, ws_error *error) {
     const Pickle *pickle = &snapshot->pickle;
     uint32_t segments = pickle_get(pickle, pickle->root, "segments"),
              histories = pickle_get(pickle, pickle->root, "device_traces");
-    if (!segments && !histories)
-        return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: this pickle has no `segments` or `device_traces`");
+    bool has_state = is_a(snapshot, segments, OBJECT_LIST);
+    if (!is_a(snapshot, histories, OBJECT_LIST) && !has_state)
+        return FAIL(error, WS_ERROR_FORMAT,
+                    "not a memory snapshot: this pickle has no list of `segments` or `device_traces`");
     bool ok = read_histories(snapshot, histories);
     size_t history_length = snapshot->timeline->allocations.count;
     for (size_t i = 0; ok && i < pickle_length(pickle, segments); i++)
         ok = add_segment(snapshot, pickle_item(pickle, segments, i));
     if (!snapshot->budget) return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: its lists repeat one another");
-    if (ok) fill_in_levels(snapshot, history_length, pickle_length(pickle, segments) > 0);
+    if (ok) fill_in_levels(snapshot, history_length, has_state);
     return (ok && add_annotations(snapshot, pickle_get(pickle, pickle->root, "external_annotations")) &&
             !snapshot->text.failed) ||
            fail_memory(error);

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 bool torchtracer_recognize(const Database *database) {
-    return database_has_table(database, "RECORDS") && database_has_table(database, "FUNCTIONS");
+    return database_has_table(database, "RECORDS") && database_has_table(database, "FUNCTIONS") &&
+           database_has_table(database, "FILENAMES");
 }
 
 static Map read_names(Cupti *cupti, const Database *database, const char *table) {
@@ -70,10 +71,8 @@ static uint32_t add_frame(Cupti *cupti, const PythonEvent *call, uint32_t track,
     cupti->scratch.length = 0;
     buffer_text(&cupti->scratch, timeline_text(timeline, call->file));
     buffer_format(&cupti->scratch, ":%" PRId64, call->line);
-    if (slice != NONE && ARRAY_EXTEND(timeline->slices.location, (size_t)slice + 1))
-        timeline->slices.location.items[slice] = cupti_name(cupti, buffer_view(&cupti->scratch));
-    else
-        cupti_check(cupti, false);
+    cupti_check(cupti, slice != NONE && slice_names_set(&timeline->slices.location, slice,
+                                                        cupti_name(cupti, buffer_view(&cupti->scratch))));
     return slice;
 }
 
@@ -81,24 +80,26 @@ bool torchtracer_load(const Database *database, Timeline *timeline, ws_error *er
     Cupti cupti = cupti_begin(database, timeline, error);
     PythonEvents events = {0};
     uint32_t track = python_track(timeline), category = cupti_name(&cupti, TEXT("python_function"));
+    size_t open_ranges = timeline->unclosed.count;
     cupti_check(&cupti, track != NONE);
+    timeline->waiting_track = track;
     timeline->producer = timeline->producer ? "torchtracer and nvprof" : "torchtracer";
     torchtracer_read_events(&cupti, database, &events);
     for (size_t i = 0; i < events.count && error->status == WS_OK; i++) {
         const PythonEvent *event = &events.items[i];
         if (event->is_call) {
             uint32_t frame = add_frame(&cupti, event, track, category);
-            cupti_check(&cupti, frame != NONE && ARRAY_ADD(cupti.open_slices, frame));
-        } else if (cupti.open_slices.count) {
-            uint32_t frame = cupti.open_slices.items[--cupti.open_slices.count];
+            cupti_check(&cupti, frame != NONE && ARRAY_ADD(timeline->unclosed, frame));
+        } else if (timeline->unclosed.count > open_ranges) {
+            uint32_t frame = timeline->unclosed.items[--timeline->unclosed.count];
             timeline->slices.duration.items[frame] = event->time - slice_start(timeline, frame);
         } else {
             damage_note_at(&timeline->damage, DAMAGE_SURPLUS_END, (Place){AT_ROW, event->row, "RECORDS"});
         }
     }
-    for (size_t i = 0; i < cupti.open_slices.count; i++)
+    for (size_t i = open_ranges; i < timeline->unclosed.count; i++)
         damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN,
-                       (Place){AT_ROW, timeline->slices.record.items[cupti.open_slices.items[i]] + 1, "RECORDS"});
+                       (Place){AT_ROW, timeline->slices.record.items[timeline->unclosed.items[i]] + 1, "RECORDS"});
     ARRAY_FREE(events);
     return cupti_end(&cupti);
 }
