@@ -56,7 +56,10 @@ typedef struct ws_open_options {
     const char *companion; /* of torchtracer's cpu.db: the same run's nvprof database, or NULL */
 } ws_open_options;
 
-enum { WS_OPEN_PORTABLE = 1 }; /* do not use vector instructions */
+enum {
+    WS_OPEN_PORTABLE = 1, /* do not use vector instructions */
+    WS_OPEN_DETAILS = 2,  /* read at once what only some analyses need, which spares them a second reading */
+};
 
 /* Opens a file, or standard input for "-", and tells its format by content. `options` may be NULL. */
 WS_API ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error);
@@ -78,15 +81,38 @@ typedef struct ws_analyze_options {
     int64_t nvml_baseline;
     const int64_t *nvml_indexes;
     size_t nvml_index_count;
+    /* The part of a timeline that "ops", "idle", "critical-path", ranks and diffs look at. Steps and the device count
+     * only with their flags. Times are from the start of the trace, and an `end_ns` of 0 is its end. */
+    int64_t first_step, last_step, device, start_ns, end_ns;
+    double regression_percent; /* with WS_ANALYZE_GATE: a diff that is slower by more has an error among its findings */
 } ws_analyze_options;
 
-enum { WS_ANALYZE_SHOW_ALL = 1 }; /* "tree" folds nothing */
+enum {
+    WS_ANALYZE_SHOW_ALL = 1, /* "tree" folds nothing */
+    WS_ANALYZE_STEPS = 2,
+    WS_ANALYZE_DEVICE = 4,
+    WS_ANALYZE_BY_SHAPE = 8,     /* "ops" tells input shapes apart */
+    WS_ANALYZE_BY_OPERATOR = 16, /* a diff leaves out kernel names, as it does anyway across makers */
+    WS_ANALYZE_BY_KERNEL = 32,   /* a diff keeps them even then */
+    WS_ANALYZE_GATE = 64,
+};
 
-/* Runs "summary", "tree", "lint", "allocations" or "histogram". A timeline is loaded once and kept. An instruction
- * trace is read anew for each call, so one that comes from a pipe can be analysed once. */
+/* Runs "summary", "tree", "lint", "allocations", "ops", "idle", "critical-path" or "histogram". A timeline is kept once
+ * loaded. An instruction trace is read anew for each call, so one that comes from a pipe can be analysed once. */
 WS_API ws_result *ws_trace_analyze(ws_trace *trace, const char *name, ws_error *error);
 WS_API ws_result *ws_trace_analyze_with(ws_trace *trace, const char *name, const ws_analyze_options *options,
                                         ws_error *error);
+/* What changed from `a` to `b`. */
+WS_API ws_result *ws_trace_diff(ws_trace *a, ws_trace *b, const ws_analyze_options *options, ws_error *error);
+
+/* Reads the ranks' timelines, a few at a time, and gives the few figures that comparing them needs: text for the caller
+ * to free(), with a line for each file. A file that cannot be read gives a line that says why, and a file of such
+ * lines gives them again. */
+WS_API char *ws_ranks_reduce(const char *const *paths, size_t count, const ws_open_options *open_options,
+                             const ws_analyze_options *options, ws_error *error);
+/* Compares the ranks of any number of such texts, joined in any order. */
+WS_API ws_result *ws_ranks_analyze(const char *reduced, ws_error *error);
+
 /* Moves all of `other` to the end of `result`, and frees `other` whether or not that works. */
 WS_API bool ws_result_append(ws_result *result, ws_result *other, ws_error *error);
 WS_API void ws_result_free(ws_result *result);
@@ -99,6 +125,7 @@ typedef enum ws_type {
     WS_TYPE_SHARE,   /* a real number; 1 is the whole */
     WS_TYPE_ADDRESS, /* an integer, to be read as unsigned */
     WS_TYPE_TEXT,
+    WS_TYPE_QUANTITY, /* an integer of operations, or a rate for each second */
 } ws_type;
 
 WS_API size_t ws_result_table_count(const ws_result *result);
@@ -133,6 +160,7 @@ WS_API size_t ws_result_warning_count(const ws_result *result);
 WS_API const char *ws_result_warning_code(const ws_result *result, size_t index);
 WS_API const char *ws_result_warning_message(const ws_result *result, size_t index);
 WS_API uint64_t ws_result_warning_occurrences(const ws_result *result, size_t index);
+WS_API const char *ws_result_warning_path(const ws_result *result, size_t index);
 
 /* Rendering */
 

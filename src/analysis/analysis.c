@@ -2,12 +2,16 @@
 
 const Analysis ANALYSES[] = {
     {"summary",
-     {timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices},
+     {timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices,
+      timeline_bottlenecks},
      {&INSTRUCTION_MIX}},
     {"histogram", {NULL}, {&REGION_HISTOGRAM}},
     {"tree", {timeline_tree}},
     {"lint", {timeline_lint}, .needs_flaws = true},
     {"allocations", {timeline_allocations}},
+    {"ops", {timeline_ops}, .needs_details = true, .takes_selection = true},
+    {"idle", {timeline_idle}, .takes_selection = true},
+    {"critical-path", {timeline_critical_path}, .needs_details = true, .takes_selection = true},
     {0},
 };
 
@@ -15,4 +19,13 @@ const Analysis *analysis_find(const char *name) {
     for (const Analysis *analysis = ANALYSES; analysis->name; analysis++)
         if (!strcmp(analysis->name, name)) return analysis;
     return NULL;
+}
+
+const char *why_no_device_work(const Part *part) {
+    if (part->timeline->activities.count) return NULL;
+    if (part->selection.first_step >= 0 && !part->steps.count)
+        return "The trace has no steps to choose from; a step is a range named ProfilerStep#N.";
+    if (!part->all_activities.count) return "The trace holds no device work.";
+    return "No device work lies in the chosen part; `summary` lists the steps and devices, and times count from the "
+           "start of the trace.";
 }

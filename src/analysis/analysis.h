@@ -4,11 +4,12 @@
 
 #include "instr/instr.h"
 #include "result/result.h"
-#include "timeline/timeline.h"
+#include "timeline/part.h"
 
 // What the user has added to the bare name of an analysis.
 typedef struct Request {
-    bool shows_all;
+    bool shows_all, is_by_shape;
+    const Part *part;   // of a timeline
     const GpuUse *gpus; // as nvidia-smi saw them
     size_t gpu_count;
     const int64_t *gpu_indexes; // by device
@@ -38,7 +39,8 @@ typedef struct Analysis {
     // Each list ends at its first NULL. An empty one means that the analysis is not for that kind of trace.
     TimelinePass *timeline[MOST_PASSES];
     const InstrPass *instructions[MOST_PASSES];
-    bool needs_flaws;
+    bool needs_flaws, needs_details; // see ReadOptions
+    bool takes_selection;
 } Analysis;
 
 // Ended by one without a name.
@@ -46,5 +48,10 @@ extern const Analysis ANALYSES[];
 const Analysis *analysis_find(const char *name);
 
 TimelinePass timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices,
-    timeline_tree, timeline_lint, timeline_allocations;
+    timeline_tree, timeline_lint, timeline_allocations, timeline_bottlenecks, timeline_ops, timeline_idle,
+    timeline_critical_path;
+
+// Why there is no device work to speak of, or NULL if there is some.
+const char *why_no_device_work(const Part *part);
+
 extern const InstrPass INSTRUCTION_MIX, REGION_HISTOGRAM;

@@ -77,7 +77,7 @@ static void *run_worker(void *argument) {
 }
 
 // If the system refuses a thread, those that did start do the work.
-static void start_workers(Pipeline *pipeline) {
+void pipeline_start(Pipeline *pipeline) {
     while (pipeline->started + 1 < pipeline->threads) {
         Worker *worker = &pipeline->workers[pipeline->started];
         *worker = (Worker){.pipeline = pipeline, .index = pipeline->started + 1};
@@ -119,7 +119,7 @@ bool pipeline_next(Pipeline *pipeline, size_t *slot) {
     // Threads start with the second job, so that a small input never pays for them.
     bool start = found && pipeline->handed == 2;
     pthread_mutex_unlock(&pipeline->lock);
-    if (start) start_workers(pipeline);
+    if (start) pipeline_start(pipeline);
     return found;
 }
 

@@ -19,6 +19,8 @@ size_t pipeline_threads(size_t requested);
 size_t pipeline_slots(size_t threads);
 
 Pipeline *pipeline_new(PipelineJobs jobs, size_t threads);
+// Threads otherwise start only once there has been a second job.
+void pipeline_start(Pipeline *pipeline);
 // Gives the slot of the next finished job, which is the caller's until the next call. False at the end.
 bool pipeline_next(Pipeline *pipeline, size_t *slot);
 // Waits for the jobs in progress, and drops the rest.

@@ -56,6 +56,12 @@ Figure figure_bytes(int64_t bytes) {
     return in_best_unit(bytes, UNITS);
 }
 
+Figure figure_quantity(int64_t quantity) {
+    static const Unit UNITS[] = {{1, " ", 1000},          {1000, "k", 1000},          {1000000, "M", 1000},
+                                 {1000000000, "G", 1000}, {1000000000000, "T", 1000}, {1000000000000000, "P", 0}};
+    return in_best_unit(quantity, UNITS);
+}
+
 Figure figure_share(double share) {
     double size = share < 0 ? -share : share;
     uint64_t tenths = (uint64_t)(MIN(size, 1e15) * 1000 + 0.5);

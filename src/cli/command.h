@@ -32,7 +32,7 @@ typedef struct Arguments {
     bool wants_help;
 } Arguments;
 
-enum { MOST_OPTION_LISTS = 3 };
+enum { MOST_OPTION_LISTS = 5 };
 
 struct Command {
     const char *name; // one word, or two as in "analyze histogram"
@@ -45,7 +45,8 @@ struct Command {
 
 extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
     WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND, TREE_COMMAND, LINT_COMMAND, ALLOCATIONS_COMMAND,
-    AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND;
+    AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND, OPS_COMMAND, IDLE_COMMAND, CRITICAL_PATH_COMMAND, RANKS_COMMAND,
+    DIFF_COMMAND;
 
 // False after it has printed what is wrong.
 bool arguments_parse(Arguments *arguments, char **words);

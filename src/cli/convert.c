@@ -1,5 +1,7 @@
 #include "cli/convert.h"
 
+#include "cli/part_options.h"
+
 #define ASCEND_OUTPUT "out_log_trace_output.json"
 
 static const Option OPTIONS[] = {
@@ -28,39 +30,6 @@ static Target target_of_name(Text name) {
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
         if (text_ends(name, SUFFIXES[i].suffix)) return SUFFIXES[i].target;
     return TO_UNKNOWN;
-}
-
-static bool parse_time(const Arguments *arguments, const char *option, int64_t *time) {
-    static const char *const UNITS[][2] = {{"ns", "e-3"}, {"us", ""}, {"ms", "e3"}, {"s", "e6"}};
-    const char *given = option_text(arguments, option, NULL);
-    *time = NO_TIME;
-    Text text = text_of(given ? given : "");
-    size_t unit = 0;
-    while (unit < COUNT_OF(UNITS) && !text_ends(text, UNITS[unit][0]))
-        unit++;
-    Buffer microseconds = {0};
-    if (unit < COUNT_OF(UNITS))
-        buffer_format(&microseconds, "%.*s%s", (int)(text.length - strlen(UNITS[unit][0])), text.data, UNITS[unit][1]);
-    if (text_is(text, "0")) buffer_char(&microseconds, '0');
-    bool ok = !given || (buffer_seal(&microseconds) &&
-                         value_to_nanoseconds(value_parse(buffer_view(&microseconds)), time) && *time >= 0);
-    buffer_free(&microseconds);
-    return ok || !usage_error("convert", "Invalid value for '--%s': '%s' is not a time such as 1.5s, 20ms or 7us.",
-                              option, given);
-}
-
-static bool parse_cut(const Arguments *arguments, CutOptions *cut) {
-    const char *steps = option_text(arguments, "step", NULL);
-    cut->first_step = cut->last_step = -1;
-    if (!parse_time(arguments, "start", &cut->start) || !parse_time(arguments, "end", &cut->end)) return false;
-    if (cut->end != NO_TIME && cut->end <= cut->start)
-        return !usage_error("convert", "--end must be later than --start.");
-    if (!steps) return true;
-    Text rest = text_of(steps), first;
-    bool ok = text_split(&rest, '-', &first) && text_to_int(first, &cut->first_step) &&
-              text_to_int(rest.data ? rest : first, &cut->last_step) && cut->first_step <= cut->last_step;
-    return ok ||
-           !usage_error("convert", "Invalid value for '--step': '%s' is not a number, or two with - between.", steps);
 }
 
 static int convert_log_option(const Arguments *arguments, Inputs *inputs, const char *log) {

@@ -22,10 +22,18 @@ bool is_named_as_trace(const char *path) {
     return text_ends(name, ".ndjson") && !text_ends(name, "_warp_status_summary.ndjson");
 }
 
+static bool is_named_as_timeline(const char *path) {
+    Text name;
+    compression_of_name(path, &name);
+    return text_ends(name, ".json") || text_ends(name, ".sqlite") || text_ends(name, ".nsys-rep") ||
+           text_ends(name, ".ranks");
+}
+
 // A file that is broken or cannot be opened stays, so that its error is reported.
-static bool belongs(const char *path, int kind) {
+static bool belongs(const Inputs *inputs, const char *path, int kind) {
     struct stat status;
     if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
+    if (inputs->keeps_unreadable && is_named_as_timeline(path)) return true;
     ws_error error;
     ws_trace *trace = ws_trace_open(path, NULL, &error);
     bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind
@@ -58,7 +66,7 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
         buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
         has_archive |= text_ends(text_of(entries[i]->d_name), ".clp");
         free(entries[i]);
-        if (!buffer_seal(&path) || !belongs(path.data, kind)) continue;
+        if (!buffer_seal(&path) || !belongs(inputs, path.data, kind)) continue;
         InputFile file = {arena_copy(&inputs->paths, buffer_view(&path)).data, true};
         path.failed |= !file.path || !ARRAY_ADD(inputs->files, file);
     }

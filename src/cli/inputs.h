@@ -24,6 +24,7 @@ typedef struct Inputs {
     ws_open_options options;
     Progress progress;
     bool is_strict;
+    bool keeps_unreadable; // a folder's files that are named like timelines stay, even if they are not
 } Inputs;
 
 enum { ANY_KIND = -1 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/analysis.h"
+#include "cli/part_options.h"
 
 const Option RESULT_OPTIONS[] = {
     {"json", 0, OPTION_FLAG, NULL, "Write every table as JSON"},
@@ -12,6 +13,21 @@ const Option RESULT_OPTIONS[] = {
     {"fail-on", 0, OPTION_CHOICE, "warning|error", "Exit 1 if there is a finding that severe"},
     {0},
 };
+
+const Option CLASS_OPTIONS[] = {
+    {"communication", 0, OPTION_TEXT, "TEXT", "Also count kernels whose names hold TEXT as communication (repeatable)"},
+    {0},
+};
+
+// Prints its warnings. NULL if --strict refuses it.
+static ws_result *admit(const Inputs *inputs, ws_result *result, int *status) {
+    for (size_t i = 0; i < ws_result_warning_count(result); i++)
+        console_warning(ws_result_warning_path(result, i), ws_result_warning_message(result, i));
+    if (!inputs->is_strict || !ws_result_warning_count(result)) return result;
+    *status = report_strict_failure(ws_result_warning_path(result, 0));
+    ws_result_free(result);
+    return NULL;
+}
 
 // NULL, with `*status` set unless the file was only passed over.
 static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun *run, int *status) {
@@ -30,12 +46,7 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun
             *status = console_error(&error);
         return NULL;
     }
-    for (size_t i = 0; i < ws_result_warning_count(result); i++)
-        console_warning(file.path, ws_result_warning_message(result, i));
-    if (!inputs->is_strict || !ws_result_warning_count(result)) return result;
-    *status = report_strict_failure(file.path);
-    ws_result_free(result);
-    return NULL;
+    return admit(inputs, result, status);
 }
 
 static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **result) {
@@ -55,7 +66,8 @@ static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **re
 }
 
 static bool fails_gate(const Arguments *arguments, const ws_result *result) {
-    int choice = option_choice(arguments, "fail-on", -1);
+    enum { NEVER = -1, ON_ERROR = 1 };
+    int choice = option_choice(arguments, "fail-on", option_given(arguments, "fail-over") ? ON_ERROR : NEVER);
     for (size_t i = 0; choice >= 0 && i < ws_result_finding_count(result); i++)
         if ((int)ws_result_finding_severity(result, i) >= WS_SEVERITY_WARNING + choice) return true;
     return false;
@@ -81,20 +93,46 @@ int show_result(const Arguments *arguments, const Inputs *inputs, const ws_resul
     return status == EXIT_RAN && fails_gate(arguments, result) ? EXIT_FAILED : status;
 }
 
-int run_analysis(const Arguments *arguments, AnalysisRun run) {
-    run.options.size = sizeof run.options;
+// `patterns` must outlive `inputs`. Both are to be freed whatever the status.
+static int prepare(const Arguments *arguments, ws_analyze_options *options, OptionValues *patterns, Inputs *inputs) {
+    *inputs = inputs_from_options(arguments);
     if (option_given(arguments, "json") && option_given(arguments, "csv"))
         return usage_error(arguments->command->name, "Give --json or --csv, not both.");
+    if (!parse_part(arguments, options)) return EXIT_USAGE;
+    if (!option_values(arguments, "communication", patterns)) return console_no_memory();
+    inputs->options.communication_patterns = patterns->items;
+    inputs->side_file = options->nvml_log;
+    return EXIT_RAN;
+}
+
+// Frees `result` and `inputs`.
+static int conclude(const Arguments *arguments, Inputs *inputs, ws_result *result, ResultShower *show, int status) {
+    int shown = result ? show(arguments, inputs, result) : EXIT_RAN;
+    ws_result_free(result);
+    inputs_free(inputs);
+    return MAX(status, shown);
+}
+
+int run_analysis(const Arguments *arguments, AnalysisRun run) {
     const Analysis *analysis = analysis_find(run.name);
     int kind = !analysis->timeline[0] ? WS_INSTRUCTIONS : !analysis->instructions[0] ? WS_TIMELINE : ANY_KIND;
     Inputs inputs;
+    OptionValues patterns = {0};
     ws_result *result = NULL;
-    int status = inputs_gather(&inputs, arguments, kind, EXIT_FAILED);
-    inputs.options.communication_patterns = run.communication_patterns;
-    inputs.side_file = run.options.nvml_log;
+    int status = prepare(arguments, &run.options, &patterns, &inputs);
+    if (status == EXIT_RAN) status = inputs_add_operands(&inputs, arguments, kind, EXIT_FAILED);
     if (status == EXIT_RAN) status = analyze_inputs(&inputs, &run, &result);
-    int shown = result ? (run.show ? run.show : show_result)(arguments, &inputs, result) : EXIT_RAN;
-    ws_result_free(result);
-    inputs_free(&inputs);
-    return MAX(status, shown);
+    ARRAY_FREE(patterns);
+    return conclude(arguments, &inputs, result, run.show ? run.show : show_result, status);
+}
+
+int run_joint_analysis(const Arguments *arguments, ws_analyze_options options, JointAnalysis *run) {
+    Inputs inputs;
+    OptionValues patterns = {0};
+    int status = prepare(arguments, &options, &patterns, &inputs);
+    inputs.options.progress_context = &inputs.progress;
+    ws_result *result = status == EXIT_RAN ? run(arguments, &inputs, &options, &status) : NULL;
+    if (result) result = admit(&inputs, result, &status);
+    ARRAY_FREE(patterns);
+    return conclude(arguments, &inputs, result, show_result, status);
 }

@@ -5,6 +5,8 @@
 
 // --json, --csv, --top, --output and --fail-on.
 extern const Option RESULT_OPTIONS[];
+// --communication.
+extern const Option CLASS_OPTIONS[];
 
 // Returns an exit status.
 typedef int ResultShower(const Arguments *arguments, const Inputs *inputs, const ws_result *result);
@@ -14,10 +16,16 @@ ResultShower show_result;
 
 typedef struct AnalysisRun {
     const char *name;
-    const char *const *communication_patterns; // may be NULL
-    ws_analyze_options options;                // its size need not be set
-    ResultShower *show;                        // NULL: show_result
+    ws_analyze_options options; // its size need not be set
+    ResultShower *show;         // NULL: show_result
 } AnalysisRun;
 
 // Runs the analysis on each input, prints warnings and errors, and shows the result of those that could be read.
 int run_analysis(const Arguments *arguments, AnalysisRun run);
+
+// Reads `inputs` as a whole. Sets `*status` if it gives NULL.
+typedef ws_result *JointAnalysis(const Arguments *arguments, Inputs *inputs, const ws_analyze_options *options,
+                                 int *status);
+
+// The same for a command whose one result is about all its inputs together. `run` prints its own errors.
+int run_joint_analysis(const Arguments *arguments, ws_analyze_options options, JointAnalysis *run);

@@ -71,12 +71,15 @@ static void add_key(Value key, Buffer *out) {
 }
 
 // For `args` and `id2`.
-static void add_object_with_ids(const Merge *merge, Value object, const char *const id_keys[2], Buffer *out) {
+static void add_object_with_ids(const Merge *merge, Value object, const char *const *id_keys, Buffer *out) {
     Value key, value;
     buffer_char(out, '{');
     for (Cursor members = cursor_of_object(object); cursor_member(&members, &key, &value);) {
         add_key(key, out);
-        if (value_is(key, id_keys[0]) || value_is(key, id_keys[1]))
+        const char *const *id_key = id_keys;
+        while (*id_key && !value_is(key, *id_key))
+            id_key++;
+        if (*id_key)
             add_id(merge, value, out);
         else
             buffer_text(out, value_source(value));
@@ -85,7 +88,8 @@ static void add_object_with_ids(const Merge *merge, Value object, const char *co
 }
 
 static void add_member(const Merge *merge, const ChromeEvent *event, Value key, Value value, Buffer *out) {
-    static const char *const IN_ARGS[] = {"correlation", "connection_id"}, *const IN_ID2[] = {"global", "global"};
+    static const char *const IN_ARGS[] = {"correlation", "connection_id", "wait_on_cuda_event_record_corr_id", NULL};
+    static const char *const IN_ID2[] = {"global", NULL};
     bool has_inner_ids = value.kind == VALUE_OBJECT && (value_is(key, "args") || value_is(key, "id2"));
     add_key(key, out);
     // A start of 0 on a clock that needs a shift of years is a profiler's "not recorded", and must stay one.

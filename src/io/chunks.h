@@ -13,6 +13,7 @@ typedef struct ReadOptions {
     size_t threads, chunk_bytes; // neither is 0
     bool portable;
     bool checks_fields; // a reader also looks for flaws that do not hinder it
+    bool reads_details; // and takes what only some analyses need: operators' inputs, waits and collectives
     ws_progress_fn *progress;
     void *progress_context;
 } ReadOptions;

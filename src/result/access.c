@@ -99,3 +99,7 @@ const char *ws_result_warning_message(const ws_result *result, size_t index) {
 uint64_t ws_result_warning_occurrences(const ws_result *result, size_t index) {
     return result->warnings.items[index].count;
 }
+
+const char *ws_result_warning_path(const ws_result *result, size_t index) {
+    return result->inputs.items[result->warnings.items[index].input].path.data;
+}

@@ -43,8 +43,8 @@ static bool add_new_names(Names *names, const ws_table *table) {
 }
 
 static void add_row(Buffer *out, const ws_table *table, size_t row, const Names *names) {
-    if (table->result->inputs.count > 1) {
-        add_defused(out, table->result->inputs.items[table->input].path);
+    if (result_names_inputs(table->result)) {
+        if (table->input != ALL_INPUTS) add_defused(out, table->result->inputs.items[table->input].path);
         buffer_char(out, ',');
     }
     for (size_t i = 0; i < names->count; i++) {
@@ -76,7 +76,7 @@ bool render_csv(const ws_result *result, const ws_render_options *options, Buffe
     for (size_t i = 0; i < result->tables.count; i++)
         if (!strcmp(result->tables.items[i]->kind->name, name))
             out->failed |= !add_new_names(&names, result->tables.items[i]);
-    if (result->inputs.count > 1) buffer_string(out, "input,");
+    if (result_names_inputs(result)) buffer_string(out, "input,");
     for (size_t i = 0; i < names.count; i++)
         buffer_format(out, "%s%c", names.items[i], i + 1 < names.count ? ',' : '\n');
     for (size_t i = 0; i < result->tables.count; i++) {

@@ -33,7 +33,8 @@ static void add_count(Buffer *out, const char *key, uint64_t count) {
 
 // With several inputs, everything says which one it is about.
 static void add_input(Buffer *out, const ws_result *result, size_t input) {
-    if (result->inputs.count > 1) add_string(out, "input", result->inputs.items[input].path.data);
+    if (result->inputs.count > 1 && input != ALL_INPUTS)
+        add_string(out, "input", result->inputs.items[input].path.data);
 }
 
 static void add_cell(Buffer *out, const Column *column, const Cell *cell) {
@@ -60,6 +61,7 @@ static void add_inputs(Buffer *out, const ws_result *result) {
         add_string(out, "kind", input->kind == WS_TIMELINE ? "timeline" : "instructions");
         add_count(out, "records", input->records);
         add_string(out, "compression", input->compression);
+        if (input->role) add_string(out, "role", input->role);
         buffer_char(out, '}');
     }
     end_list(out, result->inputs.count, 1);

@@ -7,6 +7,7 @@ enum {
     USUAL_WIDTH = 100,
     NARROWEST = 30,
     MOST_PANELS = 2,
+    MOST_JOINT_HEADINGS = 4,
     FACT_GAP = 3,
     WIDEST_BAR = 40,
     TIME_WIDTH = 8,
@@ -104,7 +105,7 @@ static void add_title(Screen *screen, const ws_table *table, size_t shown) {
 
 static void add_table(Screen *screen, const ws_table *table, size_t top) {
     const TableKind *kind = table->kind;
-    size_t rows = rows_within(table, top ? top : kind->screenful);
+    size_t rows = kind->layout == LAYOUT_HIDDEN ? 0 : rows_within(table, top ? top : kind->screenful);
     bool is_whole = rows == ws_table_row_count(table);
     if (rows == 1 && is_whole && kind->layout == LAYOUT_FACTS) {
         add_facts(screen, table, 0, 0, COLUMN_GRID_ONLY);
@@ -137,6 +138,7 @@ static void add_finding(Screen *screen, const Finding *finding) {
 static void add_heading(Screen *screen, const Input *input) {
     Buffer heading = {0};
     bool is_compressed = strcmp(input->compression, "none") != 0;
+    if (input->role) buffer_format(&heading, "%s = ", input->role);
     buffer_format(&heading, "%s: %s%s%s, %s record%s",
                   strcmp(input->path.data, "-") ? input->path.data : "standard input", input->title,
                   is_compressed ? ", " : "", is_compressed ? input->compression : "",
@@ -146,23 +148,41 @@ static void add_heading(Screen *screen, const Input *input) {
     buffer_free(&heading);
 }
 
+// Where the next table and finding of a single input may be. Each input's come together, and in order.
+typedef struct Position {
+    size_t table, finding;
+} Position;
+
+static void add_section(Screen *screen, const ws_result *result, size_t input, size_t top, Position *at) {
+    for (; at->table < result->tables.count; at->table++) {
+        const ws_table *table = result->tables.items[at->table];
+        if (table->input > input && table->input != ALL_INPUTS) break;
+        if (table->input == input) add_table(screen, table, top);
+    }
+    for (bool is_first = true; at->finding < result->findings.count; at->finding++) {
+        const Finding *finding = &result->findings.items[at->finding];
+        if (finding->input > input && finding->input != ALL_INPUTS) break;
+        if (finding->input != input) continue;
+        if (is_first) screen_end_line(screen);
+        is_first = false;
+        add_finding(screen, finding);
+    }
+}
+
 void render_text(const ws_result *result, const ws_render_options *options, Buffer *out) {
     Screen screen = {.out = out,
                      .width = options->width ? MAX(options->width, (size_t)NARROWEST) : USUAL_WIDTH,
                      .has_color = options->flags & WS_RENDER_COLOR,
                      .is_ascii = options->flags & WS_RENDER_ASCII};
-    size_t table = 0, finding = 0;
-    for (size_t input = 0; input < result->inputs.count; input++) {
-        if (input) screen_end_line(&screen);
+    size_t headings = result->is_about_all && result->inputs.count > MOST_JOINT_HEADINGS ? 1 : result->inputs.count;
+    Position at = {0};
+    for (size_t input = 0; input < headings; input++) {
+        if (input && !result->is_about_all) screen_end_line(&screen);
         add_heading(&screen, &result->inputs.items[input]);
-        for (; table < result->tables.count && result->tables.items[table]->input == input; table++)
-            add_table(&screen, result->tables.items[table], options->top);
-        for (size_t first = finding; finding < result->findings.count && result->findings.items[finding].input == input;
-             finding++) {
-            if (finding == first) screen_end_line(&screen);
-            add_finding(&screen, &result->findings.items[finding]);
-        }
+        add_section(&screen, result, input, options->top, &at);
     }
+    if (headings < result->inputs.count) buffer_format(out, "and %zu more traces\n", result->inputs.count - headings);
+    add_section(&screen, result, ALL_INPUTS, options->top, &(Position){0});
     out->failed |= screen.cell.failed;
     buffer_free(&screen.cell);
 }

@@ -52,17 +52,29 @@ static const char *keep_and_free(ws_result *result, Buffer *words) {
     return kept;
 }
 
+void result_add_warning(ws_result *result, Text code, Text message, uint64_t count) {
+    Warning warning = {keep(result, code).data, keep(result, message).data, count, result->inputs.count};
+    result->failed |= !ARRAY_ADD(result->warnings, warning);
+}
+
 void result_add_input(ws_result *result, Input input, const Damage *damage) {
-    for (DamageKind kind = 0; kind < DAMAGE_KINDS; kind++) {
+    for (DamageKind kind = 0; damage && kind < DAMAGE_KINDS; kind++) {
         if (!(damage->kinds & BIT(kind))) continue;
         Buffer words = {0};
         damage_describe(damage, kind, &words);
-        Warning warning = {damage_code(kind), keep_and_free(result, &words), damage->of[kind].count,
-                           result->inputs.count};
-        result->failed |= !ARRAY_ADD(result->warnings, warning);
+        result_add_warning(result, text_of(damage_code(kind)), buffer_view(&words), damage->of[kind].count);
+        result->failed |= words.failed;
+        buffer_free(&words);
     }
     input.path = keep(result, input.path);
+    input.format = keep(result, text_of(input.format)).data;
+    input.title = keep(result, text_of(input.title)).data;
+    input.compression = keep(result, text_of(input.compression)).data;
     result->failed |= !ARRAY_ADD(result->inputs, input);
+}
+
+static size_t current_input(const ws_result *result) {
+    return result->is_about_all ? ALL_INPUTS : result->inputs.count;
 }
 
 ws_table *result_add_table(ws_result *result, const TableKind *kind) {
@@ -71,7 +83,7 @@ ws_table *result_add_table(ws_result *result, const TableKind *kind) {
         result->failed = true;
         return NULL;
     }
-    *table = (ws_table){.kind = kind, .result = result, .input = result->inputs.count};
+    *table = (ws_table){.kind = kind, .result = result, .input = current_input(result)};
     return table;
 }
 
@@ -82,7 +94,8 @@ void result_add_finding(ws_result *result, Finding finding, const char *format, 
     buffer_vformat(&words, format, args);
     va_end(args);
     finding.message = keep_and_free(result, &words);
-    finding.input = result->inputs.count;
+    finding.input = current_input(result);
+    if (finding.advice) finding.advice = keep(result, text_of(finding.advice)).data;
     result->failed |= !ARRAY_ADD(result->findings, finding);
 }
 
@@ -131,16 +144,17 @@ bool ws_result_append(ws_result *result, ws_result *other, ws_error *error) {
     for (size_t i = 0; i < other->tables.count; i++) {
         ws_table *table = result->tables.items[result->tables.count++] = other->tables.items[i];
         table->result = result;
-        table->input += shift;
+        if (table->input != ALL_INPUTS) table->input += shift;
     }
     for (size_t i = 0; i < other->findings.count; i++) {
-        other->findings.items[i].input += shift;
+        if (other->findings.items[i].input != ALL_INPUTS) other->findings.items[i].input += shift;
         result->findings.items[result->findings.count++] = other->findings.items[i];
     }
     for (size_t i = 0; i < other->warnings.count; i++) {
         other->warnings.items[i].input += shift;
         result->warnings.items[result->warnings.count++] = other->warnings.items[i];
     }
+    result->is_about_all &= other->is_about_all;
     other->tables.count = 0;
     arena_adopt(&result->arena, &other->arena);
     ws_result_free(other);

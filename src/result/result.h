@@ -28,7 +28,7 @@ typedef struct Column {
 } Column;
 
 // A table with more rows than its layout suits is shown as a grid.
-typedef enum Layout { LAYOUT_GRID, LAYOUT_FACTS, LAYOUT_PANELS } Layout;
+typedef enum Layout { LAYOUT_GRID, LAYOUT_FACTS, LAYOUT_PANELS, LAYOUT_HIDDEN } Layout;
 
 typedef struct TableKind {
     const char *name, *title;
@@ -50,6 +50,9 @@ typedef struct Cell {
     bool is_known, is_text;
 } Cell;
 
+// As the input of a table or a finding: it is about all of them together.
+#define ALL_INPUTS SIZE_MAX
+
 struct ws_table {
     const TableKind *kind;
     ws_result *result;
@@ -63,6 +66,7 @@ typedef struct Input {
     const char *format, *title, *compression;
     ws_kind kind;
     uint64_t records;
+    const char *role; // such as "A"; or NULL
 } Input;
 
 typedef struct Finding {
@@ -86,6 +90,7 @@ struct ws_result {
     ARRAY(ws_table *) tables;
     ARRAY(Finding) findings;
     ARRAY(Warning) warnings;
+    bool is_about_all; // tables and findings that are added get ALL_INPUTS
     bool failed;
 };
 
@@ -94,6 +99,7 @@ ws_result *result_new(const char *command, ws_error *error);
 ws_result *result_check(ws_result *result, ws_error *error);
 // Comes last: tables, findings and warnings belong to the input that is added after them.
 void result_add_input(ws_result *result, Input input, const Damage *damage);
+void result_add_warning(ws_result *result, Text code, Text message, uint64_t count);
 // NULL if memory is short, which the other table functions accept.
 ws_table *result_add_table(ws_result *result, const TableKind *kind);
 void result_add_finding(ws_result *result, Finding finding, const char *format, ...) PRINTF_LIKE(3);
@@ -125,6 +131,18 @@ static inline Cell cell_share(int64_t part, int64_t whole) {
     return (Cell){.share = (double)part / (double)whole, .is_known = true};
 }
 
+// An amount for each second.
+static inline Cell cell_rate(int64_t amount, int64_t nanoseconds) {
+    if (amount < 0 || amount == INT64_MAX || nanoseconds <= 0 || nanoseconds == INT64_MAX) return CELL_UNKNOWN;
+    __extension__ __int128 rate = (__int128)amount * 1000000000 / nanoseconds;
+    return cell_if(rate < INT64_MAX, cell_int((int64_t)rate));
+}
+
+// A negative number is not available.
+static inline Cell cell_known(int64_t value) {
+    return cell_if(value >= 0, cell_sum(value));
+}
+
 // The table takes a copy. Text without data is not available.
 static inline Cell cell_text(Text text) {
     return (Cell){.text = text.data, .length = (uint32_t)text.length, .is_known = text.data != NULL, .is_text = true};
@@ -140,6 +158,11 @@ static inline Text text_of_cell(const Cell *cell) {
 
 static inline const Cell *table_row(const ws_table *table, size_t row) {
     return &table->cells.items[row * table->kind->column_count];
+}
+
+// Whether rows and findings have to say which input they are about.
+static inline bool result_names_inputs(const ws_result *result) {
+    return result->inputs.count > 1 && !result->is_about_all;
 }
 
 const char *severity_name(ws_severity severity);

@@ -76,6 +76,8 @@ Text screen_cell(Screen *screen, ws_type type, const Cell *cell) {
         buffer_string(text, figure_time(cell->integer).text);
     else if (type == WS_TYPE_BYTES)
         buffer_string(text, figure_bytes(cell->integer).text);
+    else if (type == WS_TYPE_QUANTITY)
+        buffer_string(text, figure_quantity(cell->integer).text);
     else if (type == WS_TYPE_SHARE)
         buffer_string(text, figure_share(cell->share).text);
     else

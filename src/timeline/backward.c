@@ -2,65 +2,96 @@
 
 #include "base/sort.h"
 
-typedef ARRAY(uint32_t) Roots; // by slice: the outermost backward slice around it, or NONE
-
-static bool find_roots(const Timeline *timeline, Roots *roots) {
-    const Nesting *nesting = &timeline->nesting;
-    if (!ARRAY_RESERVE(*roots, timeline->slices.count)) return false;
-    memset(roots->items, 0xff, timeline->slices.count * sizeof(uint32_t));
-    for (size_t i = 0; i < timeline->sequences.count; i++)
+// The engine's own slices are roots even inside another, as under checkpointing. Without them the outermost is.
+static bool find_roots(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
+    ARRAY(bool) is_engine = {0};
+    bool ok =
+        ARRAY_RESERVE(backward->root, timeline->slices.count) && ARRAY_EXTEND(is_engine, timeline->names.by_id.count);
+    uint32_t *roots = backward->root.items;
+    if (ok) memset(roots, 0xff, timeline->slices.count * sizeof(uint32_t));
+    for (uint32_t name = 0; name < is_engine.count; name++)
+        is_engine.items[name] = text_starts(timeline_text(timeline, name), "autograd::engine::evaluate_function");
+    for (size_t i = 0; ok && i < timeline->sequences.count; i++)
         if (timeline->sequences.items[i].is_backward)
-            roots->items[timeline->sequences.items[i].slice] = timeline->sequences.items[i].slice;
-    for (size_t i = 0; i < nesting->order.count; i++) {
+            roots[timeline->sequences.items[i].slice] = timeline->sequences.items[i].slice;
+    for (size_t i = 0; ok && i < nesting->order.count; i++) {
         uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
-        if (parent != NONE && roots->items[parent] != NONE) roots->items[slice] = roots->items[parent];
+        if (is_engine.items[timeline->slices.name.items[slice]])
+            roots[slice] = slice;
+        else if (parent != NONE && roots[parent] != NONE)
+            roots[slice] = roots[parent];
     }
-    return true;
-}
-
-static bool link_by_number(const Timeline *timeline, const Roots *roots, Map *forward_of) {
-    KeyedArray order = {0};
-    Symbols latest = {0}; // a number's `link` is its latest forward operator
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < timeline->sequences.count; i++)
-        ok = ARRAY_ADD(order, (Keyed){slice_start(timeline, timeline->sequences.items[i].slice), i});
-    ok = ok && sort_keyed(&order);
-    for (size_t i = 0; ok && i < order.count; i++) {
-        const Sequence *sequence = &timeline->sequences.items[order.items[i].index];
-        uint64_t parts[] = {slice_process(timeline, sequence->slice), sequence->number};
-        uint32_t root = roots->items[sequence->slice];
-        Symbol *number = symbols_intern(&latest, (Text){(const char *)parts, sizeof parts});
-        ok = number != NULL;
-        if (ok && root == NONE) number->link = sequence->slice;
-        if (ok && root == sequence->slice && number->link != NONE) ok = map_put(forward_of, root, number->link);
-    }
-    ARRAY_FREE(order);
-    symbols_free(&latest);
+    ARRAY_FREE(is_engine);
     return ok;
 }
 
-static bool link_by_flow(const Timeline *timeline, const Roots *roots, Map *forward_of) {
+static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
     Map starts = {0};
     bool ok = true;
     for (int is_end = 0; is_end < 2; is_end++) {
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
             const FlowPoint *point = &timeline->flows.items[i];
             if (!point->leads_backward || (point->role >= FLOW_END) != is_end) continue;
-            uint32_t slice = timeline_slice_at(timeline, point->track, point->time),
+            uint32_t slice = nesting_slice_at(nesting, timeline, point->track, point->time),
                      forward = map_get(&starts, point->id);
             if (slice != NONE && !is_end) ok = map_put(&starts, point->id, slice);
-            if (slice != NONE && is_end && forward != NONE)
-                ok = map_put(forward_of, roots->items[slice] == NONE ? slice : roots->items[slice], forward);
+            if (slice == NONE || !is_end || forward == NONE) continue;
+            uint32_t root = backward->root.items[slice] == NONE ? slice : backward->root.items[slice],
+                     rival = map_get(&backward->forward_of, root);
+            if (rival == NONE || slice_start(timeline, forward) < slice_start(timeline, rival))
+                ok = map_put(&backward->forward_of, root, forward);
         }
     }
     map_free(&starts);
     return ok;
 }
 
-bool timeline_link_backward(const Timeline *timeline, Map *forward_of) {
-    Roots roots = {0};
-    bool ok = find_roots(timeline, &roots) && link_by_number(timeline, &roots, forward_of) &&
-              link_by_flow(timeline, &roots, forward_of);
-    ARRAY_FREE(roots);
+typedef struct Number {
+    uint32_t forward; // the latest
+    bool is_in_several_threads;
+} Number;
+
+static bool link_by_number(Backward *backward, const Timeline *timeline) {
+    const uint32_t *tracks = timeline->slices.track.items;
+    KeyedArray order = {0};
+    Symbols keys = {0};
+    ARRAY(Number) numbers = {0};
+    bool ok = true, has_unlinked = false;
+    for (uint32_t i = 0; ok && i < timeline->sequences.count; i++) {
+        uint32_t slice = timeline->sequences.items[i].slice;
+        has_unlinked |= backward->root.items[slice] == slice && map_get(&backward->forward_of, slice) == NONE;
+        ok = ARRAY_ADD(order, (Keyed){slice_start(timeline, slice), i});
+    }
+    ok = ok && (!has_unlinked || sort_keyed(&order));
+    for (size_t i = 0; ok && has_unlinked && i < order.count; i++) {
+        const Sequence *sequence = &timeline->sequences.items[order.items[i].index];
+        uint64_t parts[] = {slice_process(timeline, sequence->slice), sequence->number};
+        uint32_t root = backward->root.items[sequence->slice],
+                 key = symbols_id(&keys, (Text){(const char *)parts, sizeof parts});
+        ok = key != NONE && (key < numbers.count || ARRAY_ADD(numbers, (Number){NONE}));
+        if (!ok) break;
+        Number *number = &numbers.items[key];
+        if (root == NONE) {
+            number->is_in_several_threads |=
+                number->forward != NONE && tracks[number->forward] != tracks[sequence->slice];
+            number->forward = sequence->slice;
+        } else if (sequence->is_backward && number->forward != NONE && map_get(&backward->forward_of, root) == NONE) {
+            backward->doubtful += number->is_in_several_threads;
+            ok = map_put(&backward->forward_of, root, number->forward);
+        }
+    }
+    ARRAY_FREE(order);
+    ARRAY_FREE(numbers);
+    symbols_free(&keys);
     return ok;
+}
+
+bool backward_link(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
+    return find_roots(backward, timeline, nesting) && link_by_flow(backward, timeline, nesting) &&
+           link_by_number(backward, timeline);
+}
+
+void backward_free(Backward *backward) {
+    ARRAY_FREE(backward->root);
+    map_free(&backward->forward_of);
 }

@@ -5,65 +5,88 @@
 
 typedef ARRAY(uint32_t) Stack;
 
-static bool sort_slices(const Timeline *timeline, KeyedArray *order) {
+// Slices that start together are few, so they are ordered afterwards, run by run.
+static bool put_longer_first(const Timeline *timeline, Keyed *run, size_t count, KeyedArray *spare) {
+    if (!ARRAY_RESERVE(*spare, count)) return false;
+    spare->count = count;
+    for (size_t i = 0; i < count; i++)
+        spare->items[i] = (Keyed){-slice_duration(timeline, run[i].index), run[i].index};
+    if (!sort_keyed(spare)) return false;
+    for (size_t i = 0; i < count; i++)
+        run[i].index = spare->items[i].index;
+    return true;
+}
+
+static bool sort_slices(const Timeline *timeline, uint64_t kinds, KeyedArray *order) {
     if (!ARRAY_RESERVE(*order, timeline->slices.count)) return false;
     for (size_t slice = 0; slice < timeline->slices.count; slice++)
-        if (slice_is_placed(timeline, slice))
-            order->items[order->count++] = (Keyed){-slice_duration(timeline, slice), (uint32_t)slice};
-    if (!sort_keyed(order)) return false;
-    for (size_t i = 0; i < order->count; i++)
-        order->items[i].key = slice_start(timeline, order->items[i].index);
-    if (!sort_keyed(order)) return false;
+        if (kinds & BIT(slice_kind(timeline, slice)) && slice_is_placed(timeline, slice))
+            order->items[order->count++] = (Keyed){slice_start(timeline, slice), (uint32_t)slice};
+    KeyedArray spare = {0};
+    bool ok = sort_keyed(order);
+    for (size_t first = 0, end = 0; ok && first < order->count; first = end) {
+        while (end < order->count && order->items[end].key == order->items[first].key)
+            end++;
+        ok = end - first == 1 || put_longer_first(timeline, order->items + first, end - first, &spare);
+    }
+    ARRAY_FREE(spare);
     for (size_t i = 0; i < order->count; i++)
         order->items[i].key = timeline->slices.track.items[order->items[i].index];
-    return sort_keyed(order);
+    return ok && sort_keyed(order);
 }
 
 // Moves `now` on to `until`, and gives each moment on the way to the innermost open slice.
-static void advance(Timeline *timeline, Stack *open, int64_t *now, int64_t until) {
+static void advance(Nesting *nesting, const Timeline *timeline, Stack *open, int64_t *now, int64_t until) {
     for (; open->count; open->count--) {
         uint32_t slice = open->items[open->count - 1];
         int64_t end = slice_end(timeline, slice), reached = MAX(MIN(end, until), *now);
-        timeline->nesting.self.items[slice] += reached - *now;
+        nesting->self.items[slice] += reached - *now;
         *now = reached;
         if (end > until) break;
     }
     *now = until;
 }
 
-static bool nest(Timeline *timeline, const KeyedArray *order) {
-    Nesting *nesting = &timeline->nesting;
+static bool nest(Nesting *nesting, const Timeline *timeline, const KeyedArray *order) {
     Stack open = {0};
     int64_t now = 0;
     bool ok = true;
-    for (size_t slice = 0; slice < timeline->slices.count; slice++)
-        nesting->parent.items[slice] = NONE;
+    memset(nesting->parent.items, 0xff, timeline->slices.count * sizeof(uint32_t));
     for (size_t i = 0; ok && i < order->count; i++) {
         uint32_t slice = nesting->order.items[i] = order->items[i].index;
-        if (i && order->items[i].key != order->items[i - 1].key) advance(timeline, &open, &now, INT64_MAX);
-        advance(timeline, &open, &now, slice_start(timeline, slice));
+        if (i && order->items[i].key != order->items[i - 1].key) advance(nesting, timeline, &open, &now, INT64_MAX);
+        advance(nesting, timeline, &open, &now, slice_start(timeline, slice));
         if (open.count) nesting->parent.items[slice] = open.items[open.count - 1];
         ok = ARRAY_ADD(open, slice);
     }
-    advance(timeline, &open, &now, INT64_MAX);
+    advance(nesting, timeline, &open, &now, INT64_MAX);
     ARRAY_FREE(open);
     return ok;
 }
 
-const Nesting *timeline_nesting(Timeline *timeline) {
-    Nesting *nesting = &timeline->nesting;
-    if (timeline->has_nesting) return nesting;
+bool nesting_build(Nesting *nesting, const Timeline *timeline, uint64_t kinds) {
     KeyedArray order = {0};
-    nesting->self.count = 0;
-    timeline->has_nesting = sort_slices(timeline, &order) && ARRAY_EXTEND(nesting->order, order.count) &&
-                            ARRAY_EXTEND(nesting->parent, timeline->slices.count) &&
-                            ARRAY_EXTEND(nesting->self, timeline->slices.count) && nest(timeline, &order);
+    bool ok = sort_slices(timeline, kinds, &order) && ARRAY_EXTEND(nesting->order, order.count) &&
+              ARRAY_EXTEND(nesting->parent, timeline->slices.count) &&
+              ARRAY_EXTEND(nesting->self, timeline->slices.count) && nest(nesting, timeline, &order);
     ARRAY_FREE(order);
-    return timeline->has_nesting ? nesting : NULL;
+    if (!ok) nesting_free(nesting);
+    return ok;
 }
 
-uint32_t timeline_slice_at(const Timeline *timeline, uint32_t track, int64_t time) {
-    const Nesting *nesting = &timeline->nesting;
+void nesting_free(Nesting *nesting) {
+    ARRAY_FREE(nesting->order);
+    ARRAY_FREE(nesting->parent);
+    ARRAY_FREE(nesting->self);
+}
+
+const Nesting *timeline_nesting(Timeline *timeline) {
+    if (!timeline->has_nesting) timeline->has_nesting = nesting_build(&timeline->nesting, timeline, UINT64_MAX);
+    return timeline->has_nesting ? &timeline->nesting : NULL;
+}
+
+// The place in the order after every slice of the track that has started by `time`.
+static size_t place_after(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
     const uint32_t *tracks = timeline->slices.track.items;
     size_t low = 0;
     for (size_t high = nesting->order.count; low < high;) {
@@ -74,8 +97,35 @@ uint32_t timeline_slice_at(const Timeline *timeline, uint32_t track, int64_t tim
         else
             high = middle;
     }
-    uint32_t slice = low && tracks[nesting->order.items[low - 1]] == track ? nesting->order.items[low - 1] : NONE;
+    return low;
+}
+
+// NONE unless there is a slice of this track at that place.
+static uint32_t slice_in_order(const Nesting *nesting, const Timeline *timeline, uint32_t track, size_t place) {
+    uint32_t slice = place < nesting->order.count ? nesting->order.items[place] : NONE;
+    return slice != NONE && timeline->slices.track.items[slice] == track ? slice : NONE;
+}
+
+uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
+    uint32_t slice = slice_in_order(nesting, timeline, track, place_after(nesting, timeline, track, time) - 1);
     while (slice != NONE && slice_end(timeline, slice) <= time && slice_start(timeline, slice) != time)
         slice = nesting->parent.items[slice];
     return slice;
+}
+
+void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,
+                   StretchVisitor *visit, void *context) {
+    size_t place = place_after(nesting, timeline, track, start);
+    uint32_t slice = slice_in_order(nesting, timeline, track, place - 1);
+    for (int64_t now = start; now < end;) {
+        uint32_t next = slice_in_order(nesting, timeline, track, place);
+        while (slice != NONE && slice_end(timeline, slice) <= now)
+            slice = nesting->parent.items[slice];
+        int64_t until = MIN(end, slice == NONE ? end : slice_end(timeline, slice));
+        bool meets_next = next != NONE && slice_start(timeline, next) <= until;
+        if (meets_next) until = slice_start(timeline, next);
+        if (until > now) visit(context, slice, until - now);
+        now = until;
+        if (meets_next) slice = nesting->order.items[place++];
+    }
 }

@@ -17,6 +17,8 @@ static void free_slices(Slices *slices) {
     ARRAY_FREE(slices->kind);
     ARRAY_FREE(slices->location);
     ARRAY_FREE(slices->other_args);
+    ARRAY_FREE(slices->inputs);
+    ARRAY_FREE(slices->external_id);
 }
 
 void timeline_free(Timeline *timeline) {
@@ -32,6 +34,8 @@ void timeline_free(Timeline *timeline) {
     ARRAY_FREE(timeline->pools);
     ARRAY_FREE(timeline->sequences);
     ARRAY_FREE(timeline->details);
+    ARRAY_FREE(timeline->waits);
+    ARRAY_FREE(timeline->collectives);
     ARRAY_FREE(timeline->slice_ends);
     ARRAY_FREE(timeline->unclosed);
     ARRAY_FREE(timeline->gpu_uses);
@@ -39,9 +43,7 @@ void timeline_free(Timeline *timeline) {
     ARRAY_FREE(timeline->devices);
     map_free(&timeline->pool_index);
     ARRAY_FREE(timeline->activities);
-    ARRAY_FREE(timeline->nesting.order);
-    ARRAY_FREE(timeline->nesting.parent);
-    ARRAY_FREE(timeline->nesting.self);
+    nesting_free(&timeline->nesting);
     map_free(&timeline->process_index);
     map_free(&timeline->track_index);
     map_free(&timeline->device_index);

@@ -59,6 +59,9 @@ typedef struct Slices {
     ARRAY(uint8_t) kind;
     SliceNames location;   // such as "train.py:12"
     SliceNames other_args; // members of a JSON object, kept so that they can be exported
+    // These two are read only on request.
+    SliceNames inputs;      // of an operator; see operator_inputs.h
+    SliceNames external_id; // not a name: the low bits of the profiler's own number for an operator, or 0
 } Slices;
 
 typedef struct Instant {
@@ -135,6 +138,19 @@ typedef struct ActivityDetail {
     uint64_t shared_bytes, bytes;
 } ActivityDetail;
 
+// What is launched on `track` after the call with the slice's correlation id waits for what was launched on
+// `awaited_track` before the call with `awaited_correlation`.
+typedef struct StreamWait {
+    uint64_t awaited_correlation;
+    uint32_t slice, track, awaited_track;
+} StreamWait;
+
+// What a kernel or an operator says of the collective that it carries out.
+typedef struct Collective {
+    uint32_t slice, name, group;         // the last two are names
+    int64_t bytes, group_size, sequence; // or -1
+} Collective;
+
 // A slice that the input ends with an event of its own.
 typedef struct SliceEnd {
     uint32_t slice, record;
@@ -163,6 +179,9 @@ typedef struct Device {
     size_t first_activity, activity_count;
 } Device;
 
+typedef ARRAY(Device) Devices;
+typedef ARRAY(Activity) Activities;
+
 // How the slices of each track lie inside one another.
 typedef struct Nesting {
     ARRAY(uint32_t) order;  // placed slices, depth first within each track
@@ -183,12 +202,14 @@ typedef struct Timeline {
     ARRAY(Allocation) allocations;
     ARRAY(Sequence) sequences;     // by slice
     ARRAY(ActivityDetail) details; // by slice
+    ARRAY(StreamWait) waits;       // by slice
+    ARRAY(Collective) collectives; // by slice
     ARRAY(SliceEnd) slice_ends;
     ARRAY(uint32_t) unclosed; // slices that last until the end of the trace
     ARRAY(GpuUse) gpu_uses;   // by the job's own device numbers
     ARRAY(Flaw) flaws;
-    ARRAY(Device) devices;      // by id, once finished
-    ARRAY(Activity) activities; // by device and then by start, once finished
+    Devices devices;       // by id, once finished
+    Activities activities; // by device and then by start, once finished
 
     const char *producer;     // or NULL
     int64_t rank, world_size; // or -1
@@ -224,9 +245,15 @@ bool timeline_finish(Timeline *timeline, const char *const *communication_patter
 bool timeline_order_allocations(const Timeline *timeline, KeyedArray *order) MUST_CHECK;
 // Derived when first asked for. NULL if memory is short.
 const Nesting *timeline_nesting(Timeline *timeline);
-
-// The innermost slice of the track that holds `time`, or NONE. Needs the nesting.
-uint32_t timeline_slice_at(const Timeline *timeline, uint32_t track, int64_t time);
+// The same for only some kinds of slice, with a bit for each, as if the others were not there. It begins zeroed.
+bool nesting_build(Nesting *nesting, const Timeline *timeline, uint64_t kinds) MUST_CHECK;
+void nesting_free(Nesting *nesting);
+// The innermost slice of the track that holds `time`, or that has no length and stands there; or NONE.
+uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time);
+// Tells in turn which slice, or NONE, is the innermost of the track from `start` to `end`, and for how long.
+typedef void StretchVisitor(void *context, uint32_t slice, int64_t length);
+void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,
+                   StretchVisitor *visit, void *context);
 
 static inline uint32_t timeline_add_slice(Timeline *timeline, Slice slice) {
     Slices *slices = &timeline->slices;

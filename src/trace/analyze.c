@@ -4,11 +4,27 @@
 #include "timeline/formats/nvml_log.h"
 #include "trace/trace.h"
 
-static void add_input(const ws_trace *trace, uint64_t records, const Damage *damage, ws_result *result) {
+Input trace_as_input(const ws_trace *trace, uint64_t records) {
     const Format *format = trace->format;
-    Input input = {text_of(trace->path), format->name, format->title, compression_name(trace->compression),
+    return (Input){text_of(trace->path), format->name, format->title, compression_name(trace->compression),
                    format_kind(format),  records};
-    result_add_input(result, input, damage);
+}
+
+bool options_choose_a_part(const ws_analyze_options *options) {
+    return options->flags & (WS_ANALYZE_STEPS | WS_ANALYZE_DEVICE) || options->start_ns || options->end_ns;
+}
+
+bool trace_enter_part(ws_trace *trace, const ws_analyze_options *options, Part *part, ws_error *error) {
+    bool has_steps = options->flags & WS_ANALYZE_STEPS, has_device = options->flags & WS_ANALYZE_DEVICE;
+    if ((has_steps && (options->first_step < 0 || options->last_step < options->first_step)) ||
+        (has_device && options->device < 0) || options->start_ns < 0 ||
+        (options->end_ns && options->end_ns <= options->start_ns))
+        return FAIL(error, WS_ERROR_ARGUMENT,
+                    "steps, devices and times cannot be negative, and a range cannot end before it starts");
+    PartChoice selection = {has_steps ? options->first_step : -1, has_steps ? options->last_step : -1,
+                            has_device ? options->device : -1, options->start_ns, options->end_ns};
+    Timeline *timeline = trace_timeline(trace, error);
+    return timeline && (part_enter(part, timeline, selection) || fail_memory(error));
 }
 
 static void note_bad_samples(const Damage *damage, const char *path, ws_result *result) {
@@ -26,22 +42,24 @@ static void analyze_timeline(ws_trace *trace, const Analysis *analysis, const ws
                              ws_result *result, ws_error *error) {
     GpuUses gpus = {0};
     Damage log_damage = {0};
-    if (analysis->needs_flaws && !trace->options.checks_fields) {
-        trace->options.checks_fields = true;
-        if (trace->can_reopen) trace_drop_timeline(trace);
+    Part part;
+    trace_require(trace, analysis->needs_flaws, analysis->needs_details);
+    if ((!options->nvml_log || nvml_log_read(options->nvml_log, &gpus, &log_damage, error)) &&
+        trace_enter_part(trace, options, &part, error)) {
+        Request request = {.shows_all = options->flags & WS_ANALYZE_SHOW_ALL,
+                           .is_by_shape = options->flags & WS_ANALYZE_BY_SHAPE,
+                           .part = &part,
+                           .gpus = gpus.items,
+                           .gpu_count = gpus.count,
+                           .gpu_indexes = options->nvml_indexes,
+                           .gpu_index_count = options->nvml_index_count,
+                           .baseline = options->nvml_baseline};
+        for (size_t i = 0; i < MOST_PASSES && analysis->timeline[i]; i++)
+            result->failed |= !analysis->timeline[i](part.timeline, &request, result);
+        part_leave(&part);
+        note_bad_samples(&log_damage, options->nvml_log, result);
+        result_add_input(result, trace_as_input(trace, part.timeline->records), &part.timeline->damage);
     }
-    bool has_samples = !options->nvml_log || nvml_log_read(options->nvml_log, &gpus, &log_damage, error);
-    Timeline *timeline = has_samples ? trace_timeline(trace, error) : NULL;
-    Request request = {options->flags & WS_ANALYZE_SHOW_ALL,
-                       gpus.items,
-                       gpus.count,
-                       options->nvml_indexes,
-                       options->nvml_index_count,
-                       options->nvml_baseline};
-    for (size_t i = 0; timeline && i < MOST_PASSES && analysis->timeline[i]; i++)
-        result->failed |= !analysis->timeline[i](timeline, &request, result);
-    note_bad_samples(&log_damage, options->nvml_log, result);
-    if (timeline) add_input(trace, timeline->records, &timeline->damage, result);
     ARRAY_FREE(gpus);
 }
 
@@ -60,7 +78,7 @@ static void analyze_instructions(ws_trace *trace, const Analysis *analysis, ws_r
         if (states[i]) passes[i]->release(states[i]);
         free(states[i]);
     }
-    add_input(trace, model.records, &model.damage, result);
+    result_add_input(result, trace_as_input(trace, model.records), &model.damage);
     instr_trace_free(&model);
 }
 
@@ -74,6 +92,10 @@ static ws_result *analyze(ws_trace *trace, const char *name, const ws_analyze_op
     if (is_timeline ? !analysis->timeline[0] : !analysis->instructions[0]) {
         error_set(error, WS_ERROR_ARGUMENT, "`%s` needs %s, and this is a %s", name,
                   is_timeline ? "an instruction trace" : "a timeline", trace->format->title);
+        return NULL;
+    }
+    if (options_choose_a_part(options) && !analysis->takes_selection) {
+        error_set(error, WS_ERROR_ARGUMENT, "`%s` looks at the whole trace; `convert` can cut a part out first", name);
         return NULL;
     }
     ws_result *result = result_new(analysis->name, error);

@@ -3,9 +3,12 @@
 #include "timeline/formats/chrome.h"
 #include "timeline/formats/event_database.h"
 #include "timeline/formats/readers.h"
+#include "trace/saved_ranks.h"
 
 // The first match wins. Chrome comes last of the texts, since any JSON might be a Chrome trace.
 const Format FORMATS[FORMAT_COUNT] = {
+    [FORMAT_SAVED_RANKS] = {"warpsight-ranks", "file of reduced ranks", NULL, saved_ranks_recognize,
+                            saved_ranks_refuse},
     [FORMAT_CUTRACER] = {"cutracer", "CUTracer trace", &NDJSON_SYNTAX},
     [FORMAT_CUTRACER_TEXT] = {"cutracer-text", "CUTracer text trace", &TEXT_SYNTAX},
     [FORMAT_SNAPSHOT] = {"snapshot", "PyTorch memory snapshot", NULL, snapshot_recognize, snapshot_load},
@@ -90,7 +93,7 @@ const Format *format_detect(Source *source, const char *path, Database *database
 
 const EntrySyntax *format_entry_syntax(Source *source) {
     Text start = source_start(source);
-    if (is_database(start)) return NULL;
+    if (is_database(start) || saved_ranks_recognize(start)) return NULL;
     if (NDJSON_SYNTAX.recognize(start)) return &NDJSON_SYNTAX;
     if (TEXT_SYNTAX.recognize(start)) return &TEXT_SYNTAX;
     if (!start.length) return source->sniffed.damage.kinds ? NULL : &NDJSON_SYNTAX;

@@ -8,6 +8,7 @@
 #define CLP_ADVICE "a CLP archive cannot be read directly; extract it with `clp-s x ARCHIVE FOLDER` and read the result"
 
 typedef enum FormatId {
+    FORMAT_SAVED_RANKS,
     FORMAT_CUTRACER,
     FORMAT_CUTRACER_TEXT,
     FORMAT_SNAPSHOT,

@@ -32,6 +32,7 @@ static bool prepare(ws_trace *trace, const char *path, const ws_open_options *gi
     if (!trace->path) return fail_memory(error);
     trace->compression = trace->source->compression;
     trace->can_reopen = trace->source->file->is_regular && strcmp(path, "-") != 0;
+    trace->options.reads_details = options.flags & WS_OPEN_DETAILS || !trace->can_reopen;
     trace->format = format_detect(trace->source, path, &trace->database, error);
     return trace->format && (!options.companion || open_companion(trace, options.companion, error));
 }
@@ -71,6 +72,16 @@ void trace_drop_timeline(ws_trace *trace) {
     if (trace->timeline) timeline_free(trace->timeline);
     free(trace->timeline);
     trace->timeline = NULL;
+}
+
+void trace_require(ws_trace *trace, bool needs_flaws, bool needs_details) {
+    ReadOptions *options = &trace->options;
+    // Only the reader of Chrome events leaves details out.
+    bool lacks_details =
+        needs_details && !options->reads_details && !trace->format->load && !trace->format->load_database;
+    if (trace->can_reopen && (lacks_details || (needs_flaws && !options->checks_fields))) trace_drop_timeline(trace);
+    options->checks_fields |= needs_flaws;
+    options->reads_details |= needs_details;
 }
 
 void ws_trace_close(ws_trace *trace) {

@@ -24,6 +24,12 @@ bool trace_feed(ws_trace *trace, InstrTrace *model, const InstrPass *const *pass
 // Loads it the first time.
 Timeline *trace_timeline(ws_trace *trace, ws_error *error);
 void trace_drop_timeline(ws_trace *trace);
+// Makes the next trace_timeline hold what ReadOptions calls flaws and details, by reading again if it must.
+void trace_require(ws_trace *trace, bool needs_flaws, bool needs_details);
+// Loads the timeline, and enters the part of it that `options` choose.
+bool trace_enter_part(ws_trace *trace, const ws_analyze_options *options, Part *part, ws_error *error) MUST_CHECK;
+bool options_choose_a_part(const ws_analyze_options *options);
+Input trace_as_input(const ws_trace *trace, uint64_t records);
 // Any timeline as the text of a Chrome trace, for the caller to close before the trace. If another format has to be
 // loaded for that, its damage is added to `damage`.
 Source *trace_events(ws_trace *trace, Damage *damage, ws_error *error);

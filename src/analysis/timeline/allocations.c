@@ -79,7 +79,8 @@ static uint32_t holder_of(const Survey *survey, const Allocation *block) {
     const Timeline *timeline = survey->timeline;
     if (block->stack != NO_NAME) return block->stack;
     if (block->action == MEMORY_HELD) return survey->older_name;
-    uint32_t slice = block->time == NO_TIME ? NONE : timeline_slice_at(timeline, block->track, block->time);
+    uint32_t slice =
+        block->time == NO_TIME ? NONE : nesting_slice_at(&timeline->nesting, timeline, block->track, block->time);
     if (slice == NONE) return survey->unknown_name;
     if (survey->outermost_operator.items[slice] != NONE)
         return timeline->slices.name.items[survey->outermost_operator.items[slice]];

@@ -1,4 +1,5 @@
-// Where each device's time went. Compute, exposed communication, exposed memory and idle add up to the span.
+#include "analysis/timeline/breakdown.h"
+
 #include <inttypes.h>
 
 #include "analysis/analysis.h"
@@ -23,39 +24,59 @@ static const Column DEVICE_COLUMNS[] = {
 };
 static const TableKind DEVICES = {"devices", "Devices", COLUMNS(DEVICE_COLUMNS), LAYOUT_PANELS, 16};
 
-typedef struct Breakdown {
-    Coverage all, kernels, of[WORK_CLASSES];
-    int64_t start, summed;
-} Breakdown;
-
-static Breakdown break_down(const Timeline *timeline, const Device *device) {
-    Breakdown parts = {0};
+Breakdown break_down(const Timeline *timeline, const Device *device) {
+    Coverage all = {0}, kernels = {0}, of[WORK_CLASSES] = {0};
+    int64_t first_start = 0, summed = 0;
     const Activity *first = timeline->activities.items + device->first_activity;
     for (const Activity *activity = first; activity < first + device->activity_count; activity++) {
-        parts.summed = add_saturating(parts.summed, slice_duration(timeline, activity->slice));
+        summed = add_saturating(summed, slice_duration(timeline, activity->slice));
         if (!slice_is_placed(timeline, activity->slice)) continue;
         int64_t start = slice_start(timeline, activity->slice), end = slice_end(timeline, activity->slice);
-        if (!parts.all.has_begun) parts.start = start;
-        coverage_add(&parts.all, start, end);
-        coverage_add(&parts.of[activity->work], start, end);
-        if (activity->work != WORK_MEMORY) coverage_add(&parts.kernels, start, end);
+        if (!all.has_begun) first_start = start;
+        coverage_add(&all, start, end);
+        coverage_add(&of[activity->work], start, end);
+        if (activity->work != WORK_MEMORY) coverage_add(&kernels, start, end);
     }
-    return parts;
+    int64_t span = all.until - first_start;
+    return (Breakdown){span,
+                       all.length,
+                       span - all.length,
+                       summed,
+                       {of[0].length, of[1].length, of[2].length},
+                       kernels.length - of[WORK_COMPUTE].length,
+                       all.length - kernels.length,
+                       all.has_begun};
+}
+
+Breakdown break_down_all(const Timeline *timeline) {
+    Breakdown sum = {0};
+    for (size_t i = 0; i < timeline->devices.count; i++) {
+        Breakdown one = break_down(timeline, &timeline->devices.items[i]);
+        sum.span = add_saturating(sum.span, one.span);
+        sum.busy = add_saturating(sum.busy, one.busy);
+        sum.idle = add_saturating(sum.idle, one.idle);
+        sum.summed = add_saturating(sum.summed, one.summed);
+        for (WorkClass work = 0; work < WORK_CLASSES; work++)
+            sum.of[work] = add_saturating(sum.of[work], one.of[work]);
+        sum.exposed_communication = add_saturating(sum.exposed_communication, one.exposed_communication);
+        sum.exposed_memory = add_saturating(sum.exposed_memory, one.exposed_memory);
+        sum.is_placed |= one.is_placed;
+    }
+    return sum;
 }
 
 static void add_device(const Timeline *timeline, const Device *device, ws_table *table) {
     Breakdown parts = break_down(timeline, device);
-    bool is_placed = parts.all.has_begun;
-    int64_t span = parts.all.until - parts.start, busy = parts.all.length;
-    int64_t compute = parts.of[WORK_COMPUTE].length, communication = parts.of[WORK_COMMUNICATION].length;
-    int64_t exposed = parts.kernels.length - compute, overlap = communication - exposed;
+    bool is_placed = parts.is_placed;
+    int64_t communication = parts.of[WORK_COMMUNICATION], overlap = communication - parts.exposed_communication;
     TABLE_ADD(table, cell_int(device->id), cell_name(timeline, device->name),
-              cell_name(timeline, timeline->processes.items[device->process].id), cell_if(is_placed, cell_int(span)),
-              cell_if(is_placed, cell_int(busy)), cell_if(is_placed, cell_int(span - busy)),
-              cell_if(is_placed, cell_int(compute)), cell_if(is_placed, cell_int(communication)),
-              cell_if(is_placed, cell_int(parts.of[WORK_MEMORY].length)), cell_if(is_placed, cell_int(overlap)),
-              cell_sum(parts.summed), cell_share(overlap, communication), cell_if(is_placed, cell_int(exposed)),
-              cell_if(is_placed, cell_int(busy - parts.kernels.length)), cell_uint(device->activity_count));
+              cell_name(timeline, timeline->processes.items[device->process].id),
+              cell_if(is_placed, cell_int(parts.span)), cell_if(is_placed, cell_int(parts.busy)),
+              cell_if(is_placed, cell_int(parts.idle)), cell_if(is_placed, cell_int(parts.of[WORK_COMPUTE])),
+              cell_if(is_placed, cell_int(communication)), cell_if(is_placed, cell_int(parts.of[WORK_MEMORY])),
+              cell_if(is_placed, cell_int(overlap)), cell_sum(parts.summed), cell_share(overlap, communication),
+              cell_if(is_placed, cell_int(parts.exposed_communication)),
+              cell_if(is_placed, cell_int(parts.exposed_memory)), cell_uint(device->activity_count));
     if (!is_placed) table_add_note(table, "No activity of device %" PRId64 " has a usable start.", device->id);
 }
 

@@ -21,7 +21,7 @@ typedef struct Stretch {
 typedef struct Player {
     const Timeline *timeline;
     CallTree *tree;
-    Map forward_of;
+    Backward backward;
     ARRAY(Frame) stack;
     int64_t now;
     size_t reopenings;
@@ -49,7 +49,7 @@ static uint32_t top_node(const Player *player) {
 }
 
 static uint32_t node_for(Player *player, uint32_t parent, uint32_t slice) {
-    const uint32_t *names = player->timeline->slices.name.items, forward = map_get(&player->forward_of, slice);
+    const uint32_t *names = player->timeline->slices.name.items, forward = map_get(&player->backward.forward_of, slice);
     return call_tree_node(player->tree, (NodeKey){parent, names[slice], slice_location(player->timeline, slice),
                                                   forward == NONE ? NO_NAME : names[forward], NODE_HOST});
 }
@@ -159,9 +159,9 @@ static bool play_all(Player *player, uint32_t *node_of) {
 
 bool call_tree_add_host_work(const Timeline *timeline, CallTree *tree, uint32_t *node_of) {
     Player player = {timeline, tree, .reopenings = REOPENINGS_PER_SLICE * timeline->slices.count + FREE_REOPENINGS};
-    bool ok = timeline_link_backward(timeline, &player.forward_of) &&
+    bool ok = backward_link(&player.backward, timeline, &timeline->nesting) &&
               (timeline->is_summed ? copy_nesting : play_all)(&player, node_of);
-    map_free(&player.forward_of);
+    backward_free(&player.backward);
     ARRAY_FREE(player.stack);
     ARRAY_FREE(player.stretches);
     ARRAY_FREE(player.elsewhere);

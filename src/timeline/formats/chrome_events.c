@@ -322,6 +322,8 @@ ChromeReader *chrome_open(Source *source, const ReadOptions *options, Damage *da
         return NULL;
     }
     reader->options = *options;
+    for (size_t i = 0; i < options->threads; i++)
+        reader->workers[i].reads_details = options->reads_details;
     ChunkParser parser = {reader, sizeof(ChromeBatch), OUTSIDE, AT_BYTE, guess_event, parse_piece, free_batch};
     reader->chunks = chunks_open(source, options, parser, damage, error);
     if (reader->chunks) return reader;

@@ -16,6 +16,8 @@ enum {
     EVENT_HAS_ID = 128,
     EVENT_HAS_SEQUENCE = 256,
     EVENT_IS_BACKWARD = 512,
+    EVENT_WAITS_ON_STREAM = 1024,
+    EVENT_IS_COLLECTIVE = 2048,
 };
 
 // What nearly every event needs is picked out here. The rest is read from `source` when it is wanted.
@@ -26,9 +28,11 @@ typedef struct ChromeEvent {
     Symbol *text_id;         // an id that is not a small number
     Symbol *name, *category; // NULL if absent
     Symbol *location;        // the same
+    Symbol *inputs;          // the same; see operator_inputs.h
     Symbol *track;           // see chrome_track_ids; its `link` is free for the consumer's use
     uint64_t sequence;
     int32_t device;
+    uint32_t external_id;
     char phase; // 0 if it has none
     uint16_t flags;
 } ChromeEvent;

@@ -5,13 +5,15 @@
 
 #include "base/sort.h"
 #include "io/generator.h"
+#include "timeline/operator_inputs.h"
 #include "json/emit.h"
 
 typedef struct Export {
     const Timeline *timeline;
     Buffer *out;
     size_t part, index;
-    size_t next_sequence, next_detail;
+    size_t next_sequence, next_detail, next_wait;
+    Buffer scratch;
     Map activities;          // by slice
     KeyedArray memory_order; // by time
     bool has_event;
@@ -73,6 +75,17 @@ static void add_detail(Buffer *out, const ActivityDetail *detail) {
                       detail->shared_bytes);
 }
 
+static void add_wait(Export *writer, const StreamWait *wait) {
+    const Timeline *timeline = writer->timeline;
+    const Track *waiting = &timeline->tracks.items[wait->track],
+                *awaited = &timeline->tracks.items[wait->awaited_track];
+    add_name(writer, "\"stream\":", waiting->id);
+    add_name(writer, ",\"wait_on_stream\":", awaited->id);
+    if (awaited->process != slice_process(timeline, wait->slice))
+        add_name(writer, ",\"wait_on_pid\":", timeline->processes.items[awaited->process].id);
+    buffer_format(writer->out, ",\"wait_on_cuda_event_record_corr_id\":%" PRIu64 ",", wait->awaited_correlation);
+}
+
 static void add_slice_args(Export *writer, uint32_t slice) {
     const Timeline *timeline = writer->timeline;
     Buffer *out = writer->out;
@@ -90,6 +103,14 @@ static void add_slice_args(Export *writer, uint32_t slice) {
         const Sequence *sequence = &timeline->sequences.items[writer->next_sequence++];
         buffer_format(out, "\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d,", sequence->number,
                       sequence->is_backward);
+    }
+    if (writer->next_wait < timeline->waits.count && timeline->waits.items[writer->next_wait].slice == slice)
+        add_wait(writer, &timeline->waits.items[writer->next_wait++]);
+    uint32_t inputs = slice_names_get(&timeline->slices.inputs, slice);
+    if (inputs != NO_NAME) {
+        Value dimensions = operator_inputs_read(timeline_text(timeline, inputs), &writer->scratch).dimensions;
+        buffer_format(out, "\"Input Dims\":%.*s,", TEXT_ARGS(value_source(dimensions)));
+        out->failed |= writer->scratch.failed;
     }
     uint32_t others = slice_names_get(&timeline->slices.other_args, slice);
     if (others != NO_NAME) buffer_format(out, "%.*s,", TEXT_ARGS(timeline_text(timeline, others)));
@@ -207,6 +228,7 @@ static bool write_next(void *context, Buffer *out, ReadReport *report) {
 static void release(void *context) {
     Export *writer = context;
     map_free(&writer->activities);
+    buffer_free(&writer->scratch);
     ARRAY_FREE(writer->memory_order);
     free(writer);
 }

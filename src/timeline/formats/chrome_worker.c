@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "timeline/operator_inputs.h"
 #include "timeline/timeline.h"
 
 enum {
@@ -23,7 +24,13 @@ enum {
     EVENT_LIST,
     SEQUENCE,
     FORWARD_THREAD,
-    LOCATION
+    LOCATION,
+    EXTERNAL_ID,
+    INPUT_DIMS,
+    INPUT_TYPES,
+    INPUT_VALUES,
+    AWAITED_STREAM,
+    COLLECTIVE
 };
 
 static const Field FIELDS[] = {
@@ -48,6 +55,14 @@ static const Field FIELDS[] = {
     {"kernels", KERNELS, "args"}, // rpd
     {"desc", DESC, "args"},
     {"call_stack", CALL_STACK, "args"}, // Proton
+    {"External id", EXTERNAL_ID, "args"},
+    {"external id", EXTERNAL_ID, "args"},
+    {"Input Dims", INPUT_DIMS, "args"},
+    {"Input dims", INPUT_DIMS, "args"},
+    {"Input type", INPUT_TYPES, "args"},
+    {"Concrete Inputs", INPUT_VALUES, "args"},
+    {"wait_on_stream", AWAITED_STREAM, "args"},
+    {"Collective name", COLLECTIVE, "args"},
 };
 
 bool chrome_worker_prepare(ChromeWorker *worker, bool portable, Text text, bool is_last) {
@@ -157,6 +172,20 @@ static void take_rare_fields(ChromeWorker *worker, ChromeEvent *event) {
         event->flags |= EVENT_GROUPS_OTHERS;
 }
 
+static bool take_details(ChromeWorker *worker, ChromeEvent *event) {
+    const Record *record = &worker->record;
+    uint64_t id;
+    if (value_to_uint(record_get(record, EXTERNAL_ID), &id)) event->external_id = (uint32_t)id;
+    if (record_has(record, AWAITED_STREAM)) event->flags |= EVENT_WAITS_ON_STREAM;
+    if (record_has(record, COLLECTIVE)) event->flags |= EVENT_IS_COLLECTIVE;
+    if (!value_is_list(record_get(record, INPUT_DIMS))) return true;
+    worker->scratch.length = 0;
+    operator_inputs_write(&worker->scratch, record->values[INPUT_DIMS], record_get(record, INPUT_TYPES),
+                          record_get(record, INPUT_VALUES));
+    event->inputs = symbols_intern(&worker->names, buffer_view(&worker->scratch));
+    return event->inputs != NULL;
+}
+
 bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) {
     const Record *record = &worker->record;
     Text phase = value_is_string(record_get(record, PHASE)) ? field_text(worker, PHASE) : TEXT("");
@@ -176,6 +205,7 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     bool is_slice = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
     if (value_is_string(record_get(record, LOCATION)) && !intern_field(worker, LOCATION, &event->location))
         return false;
+    if (worker->reads_details && is_slice && !take_details(worker, event)) return false;
     event->track = intern_track(worker);
     return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&
            intern_field(worker, NAME, &event->name) && intern_field(worker, CATEGORY, &event->category) &&

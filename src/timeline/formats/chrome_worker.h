@@ -13,6 +13,7 @@ typedef struct ChromeWorker {
     Symbols names, tracks;
     Symbol *last_track;
     Buffer scratch, track_key;
+    bool reads_details;
 } ChromeWorker;
 
 bool chrome_worker_prepare(ChromeWorker *worker, bool portable, Text text, bool is_last) MUST_CHECK;

@@ -115,6 +115,14 @@ uint32_t cupti_add_slice(Cupti *cupti, Slice slice) {
     return cupti->error->status == WS_OK ? timeline_add_slice(cupti->timeline, slice) : NONE;
 }
 
+static void add_sizes(Cupti *cupti, uint32_t slice, Text sizes) {
+    cupti->scratch.length = 0;
+    buffer_format(&cupti->scratch, "[%.*s,null,null]", TEXT_ARGS(sizes));
+    if (buffer_seal(&cupti->scratch) && text_starts(sizes, "[") && value_parse(buffer_view(&cupti->scratch)).kind)
+        cupti_check(cupti, slice_names_set(&cupti->timeline->slices.inputs, slice,
+                                           cupti_name(cupti, buffer_view(&cupti->scratch))));
+}
+
 void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place place) {
     Timeline *timeline = cupti->timeline;
     RangeText range = range_text_parse(text);
@@ -125,6 +133,7 @@ void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place p
     slice.category = slice.kind == SLICE_OPERATOR ? cupti->operator_category : cupti->range_category;
     uint32_t index = cupti_add_slice(cupti, slice);
     if (index == NONE) return;
+    if (range.sizes.length) add_sizes(cupti, index, range.sizes);
     if (range.has_sequence)
         cupti_check(cupti, ARRAY_ADD(timeline->sequences, (Sequence){range.sequence, index, range.is_backward}));
     if (!is_open) return;

@@ -16,8 +16,9 @@ typedef struct Cupti {
     Map process_numbers; // 0, 1, ... by process
     Map gpus;            // the GPU behind a process's device number, where the database says
     Map gpu_names;
-    Symbols streams;    // a stream's `link` is its track
-    bool has_processes; // device rows say whose they are
+    Symbols streams;        // a stream's `link` is its track
+    bool has_processes;     // device rows say whose they are
+    unsigned pageable_kind; // the number that the kinds of memory count from
     uint32_t api_category, operator_category, range_category;
     Buffer scratch;
 } Cupti;

@@ -21,11 +21,11 @@ typedef struct DeviceTable {
 static const DeviceTable TABLES[] = {
     {CUPTI_TABLE("KERNEL"), KERNEL_COLUMNS, "kernel", ROW_KERNEL},
     {CUPTI_TABLE("CONCURRENT_KERNEL"), KERNEL_COLUMNS, "kernel", ROW_KERNEL},
-    {CUPTI_TABLE("MEMCPY"), COMMON "bytes copyKind", "gpu_memcpy", ROW_COPY},
-    {CUPTI_TABLE("MEMCPY2"), COMMON "bytes copyKind", "gpu_memcpy", ROW_COPY},
+    {CUPTI_TABLE("MEMCPY"), COMMON "bytes copyKind srcKind dstKind", "gpu_memcpy", ROW_COPY},
+    {CUPTI_TABLE("MEMCPY2"), COMMON "bytes copyKind srcKind dstKind", "gpu_memcpy", ROW_COPY},
     {CUPTI_TABLE("MEMSET"), COMMON "bytes", "gpu_memset", ROW_FILL},
     {CUPTI_TABLE("GRAPH_TRACE"), COMMON "graphId", "kernel", ROW_GRAPH},
-    {CUPTI_TABLE("SYNCHRONIZATION"), COMMON "syncType type", "cuda_sync", ROW_WAIT},
+    {CUPTI_TABLE("SYNCHRONIZATION"), COMMON "syncType type eventId", "cuda_sync", ROW_WAIT},
 };
 
 static uint32_t kernel_name(Cupti *cupti, const Rows *rows) {
@@ -43,6 +43,19 @@ static uint32_t kernel_name(Cupti *cupti, const Rows *rows) {
     return known;
 }
 
+// As PyTorch's profiler names a copy, where the row says what memory it is between.
+static uint32_t copy_name(Cupti *cupti, const Rows *rows, const char *direction) {
+    static const char *const KINDS[] = {"Pageable", "Pinned",        "Device",        "Array",
+                                        "Managed",  "Device Static", "Managed Static"};
+    uint64_t from = (uint64_t)row_integer_or(rows, OWN + 2, -1) - cupti->pageable_kind,
+             to = (uint64_t)row_integer_or(rows, OWN + 3, -1) - cupti->pageable_kind;
+    cupti->scratch.length = 0;
+    buffer_string(&cupti->scratch, direction);
+    if (from < COUNT_OF(KINDS) && to < COUNT_OF(KINDS))
+        buffer_format(&cupti->scratch, " (%s -> %s)", KINDS[from], KINDS[to]);
+    return cupti_name(cupti, buffer_view(&cupti->scratch));
+}
+
 static uint32_t row_name(Cupti *cupti, const Rows *rows, RowKind kind) {
     static const char *const COPIES[] = {
         "Memcpy",      "Memcpy HtoD",         "Memcpy DtoH",         "Memcpy HtoA",        "Memcpy AtoH",
@@ -53,8 +66,8 @@ static uint32_t row_name(Cupti *cupti, const Rows *rows, RowKind kind) {
     if (kind == ROW_FILL || kind == ROW_GRAPH)
         return cupti_name(cupti, kind == ROW_FILL ? TEXT("Memset") : TEXT("CUDA graph"));
     uint64_t which = (uint64_t)row_integer_or(rows, OWN + 1, kind == ROW_WAIT ? row_integer_or(rows, OWN, 0) : 0);
-    return cupti_name(cupti, text_of(kind == ROW_COPY ? COPIES[which < COUNT_OF(COPIES) ? which : 0]
-                                                      : WAITS[which < COUNT_OF(WAITS) ? which : 0]));
+    return kind == ROW_COPY ? copy_name(cupti, rows, COPIES[which < COUNT_OF(COPIES) ? which : 0])
+                            : cupti_name(cupti, text_of(WAITS[which < COUNT_OF(WAITS) ? which : 0]));
 }
 
 // Processes that share a GPU share its row in the summary, but each has streams of its own. Waits get a track apart,
@@ -91,7 +104,60 @@ static void add_detail(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t sl
     cupti_check(cupti, ARRAY_ADD(cupti->timeline->details, detail));
 }
 
-static void add_row(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t category) {
+// The recording of an event on a stream.
+typedef struct Recording {
+    uint64_t event, correlation;
+    uint32_t stream;
+} Recording;
+
+typedef struct Streams {
+    ARRAY(Recording) recordings; // by event, and then by call
+    Map tracks;                  // by the process's part of a correlation id, and the stream
+} Streams;
+
+static uint64_t in_process(uint64_t correlation, int64_t id) {
+    return key_pair((uint32_t)(correlation >> 32), (uint32_t)id);
+}
+
+static int compare_recordings(const void *left, const void *right) {
+    const Recording *a = left, *b = right;
+    return a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(a->correlation, b->correlation);
+}
+
+static void read_recordings(Cupti *cupti, Streams *streams) {
+    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("CUDA_EVENT"), "eventId streamId correlationId globalPid",
+                               cupti->error);
+         rows_next(&rows);) {
+        uint64_t correlation = cupti_correlation(cupti, (uint64_t)row_integer_or(&rows, 3, 0) >> 24, &rows, 2);
+        Recording recording = {in_process(correlation, row_integer_or(&rows, 0, -1)), correlation,
+                               (uint32_t)row_integer_or(&rows, 1, -1)};
+        if (correlation != NO_ID) cupti_check(cupti, ARRAY_ADD(streams->recordings, recording));
+    }
+    ARRAY_SORT(streams->recordings, compare_recordings);
+}
+
+// A stream waits for the event as it was last recorded. Streams that did no work have no track, and do not matter.
+static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uint32_t slice) {
+    uint64_t correlation = cupti->timeline->slices.correlation.items[slice];
+    Recording probe = {in_process(correlation, row_integer_or(rows, OWN + 2, -1)), correlation};
+    size_t low = 0;
+    for (size_t high = streams->recordings.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (compare_recordings(&streams->recordings.items[middle], &probe) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const Recording *last = low ? &streams->recordings.items[low - 1] : NULL;
+    if (!last || last->event != probe.event || !text_is(slice_name(cupti->timeline, slice), "Stream Wait Event"))
+        return;
+    StreamWait wait = {last->correlation, slice,
+                       map_get(&streams->tracks, in_process(correlation, row_integer_or(rows, STREAM, 0))),
+                       map_get(&streams->tracks, in_process(correlation, last->stream))};
+    if (wait.track != NONE && wait.awaited_track != NONE) cupti_check(cupti, ARRAY_ADD(cupti->timeline->waits, wait));
+}
+
+static void add_row(Cupti *cupti, Streams *streams, const Rows *rows, RowKind kind, uint32_t category) {
     Timeline *timeline = cupti->timeline;
     Slice slice;
     if (!cupti_read_times(cupti, rows, &slice)) return;
@@ -106,7 +172,11 @@ static void add_row(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t categ
     slice.track = stream_track(cupti, process, gpu, row_integer_or(rows, STREAM, 0), kind == ROW_WAIT);
     cupti_check(cupti, slice.track != NONE);
     uint32_t index = cupti_add_slice(cupti, slice);
+    if (index != NONE && kind == ROW_WAIT) add_wait(cupti, streams, rows, index);
     if (index == NONE || kind == ROW_WAIT) return;
+    if (streams->recordings.count)
+        cupti_check(cupti, map_put(&streams->tracks, in_process(slice.correlation, row_integer_or(rows, STREAM, 0)),
+                                   slice.track));
     uint32_t device = timeline_device(timeline, slice_process(timeline, index), (int32_t)id),
              name = map_get(&cupti->gpu_names, gpu);
     cupti_check(cupti, device != NONE &&
@@ -122,9 +192,13 @@ void cupti_read_device_tables(Cupti *cupti) {
     for (const DeviceTable *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++)
         if (table->kind != ROW_WAIT && database_has_table(cupti->database, table->name))
             cupti->has_processes &= database_has_column(cupti->database, table->name, "globalPid");
+    Streams streams = {0};
+    read_recordings(cupti, &streams);
     for (const DeviceTable *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
         uint32_t category = cupti_name(cupti, text_of(table->category));
         for (Rows rows = rows_open(cupti->database, table->name, table->columns, cupti->error); rows_next(&rows);)
-            add_row(cupti, &rows, table->kind, category);
+            add_row(cupti, &streams, &rows, table->kind, category);
     }
+    ARRAY_FREE(streams.recordings);
+    map_free(&streams.tracks);
 }

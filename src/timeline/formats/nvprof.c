@@ -191,6 +191,7 @@ bool nvprof_load(const Database *database, Timeline *timeline, ws_error *error) 
     for (Rows rows = rows_open(database, CUPTI_TABLE("DEVICE"), "id name", error); rows_next(&rows);)
         if (row_integer(&rows, 0, &device))
             cupti_check(&cupti, map_put(&cupti.gpu_names, (uint64_t)device, cupti_string(&cupti, &rows, 1)));
+    cupti.pageable_kind = 1;
     cupti_read_device_tables(&cupti);
     cupti.has_processes = false;
     read_calls(&cupti, false);

@@ -20,6 +20,12 @@ static bool skip_key(Text *rest, const char *key) {
 
 RangeText range_text_parse(Text text) {
     RangeText range = {.name = text};
+    const char *sizes = text_find(text, ", sizes");
+    Text rest = text_between(sizes ? sizes + 2 : text_end(text), text_end(text));
+    if (skip_key(&rest, "sizes")) {
+        const char *more = text_find(rest, ", input_op_ids");
+        range.sizes = more ? text_between(rest.data, more) : rest;
+    }
     for (const char *comma; !range.is_operator && (comma = text_find(text, ", "));) {
         text = text_between(comma + 2, text_end(text));
         range.is_backward = skip_key(&text, "stashed seq");

@@ -5,6 +5,7 @@
 
 typedef struct RangeText {
     Text name;
+    Text sizes;       // a list, unchecked; or empty
     bool is_operator; // it had one of PyTorch's parts
     bool has_sequence, is_backward;
     uint64_t sequence;

@@ -1,0 +1,227 @@
+// The few things that cost a job the most, each with the time at stake. Stakes can overlap: they are not parts.
+#include <inttypes.h>
+
+#include "analysis/analysis.h"
+#include "analysis/timeline/breakdown.h"
+#include "analysis/timeline/coverage.h"
+#include "analysis/timeline/gaps.h"
+#include "base/units.h"
+#include "timeline/dependencies.h"
+
+enum {
+    MOST_SHOWN = 4,
+    TINY_KERNEL = 10000,        // ns; about what it costs to launch one
+    LONGEST_LAUNCH_GAP = 50000, // ns; a longer gap is more than the cost of a launch
+    FEWEST_TINY_KERNELS = 50,
+    FEWEST_GAPS = 3, // less than this is no pattern
+    SEVERE_PERCENT = 20,
+};
+
+static const Column STAKE_COLUMNS[] = {
+    {"code", WS_TYPE_TEXT, "finding", 0},
+    {"device", WS_TYPE_ID, "device", 0},
+    {"step", WS_TYPE_ID, "step", 0},
+    {"time_ns", WS_TYPE_TIME, "at stake", 0},
+    {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+    {"cases", WS_TYPE_COUNT, "cases", 0},
+};
+static const TableKind STAKES = {"stakes", "Time at stake", COLUMNS(STAKE_COLUMNS), LAYOUT_HIDDEN, 0};
+
+typedef enum Problem {
+    HOST_BOUND,
+    TINY_KERNELS,
+    BLOCKING_SYNC,
+    PAGEABLE_COPIES,
+    EXPOSED_COMMUNICATION,
+    SLOW_STEP,
+    PROBLEMS
+} Problem;
+
+static const struct {
+    const char *code;
+    int least_percent;
+    const char *remedy, *command;
+} ABOUT[] = {
+    [HOST_BOUND] = {"host-bound", 25,
+                    "Move host work off the launching thread, or give the device more work for each launch.",
+                    "analyze idle"},
+    [TINY_KERNELS] = {"tiny-kernels", 10, "Fuse them, batch them, or replay them as a graph.", "analyze ops"},
+    [BLOCKING_SYNC] = {"blocking-sync", 5,
+                       "Read results back less often, as with .item() and .cpu(), so that the host can run ahead.",
+                       "analyze critical-path"},
+    [PAGEABLE_COPIES] = {"pageable-copies", 5, "Use pinned memory and non-blocking copies.", "analyze ops"},
+    [EXPOSED_COMMUNICATION] = {"exposed-communication", 10,
+                               "Overlap it with compute, or look for a rank that the others wait for.",
+                               "analyze ranks"},
+    [SLOW_STEP] = {"slow-step", 5, "A first step may be warming up; otherwise see what it does that the others do not.",
+                   "analyze critical-path"},
+};
+
+typedef struct Stake {
+    Problem problem;
+    int64_t time, whole, cases;
+    int64_t detail;  // the one more figure that its sentence has
+    int64_t subject; // the number of the device or step
+    int64_t others;  // devices that have the problem too
+} Stake;
+
+static bool reaches(const Stake *stake, int percent) {
+    return stake->time > 0 && (double)stake->time * 100 >= (double)stake->whole * percent;
+}
+
+static void keep_worst(Stake *worst, Stake stake) {
+    if (!reaches(&stake, ABOUT[stake.problem].least_percent)) return;
+    int64_t others = worst->others + (worst->time > 0);
+    if (stake.time > worst->time) *worst = stake;
+    worst->others = others;
+}
+
+static bool is_tiny(const Timeline *timeline, const Activity *activity) {
+    return activity->work == WORK_COMPUTE && slice_duration(timeline, activity->slice) < TINY_KERNEL;
+}
+
+// The host could have used the time that it waited to prepare the next work, but no more than that.
+static int64_t lost_to_blocking(const Timeline *timeline, const BlockingCalls *calls, const Gap *gap) {
+    uint32_t launch = gap->next->launch;
+    const BlockingCall *call =
+        launch == NONE ? NULL
+                       : blocking_call_before(calls, slice_process(timeline, launch), slice_start(timeline, launch));
+    if (!call || slice_end(timeline, timeline->activities.items[call->activity].slice) != gap->start) return 0;
+    return MIN(gap->end - gap->start, slice_duration(timeline, call->slice));
+}
+
+static void weigh_gaps(const Timeline *timeline, const Device *device, const BlockingCalls *calls, Stake *stakes) {
+    Gap gap;
+    for (Gaps gaps = gaps_of(timeline, device); gaps_next(&gaps, &gap);) {
+        int64_t on_host = gap.of[IDLE_HOST] + gap.of[IDLE_CALL], blocked = lost_to_blocking(timeline, calls, &gap);
+        stakes[HOST_BOUND].time += on_host;
+        stakes[HOST_BOUND].cases += on_host > 0;
+        stakes[HOST_BOUND].detail = MAX(stakes[HOST_BOUND].detail, on_host);
+        stakes[BLOCKING_SYNC].time += blocked;
+        stakes[BLOCKING_SYNC].cases += blocked > 0;
+        if (is_tiny(timeline, gap.next))
+            stakes[TINY_KERNELS].time += MIN(gap.end - gap.start, (int64_t)LONGEST_LAUNCH_GAP);
+    }
+    if (stakes[HOST_BOUND].cases < FEWEST_GAPS) stakes[HOST_BOUND].time = 0;
+    if (stakes[BLOCKING_SYNC].cases < FEWEST_GAPS) stakes[BLOCKING_SYNC].time = 0;
+}
+
+static void weigh_device(const Timeline *timeline, const Device *device, const BlockingCalls *calls, Stake *worst) {
+    Breakdown parts = break_down(timeline, device);
+    Stake stakes[SLOW_STEP], *tiny = &stakes[TINY_KERNELS], *pageable = &stakes[PAGEABLE_COPIES];
+    Coverage copying = {0};
+    for (Problem problem = 0; problem < SLOW_STEP; problem++)
+        stakes[problem] = (Stake){problem, .whole = parts.span, .subject = device->id};
+    weigh_gaps(timeline, device, calls, stakes);
+    const Activity *first = timeline->activities.items + device->first_activity;
+    for (const Activity *activity = first; activity < first + device->activity_count; activity++) {
+        tiny->cases += is_tiny(timeline, activity);
+        tiny->detail += activity->work != WORK_MEMORY;
+        stakes[EXPOSED_COMMUNICATION].cases += activity->work == WORK_COMMUNICATION;
+        if (!is_pageable_copy(timeline, activity) || !slice_is_placed(timeline, activity->slice)) continue;
+        pageable->cases++;
+        coverage_add(&copying, slice_start(timeline, activity->slice), slice_end(timeline, activity->slice));
+    }
+    if (tiny->cases < FEWEST_TINY_KERNELS || 2 * tiny->cases < tiny->detail) tiny->time = 0;
+    pageable->time = copying.length;
+    stakes[EXPOSED_COMMUNICATION].time = parts.exposed_communication;
+    stakes[EXPOSED_COMMUNICATION].detail = parts.of[WORK_COMMUNICATION];
+    for (Problem problem = 0; problem < SLOW_STEP; problem++)
+        keep_worst(&worst[problem], stakes[problem]);
+}
+
+// The slowest of a process's steps, if it takes half as long again as the median. With an even number the upper middle
+// is taken, since a profiler often ends with a stub of a step.
+static bool weigh_steps(const StepRange *steps, size_t count, Stake *worst) {
+    KeyedArray lengths = {0};
+    Stake stake = {SLOW_STEP, .cases = (int64_t)count};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        stake.whole = add_saturating(stake.whole, steps[i].end - steps[i].start);
+        ok = ARRAY_ADD(lengths, (Keyed){steps[i].end - steps[i].start, i});
+    }
+    if (ok && count >= 3 && (ok = sort_keyed(&lengths))) {
+        stake.detail = lengths.items[count / 2].key;
+        stake.time = lengths.items[count - 1].key - stake.detail;
+        stake.subject = steps[lengths.items[count - 1].index].number;
+        if (stake.time >= stake.detail / 2 && stake.subject >= 0) keep_worst(worst, stake);
+    }
+    ARRAY_FREE(lengths);
+    return ok;
+}
+
+static void describe(const Stake *stake, Buffer *out) {
+    Figure time = figure_time(stake->time), share = figure_share((double)stake->time / (double)stake->whole),
+           cases = figure_count(stake->cases), detail = figure_time(stake->detail);
+    buffer_format(out, "%s %" PRId64 " ", stake->problem == SLOW_STEP ? "Step" : "Device", stake->subject);
+    if (stake->problem == HOST_BOUND)
+        buffer_format(out, "waits for the host for %s, %s of its span, in %s gaps of up to %s", time.text, share.text,
+                      cases.text, detail.text);
+    if (stake->problem == TINY_KERNELS)
+        buffer_format(
+            out, "runs %s of its %s kernels in under %s each, and launching them leaves it idle for %s, %s of its span",
+            cases.text, figure_count(stake->detail).text, figure_time(TINY_KERNEL).text, time.text, share.text);
+    if (stake->problem == BLOCKING_SYNC)
+        buffer_format(out, "runs dry %s times because the host blocks on it, which costs up to %s, %s of its span",
+                      cases.text, time.text, share.text);
+    if (stake->problem == PAGEABLE_COPIES)
+        buffer_format(out, "spends %s, %s of its span, on %s cop%s to or from pageable memory", time.text, share.text,
+                      cases.text, stake->cases == 1 ? "y" : "ies");
+    if (stake->problem == EXPOSED_COMMUNICATION)
+        buffer_format(out, "communicates for %s, and for %s of that, %s of its span, it computes nothing", detail.text,
+                      time.text, share.text);
+    if (stake->problem == SLOW_STEP)
+        buffer_format(out, "takes %s, which is %s more than the usual %s",
+                      figure_time(stake->time + stake->detail).text, time.text, detail.text);
+    if (stake->others)
+        buffer_format(out, "; the same goes for %" PRId64 " more %s", stake->others,
+                      stake->problem == SLOW_STEP ? "of the processes" : "of the devices");
+}
+
+static int largest_first(const void *left, const void *right) {
+    const Stake *a = left, *b = right;
+    return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->problem, b->problem);
+}
+
+static bool report(const Stake *stake, size_t row, ws_table *table, ws_result *result) {
+    bool is_step = stake->problem == SLOW_STEP;
+    Buffer message = {0}, advice = {0};
+    describe(stake, &message);
+    buffer_format(&advice, "%s See `warpsight %s", ABOUT[stake->problem].remedy, ABOUT[stake->problem].command);
+    if (is_step) buffer_format(&advice, " --step %" PRId64, stake->subject);
+    buffer_string(&advice, "`.");
+    TABLE_ADD(table, cell_string(ABOUT[stake->problem].code), cell_if(!is_step, cell_int(stake->subject)),
+              cell_if(is_step, cell_int(stake->subject)), cell_int(stake->time), cell_share(stake->time, stake->whole),
+              cell_int(stake->cases));
+    bool ok = buffer_seal(&message) && buffer_seal(&advice);
+    if (ok)
+        result_add_finding(result,
+                           (Finding){ABOUT[stake->problem].code,
+                                     reaches(stake, SEVERE_PERCENT) ? WS_SEVERITY_WARNING : WS_SEVERITY_INFO,
+                                     .advice = advice.data, .table = table, .row = row},
+                           "%s.", message.data);
+    buffer_free(&message);
+    buffer_free(&advice);
+    return ok;
+}
+
+bool timeline_bottlenecks(Timeline *timeline, const Request *request, ws_result *result) {
+    const Steps *steps = &request->part->steps;
+    ws_table *table = result_add_table(result, &STAKES);
+    if (timeline->is_summed) return true;
+    Stake worst[PROBLEMS] = {0};
+    BlockingCalls calls = {0};
+    bool ok = !timeline->activities.count || blocking_calls_find(&calls, timeline);
+    for (size_t i = 0; ok && i < timeline->devices.count; i++)
+        weigh_device(timeline, &timeline->devices.items[i], &calls, worst);
+    for (size_t first = 0, end = 0; ok && first < steps->count; first = end) {
+        while (end < steps->count && steps->items[end].process == steps->items[first].process)
+            end++;
+        ok = weigh_steps(steps->items + first, end - first, &worst[SLOW_STEP]);
+    }
+    sort_items(worst, PROBLEMS, sizeof *worst, largest_first);
+    for (size_t i = 0; ok && i < MOST_SHOWN && worst[i].time; i++)
+        ok = report(&worst[i], i, table, result);
+    ARRAY_FREE(calls);
+    return ok;
+}

@@ -1,0 +1,192 @@
+// Walks back from the activity that ends last, always to what was waited for longest. The parts add up to the span.
+#include "analysis/analysis.h"
+#include "analysis/timeline/by_name.h"
+#include "analysis/timeline/operators.h"
+#include "base/cxx_name.h"
+#include "timeline/dependencies.h"
+
+static const Column PART_COLUMNS[] = {
+    {"part", WS_TYPE_TEXT, "part", 0},
+    {"time_ns", WS_TYPE_TIME, "time", 0},
+    {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+};
+static const TableKind PARTS = {"parts", "Critical path", COLUMNS(PART_COLUMNS), LAYOUT_GRID, 0};
+
+static const Column PATH_COLUMNS[] = {
+    {"span_ns", WS_TYPE_TIME, "span", 0},     {"activities", WS_TYPE_COUNT, "activities on the path", 0},
+    {"streams", WS_TYPE_COUNT, "streams", 0}, {"recorded_waits", WS_TYPE_COUNT, "waits between them", COLUMN_OPTIONAL},
+    {"accuracy", WS_TYPE_TEXT, NULL, 0},
+};
+static const TableKind PATH = {"path", "Path", COLUMNS(PATH_COLUMNS), LAYOUT_FACTS, 0};
+
+static const Column OPERATOR_COLUMNS[] = {
+    {"time_ns", WS_TYPE_TIME, "time", 0},
+    {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+    {"device_ns", WS_TYPE_TIME, "device, gaps", 0},
+    {"host_ns", WS_TYPE_TIME, "host", 0},
+    {"name", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE},
+};
+static const TableKind OPERATORS = {"operators", "Operators on it", COLUMNS(OPERATOR_COLUMNS), LAYOUT_GRID, 10};
+
+static const Column KERNEL_COLUMNS[] = {
+    {"time_ns", WS_TYPE_TIME, "time", 0}, {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+    {"calls", WS_TYPE_COUNT, "calls", 0}, {"short_name", WS_TYPE_TEXT, "kernel or copy", COLUMN_FLEXIBLE},
+    {"name", WS_TYPE_TEXT, NULL, 0},
+};
+static const TableKind KERNELS = {"kernels", "Device work on it", COLUMNS(KERNEL_COLUMNS), LAYOUT_GRID, 10};
+
+enum { PART_GAP = WORK_CLASSES, PART_HOST, PART_COUNT };
+
+typedef struct Walk {
+    const Timeline *timeline;
+    Operators operators;
+    Dependencies dependencies;
+    BlockingCalls blocking_calls;
+    ARRAY(bool) is_visited; // clocks that disagree can make a circle
+    int64_t start, end, cursor;
+    int64_t parts[PART_COUNT], activities;
+    NameTotals by_operator, by_kernel; // an operator's `other_time` is the host's
+} Walk;
+
+static int64_t end_of(const Walk *walk, uint32_t activity) {
+    return slice_end(walk->timeline, walk->timeline->activities.items[activity].slice);
+}
+
+// Returns how far it moved.
+static int64_t move_back(Walk *walk, int64_t to, size_t part) {
+    int64_t distance = walk->cursor - MIN(MAX(to, walk->start), walk->cursor);
+    walk->cursor -= distance;
+    walk->parts[part] += distance;
+    return distance;
+}
+
+static NameTotal *charge(NameTotal *total, int64_t time) {
+    total->calls++;
+    total->time += time;
+    return total;
+}
+
+static void charge_host(void *context, uint32_t slice, int64_t length) {
+    Walk *walk = context;
+    charge(&walk->by_operator.items[operator_name(walk->timeline, slice)], length)->other_time += length;
+}
+
+static uint32_t walk_host(Walk *walk, uint32_t launch) {
+    const Timeline *timeline = walk->timeline;
+    const BlockingCall *call =
+        blocking_call_before(&walk->blocking_calls, slice_process(timeline, launch), walk->cursor);
+    while (call && walk->is_visited.items[call->activity])
+        call = call > walk->blocking_calls.items && call[-1].process == call->process ? call - 1 : NULL;
+    int64_t until = walk->cursor;
+    move_back(walk, call ? end_of(walk, call->activity) : walk->start, PART_HOST);
+    nesting_visit(&walk->operators.nesting, timeline, timeline->slices.track.items[launch], walk->cursor, until,
+                  charge_host, walk);
+    return call ? call->activity : NONE;
+}
+
+// Returns the activity before it on the path, or NONE.
+static uint32_t walk_activity(Walk *walk, uint32_t index) {
+    const Timeline *timeline = walk->timeline;
+    const Activity *activity = &timeline->activities.items[index];
+    NameTotal *owner = &walk->by_operator.items[operator_name(timeline, operator_of(&walk->operators, activity))];
+    walk->is_visited.items[index] = true;
+    walk->activities++;
+    int64_t running = move_back(walk, slice_start(timeline, activity->slice), activity->work), ready = NO_TIME;
+    charge(&walk->by_kernel.items[timeline->slices.name.items[activity->slice]], running);
+
+    uint32_t before = NONE,
+             rivals[] = {walk->dependencies.previous.items[index], walk->dependencies.awaited.items[index]};
+    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+        if (rivals[i] == NONE || walk->is_visited.items[rivals[i]] ||
+            MIN(end_of(walk, rivals[i]), walk->cursor) <= ready)
+            continue;
+        before = rivals[i];
+        ready = MIN(end_of(walk, before), walk->cursor);
+    }
+    bool waits_for_host =
+        activity->launch != NONE && MIN(slice_start(timeline, activity->launch), walk->cursor) > ready;
+    charge(owner,
+           running + move_back(walk, waits_for_host ? slice_start(timeline, activity->launch) : ready, PART_GAP));
+    return waits_for_host ? walk_host(walk, activity->launch) : before;
+}
+
+// Finds the span too. Of activities that end together, it is the one that started first.
+static uint32_t last_to_end(Walk *walk) {
+    const Timeline *timeline = walk->timeline;
+    uint32_t last = NONE;
+    int64_t its_start = 0;
+    for (uint32_t i = 0; i < timeline->activities.count; i++) {
+        int64_t start = slice_start(timeline, timeline->activities.items[i].slice), end = end_of(walk, i);
+        if (start == NO_TIME) continue;
+        walk->start = last == NONE ? start : MIN(walk->start, start);
+        if (last != NONE && (end < walk->end || (end == walk->end && start >= its_start))) continue;
+        last = i;
+        its_start = start;
+        walk->cursor = walk->end = end;
+    }
+    return last;
+}
+
+static void add_parts(const Walk *walk, const Part *part, ws_result *result) {
+    static const char *const NAMES[] = {"compute", "communication", "memory", "gap", "host"};
+    const Dependencies *dependencies = &walk->dependencies;
+    bool is_approximate = dependencies->streams > 1 && !dependencies->recorded_waits;
+    ws_table *path = result_add_table(result, &PATH), *parts = result_add_table(result, &PARTS);
+    if (!walk->activities) {
+        table_add_note(parts, "%s",
+                       why_no_device_work(part) ? why_no_device_work(part) : "No activity has a usable start.");
+        return;
+    }
+    TABLE_ADD(path, cell_int(walk->end - walk->start), cell_int(walk->activities), cell_uint(dependencies->streams),
+              cell_uint(dependencies->recorded_waits), cell_string(is_approximate ? "approximate" : "exact"));
+    for (size_t i = 0; i < PART_COUNT; i++)
+        TABLE_ADD(parts, cell_string(NAMES[i]), cell_int(walk->parts[i]),
+                  cell_share(walk->parts[i], walk->end - walk->start));
+    if (is_approximate)
+        table_add_note(
+            parts, "The path is approximate: the trace records no waits between its streams, so they show as gaps.");
+    if (!timeline_maker(walk->timeline).length)
+        table_add_note(parts, "The trace links no activity to one launch, so time on the host shows as gaps.");
+}
+
+static bool add_names(Walk *walk, ws_result *result) {
+    int64_t span = name_totals_rank(&walk->by_operator, walk->timeline);
+    ws_table *table = result_add_table(result, &OPERATORS);
+    for (const NameTotal *total = walk->by_operator.items; total < walk->by_operator.items + walk->by_operator.count;
+         total++)
+        TABLE_ADD(table, cell_int(total->time), cell_share(total->time, span),
+                  cell_int(total->time - total->other_time), cell_int(total->other_time),
+                  cell_text(operator_label(walk->timeline, total->id)));
+    name_totals_rank(&walk->by_kernel, walk->timeline);
+    table = result_add_table(result, &KERNELS);
+    Buffer short_name = {0};
+    for (const NameTotal *total = walk->by_kernel.items; total < walk->by_kernel.items + walk->by_kernel.count;
+         total++) {
+        short_name.length = 0;
+        cxx_short_name(&short_name, total->name);
+        TABLE_ADD(table, cell_int(total->time), cell_share(total->time, span), cell_int(total->calls),
+                  cell_text(buffer_view(&short_name)), cell_text(total->name));
+    }
+    bool ok = !short_name.failed;
+    buffer_free(&short_name);
+    return ok;
+}
+
+bool timeline_critical_path(Timeline *timeline, const Request *request, ws_result *result) {
+    Walk walk = {timeline};
+    bool ok = operators_find(&walk.operators, timeline) && dependencies_find(&walk.dependencies, timeline) &&
+              blocking_calls_find(&walk.blocking_calls, timeline) &&
+              ARRAY_EXTEND(walk.is_visited, timeline->activities.count) &&
+              name_totals_init(&walk.by_operator, timeline) && name_totals_init(&walk.by_kernel, timeline);
+    for (uint32_t activity = ok ? last_to_end(&walk) : NONE; activity != NONE;)
+        activity = walk_activity(&walk, activity);
+    if (ok) add_parts(&walk, request->part, result);
+    ok = ok && add_names(&walk, result);
+    operators_free(&walk.operators);
+    dependencies_free(&walk.dependencies);
+    ARRAY_FREE(walk.blocking_calls);
+    ARRAY_FREE(walk.is_visited);
+    ARRAY_FREE(walk.by_operator);
+    ARRAY_FREE(walk.by_kernel);
+    return ok;
+}

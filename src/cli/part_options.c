@@ -1,0 +1,60 @@
+#include "cli/part_options.h"
+
+#include "json/value.h"
+
+const Option PART_OPTIONS[] = {
+    {"step", 0, OPTION_TEXT, "N[-M]", "Only these steps, with the device work that they launched"},
+    {"device", 0, OPTION_INTEGER, "N", "Only this device"},
+    {"start", 0, OPTION_TEXT, "TIME",
+     "Only what starts at TIME or later, as in 1.5s, 20ms or 7us from the start of the trace"},
+    {"end", 0, OPTION_TEXT, "TIME", "Only what starts before TIME"},
+    {0},
+};
+
+static bool parse_time(const Arguments *arguments, const char *option, int64_t *time) {
+    static const char *const UNITS[][2] = {{"ns", "e-3"}, {"us", ""}, {"ms", "e3"}, {"s", "e6"}};
+    const char *given = option_text(arguments, option, NULL);
+    *time = NO_TIME;
+    Text text = text_of(given ? given : "");
+    size_t unit = 0;
+    while (unit < COUNT_OF(UNITS) && !text_ends(text, UNITS[unit][0]))
+        unit++;
+    Buffer microseconds = {0};
+    if (unit < COUNT_OF(UNITS))
+        buffer_format(&microseconds, "%.*s%s", (int)(text.length - strlen(UNITS[unit][0])), text.data, UNITS[unit][1]);
+    if (text_is(text, "0")) buffer_char(&microseconds, '0');
+    bool ok = !given || (buffer_seal(&microseconds) &&
+                         value_to_nanoseconds(value_parse(buffer_view(&microseconds)), time) && *time >= 0);
+    buffer_free(&microseconds);
+    return ok || !usage_error(arguments->command->name,
+                              "Invalid value for '--%s': '%s' is not a time such as 1.5s, 20ms or 7us.", option, given);
+}
+
+bool parse_cut(const Arguments *arguments, CutOptions *cut) {
+    const char *steps = option_text(arguments, "step", NULL);
+    cut->first_step = cut->last_step = -1;
+    if (!parse_time(arguments, "start", &cut->start) || !parse_time(arguments, "end", &cut->end)) return false;
+    if (cut->end != NO_TIME && cut->end <= MAX(cut->start, 0))
+        return !usage_error(arguments->command->name, "--end must be later than --start.");
+    if (!steps) return true;
+    Text rest = text_of(steps), first;
+    bool ok = text_split(&rest, '-', &first) && text_to_int(first, &cut->first_step) &&
+              text_to_int(rest.data ? rest : first, &cut->last_step) && cut->first_step <= cut->last_step;
+    return ok || !usage_error(arguments->command->name,
+                              "Invalid value for '--step': '%s' is not a number, or two with - between.", steps);
+}
+
+bool parse_part(const Arguments *arguments, ws_analyze_options *options) {
+    CutOptions cut = {0};
+    if (!parse_cut(arguments, &cut)) return false;
+    options->size = sizeof *options;
+    options->first_step = cut.first_step;
+    options->last_step = cut.last_step;
+    options->device = option_integer(arguments, "device", 0);
+    options->start_ns = MAX(cut.start, 0);
+    options->end_ns = MAX(cut.end, 0);
+    if (cut.first_step >= 0) options->flags |= WS_ANALYZE_STEPS;
+    if (option_given(arguments, "device")) options->flags |= WS_ANALYZE_DEVICE;
+    return options->device >= 0 ||
+           !usage_error(arguments->command->name, "Invalid value for '--device': it cannot be negative.");
+}
