@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
 
-enum { SIGNAL_STATUS = 128, READ_BYTES = 64 << 10 };
+enum { NOT_EXECUTABLE_STATUS = 126, NOT_FOUND_STATUS = 127, SIGNAL_STATUS = 128, READ_BYTES = 64 << 10 };
 
 typedef ARRAY(const char *) Variables;
 
@@ -45,6 +47,8 @@ static int spawn(ChildOptions options, const Variables *environment, pid_t *chil
     posix_spawn_file_actions_init(&files);
     int failure = options.output ? posix_spawn_file_actions_adddup2(&files, options.output, STDOUT_FILENO) : 0;
     if (!failure && options.errors) failure = posix_spawn_file_actions_adddup2(&files, options.errors, STDERR_FILENO);
+    if (!failure && options.has_no_input)
+        failure = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!failure)
         failure = posix_spawnp(child, options.words[0], &files, &attributes, (char *const *)options.words,
                                (char *const *)environment->items);
@@ -86,4 +90,30 @@ bool child_read(ChildOptions options, Buffer *output, ws_error *error) {
     int status = child ? child_wait(child) : 0;
     if (!buffer_seal(output)) return fail_memory(error);
     return child && (!status || FAIL(error, WS_ERROR_IO, "%s failed with exit status %d", options.words[0], status));
+}
+
+int child_become(const char *const *words, ws_error *error) {
+    sighandler_t on_pipe = signal(SIGPIPE, SIG_DFL), on_size = signal(SIGXFSZ, SIG_DFL);
+    execvp(words[0], (char *const *)words);
+    int failure = errno;
+    signal(SIGPIPE, on_pipe);
+    signal(SIGXFSZ, on_size);
+    fail_system(error, failure, "cannot run");
+    error_name_file(error, words[0]);
+    return failure == ENOENT ? NOT_FOUND_STATUS : NOT_EXECUTABLE_STATUS;
+}
+
+static bool is_program(Text folder, const char *name, Buffer *path) {
+    struct stat about;
+    path->length = 0;
+    buffer_format(path, "%.*s%s%s", TEXT_ARGS(folder), folder.length ? "/" : "", name);
+    return buffer_seal(path) && !stat(path->data, &about) && S_ISREG(about.st_mode) && !access(path->data, X_OK);
+}
+
+bool child_find(const char *name, Buffer *path) {
+    if (strchr(name, '/')) return is_program(TEXT(""), name, path);
+    const char *folders = getenv("PATH");
+    for (Text rest = text_of(folders ? folders : "/bin:/usr/bin"), folder; text_split(&rest, ':', &folder);)
+        if (is_program(folder.length ? folder : TEXT("."), name, path)) return true;
+    return false;
 }

@@ -11,6 +11,7 @@ typedef struct ChildOptions {
     const char *const *variables; // "NAME=value" sets and "NAME" unsets; ended by NULL, or NULL
     int output, errors;           // descriptors for its standard output and error; 0: ours
     bool has_own_group;           // so that it can be ended together with all that it starts
+    bool has_no_input;            // it reads /dev/null; outside our group, reading the terminal would stop it
 } ChildOptions;
 
 // 0, with the error, if it cannot be started. It gets the default handling of the signals that we ignore.
@@ -19,3 +20,8 @@ pid_t child_start(ChildOptions options, ws_error *error);
 int child_wait(pid_t child);
 // Runs it to the end and appends its standard output. False, with the error, unless it exits with 0.
 bool child_read(ChildOptions options, Buffer *output, ws_error *error) MUST_CHECK;
+// Replaces this process by the program, so that signals, the terminal and the exit status need no passing on.
+// Returns only if that fails: with the error, and with the status that a shell would give.
+int child_become(const char *const *words, ws_error *error);
+// Whether running `name` would find a program. `path` receives it, sealed.
+bool child_find(const char *name, Buffer *path);
