@@ -49,6 +49,8 @@ bool launch_set_path(const char *name, const char *path) {
     if (realpath(path, found)) return launch_set(name, "%s", found);
     if (*path == '/') return launch_set(name, "%s", path);
     if (!getcwd(found, sizeof found)) return refuse("cannot tell the current folder: %s", strerror(errno));
+    while (text_starts(text_of(path), "./"))
+        path += 1 + strspn(path + 1, "/");
     return launch_set(name, "%s/%s", strcmp(found, "/") ? found : "", path);
 }
 

@@ -43,10 +43,11 @@ static int print_and_free(Buffer *text) {
     return status;
 }
 
+// Only for files of our own. One may be the input, when a search goes on from where an earlier one ended.
 static int write_config(const Reducer *reducer, PointSet points, const char *path) {
     Buffer text = {0};
     delay_config_write(&reducer->config, points, &text);
-    int status = write_output(&reducer->inputs, path, &text);
+    int status = write_output(NULL, path, &text);
     buffer_free(&text);
     return status;
 }
@@ -100,12 +101,22 @@ static int read_usage(Reducer *reducer) {
     return inputs_add_file(&reducer->inputs, report->config_path, EXIT_USAGE);
 }
 
+// A config does not hold the delay mode, and in the default one its seeds are not used.
+static void warn_of_cluster_mode(const Reducer *reducer) {
+    if (reducer->config.has_cluster_seeds && !launch_variable("CUTRACER_DELAY_MODE"))
+        console_say("Warning: ",
+                    "%s was recorded in a cluster mode; to replay that, set CUTRACER_DELAY_MODE to "
+                    "cluster or cluster_fixed",
+                    reducer->report.config_path);
+}
+
 static int load_config(Reducer *reducer) {
     const char *path = reducer->report.config_path;
     DelayConfig *config = &reducer->config;
     ws_error error = {WS_OK};
     if (!delay_config_load(config, path, !option_given(reducer->arguments, "no-validate-schema"), &error))
         return console_error(&error);
+    warn_of_cluster_mode(reducer);
     if (!config->points.count)
         console_say("Error: ", "%s: no delay point is on", path);
     else if (!config->delay_ns || config->delay_ns > UINT32_MAX)

@@ -40,7 +40,7 @@ typedef struct Stress {
     Buffer dump_path, log_path, report_path, config_path;
     FILE *log; // written as it goes, so that a long search can be followed
     Output *report_file, *config_file;
-    bool is_over;
+    bool is_over, has_seen_dump;
 } Stress;
 
 static bool read_numbers(const Arguments *arguments, const char *name, const char *usual, int64_t least, int64_t most,
@@ -117,7 +117,9 @@ static bool prepare(Stress *stress) {
 static const char *judge(Stress *stress, Attempt attempt, const TimedRun *run) {
     StressReport *report = &stress->report;
     bool claims_race = !run->status && !run->has_timed_out && !run->was_interrupted;
-    if (claims_race && !access(stress->dump_path.data, F_OK)) {
+    bool has_dump = !access(stress->dump_path.data, F_OK);
+    stress->has_seen_dump |= has_dump;
+    if (claims_race && has_dump) {
         report->completed++;
         if (!report->reproductions++) report->first_hit = attempt;
         stress->is_over = stops_on_first(stress->arguments);
@@ -139,6 +141,16 @@ static const char *judge(Stress *stress, Attempt attempt, const TimedRun *run) {
     return "";
 }
 
+static void warn_of_run(Attempt attempt, const TimedRun *run, const char *problem) {
+    Buffer line = {0};
+    buffer_format(&line, "attempt %" PRId64 " at %" PRId64 " ns", attempt.index, attempt.delay_ns);
+    if (attempt.warpgroup != ALL_WARPGROUPS) buffer_format(&line, " in warpgroup %" PRId64, attempt.warpgroup);
+    buffer_format(&line, ": %s", problem);
+    if (run->status && !run->has_timed_out && !run->was_interrupted) buffer_format(&line, " (it is %d)", run->status);
+    console_say("Warning: ", "%.*s", TEXT_ARGS(buffer_view(&line)));
+    buffer_free(&line);
+}
+
 // A log that cannot be written does not end the search.
 static void log_run(Stress *stress, Attempt attempt, const TimedRun *run, const char *problem) {
     Buffer entry = {0};
@@ -146,8 +158,7 @@ static void log_run(Stress *stress, Attempt attempt, const TimedRun *run, const 
     if (!ferror(stress->log) &&
         (!fwrite(buffer_view(&entry).data, entry.length, 1, stress->log) || fflush(stress->log)))
         console_say("Warning: ", "%s: cannot write: %s", stress->log_path.data, strerror(errno));
-    if (*problem)
-        console_say("Warning: ", "attempt %" PRId64 " at %" PRId64 " ns: %s", attempt.index, attempt.delay_ns, problem);
+    if (*problem) warn_of_run(attempt, run, problem);
     buffer_free(&entry);
 }
 
@@ -213,6 +224,10 @@ static bool save_results(Stress *stress) {
     if (ok && report->reproductions) ok = read_first_hit(stress, &text) && commit(&stress->config_file, &text);
     if (ok) stress_report_as_text(report, stress->config_path.data, &text);
     ok = ok && write_output(NULL, NULL, &text) == EXIT_RAN;
+    // A test that fails before CUDA starts looks just like one that finds no race.
+    if (ok && report->completed && !stress->has_seen_dump)
+        console_say("Warning: ", "no run saved a delay config, so the library may never have started; see %s",
+                    stress->log_path.data);
     if (ok && report->reproductions && report->first_hit.warpgroup != ALL_WARPGROUPS)
         console_say(
             "", "A config does not hold the warpgroup: replay or reduce it with CUTRACER_DELAY_WARPGROUP_ID=%" PRId64,

@@ -86,8 +86,11 @@ def test_a_race_that_needs_no_delay(launcher):
 
 
 def test_a_config_from_a_cluster_mode_keeps_its_seeds(launcher):
-    launcher.run(*words(launcher, config(4, cluster_seed=2**32 - 1), "has 2"))
+    command = words(launcher, config(4, cluster_seed=2**32 - 1), "env > seen; has 2")
+    assert launcher.run(*command, CUTRACER_DELAY_MODE="cluster").stderr == ""
+    assert launcher.seen()["CUTRACER_DELAY_MODE"] == "cluster"
     assert launcher.read("minimal_config.json") == config(4, on={2}, cluster_seed=2**32 - 1)
+    assert "set CUTRACER_DELAY_MODE to cluster" in launcher.run(*command).stderr
 
 
 def test_the_majority_decides_and_stops_early(launcher):
@@ -143,6 +146,13 @@ def test_a_timeout_keeps_the_progress(launcher):
     done = launcher.run(*words(launcher, config(4), "has 2 || exec sleep 100"), "--timeout=1", status=1)
     assert "more than 1 s" in done.stderr
     assert launcher.read("minimal_config.json.partial") == config(4, on={2, 3})
+
+
+def test_a_resumed_search_keeps_its_progress_too(launcher):
+    partial = "minimal_config.json.partial"
+    launcher.run(*words(launcher, config(4), "has 1 || exit 2"), status=1)
+    launcher.run("reduce", "-c", partial, "-t", launcher.script("t", f"{READ}\nhas 3 || exit 2"), status=1)
+    assert launcher.read(partial) == config(4, on={3})
 
 
 def test_an_interruption_keeps_the_progress_and_tidies_up(launcher):

@@ -74,6 +74,18 @@ def test_runs_that_do_not_count_as_hits(launcher, body, misses, wanted):
     assert not launcher.exists("triggering_config.json")
 
 
+def test_a_search_in_which_the_library_never_ran_says_so(launcher):
+    assert "no run saved a delay config" in launcher.run("stress", *ONCE, "false").stderr
+    assert "Warning" not in launcher.run("stress", *ONCE, launcher.script("t", f"{DUMP}; false")).stderr
+
+
+def test_a_warning_names_the_run_and_its_status(launcher):
+    flags = ("--warpgroup-ids=2", "--not-interesting-exit-codes=1")
+    errors = launcher.run("stress", *ONCE, *flags, launcher.script("t", "exit 7")).stderr
+    assert "attempt 0 at 5 ns in warpgroup 2: the test's exit status is not among" in errors
+    assert "(it is 7)" in errors
+
+
 def test_a_timeout_ends_all_that_the_test_started(launcher):
     test = launcher.script("t", f"{DUMP}; echo so far; (trap '' TERM; exec sleep 100) & echo $! > pid; wait")
     launcher.run("stress", *ONCE, "--timeout=1", test)

@@ -26,7 +26,7 @@ FLAGS = {
     "--delay-warpgroup-id=1": "CUTRACER_DELAY_WARPGROUP_ID=1",
     "--delay-warp-mask=0xF0": "CUTRACER_DELAY_WARP_MASK=0xF0",
     "--delay-patterns=*": "CUTRACER_DELAY_PATTERNS=*",
-    "--delay-dump-path=dump.json": "CUTRACER_DELAY_DUMP_PATH={here}/dump.json",
+    "--delay-dump-path=.//./dump.json": "CUTRACER_DELAY_DUMP_PATH={here}/dump.json",
     "--delay-load-path=load.json": "CUTRACER_DELAY_LOAD_PATH={here}/load.json",
     "--cpu-callstack=auto_gil": "CUTRACER_CPU_CALLSTACK=auto_gil",
     "--channel-records=1": "CUTRACER_CHANNEL_RECORDS=1",

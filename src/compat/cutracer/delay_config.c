@@ -107,6 +107,7 @@ static bool list_points(DelayConfig *config, Value root) {
                                 value_member(entry, "on")};
             if (!value_to_uint(value_member(entry, "delay"), &point.delay_ns)) point.delay_ns = 0;
             longest = MAX(longest, point.delay_ns);
+            config->has_cluster_seeds |= value_member(entry, "cluster_seed").kind != VALUE_ABSENT;
             if (value_is_true(point.on) && !ARRAY_ADD(config->points, point)) return false;
         }
     }
@@ -132,7 +133,7 @@ bool delay_config_load(DelayConfig *config, const char *path, bool checks_schema
 }
 
 void delay_config_write(const DelayConfig *config, PointSet kept, Buffer *out) {
-    const char *copied = config->text.data;
+    const char *copied = buffer_view(&config->text).data;
     for (size_t index = 0, next = 0; index < config->points.count; index++) {
         if (next < kept.count && kept.indices[next] == index) {
             next++;

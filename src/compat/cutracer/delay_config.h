@@ -15,6 +15,7 @@ typedef struct DelayConfig {
     Buffer text;
     uint64_t delay_ns;        // the file's own, or else the longest of any point
     ARRAY(DelayPoint) points; // those that are on, in file order
+    bool has_cluster_seeds;
 } DelayConfig;
 
 // Ascending positions in DelayConfig.points.
