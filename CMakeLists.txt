@@ -57,6 +57,9 @@ set_target_properties(library PROPERTIES OUTPUT_NAME warpsight VERSION ${PROJECT
 
 add_executable(warpsight ${PROGRAM_SOURCES})
 target_link_libraries(warpsight PRIVATE core)
+# Relative, so that an installed tree can be moved.
+file(RELATIVE_PATH LIBDIR_FROM_BINDIR ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(warpsight PRIVATE LIBDIR_FROM_BINDIR="${LIBDIR_FROM_BINDIR}")
 
 # CUTracer's commands under CUTracer's name. It is not installed, since it would hide the real one.
 add_custom_command(TARGET warpsight POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpsight cutracer)

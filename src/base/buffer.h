@@ -40,7 +40,7 @@ static inline void buffer_string(Buffer *buffer, const char *string) {
 }
 
 static inline Text buffer_view(const Buffer *buffer) {
-    return (Text){buffer->data ? buffer->data : "", buffer->length};
+    return buffer->data ? (Text){buffer->data, buffer->length} : TEXT("");
 }
 
 void buffer_repeat(Buffer *buffer, const char *string, size_t times);

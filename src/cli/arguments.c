@@ -76,6 +76,7 @@ bool arguments_parse(Arguments *arguments, char **words) {
         else
             ok = word[1] == '-' ? parse_long(arguments, &words) : parse_letters(arguments, &words);
         if (!ok) return false;
+        if (command->runs_operands && arguments->operands.count) has_options = false;
     }
     if (arguments->operands.count < command->fewest_operands)
         return !usage_error(command->name, "Missing argument: %s", command->operands);

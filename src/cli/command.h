@@ -41,12 +41,14 @@ struct Command {
     const char *about;
     const Option *options[MOST_OPTION_LISTS];
     int (*run)(const Arguments *arguments);
+    bool runs_operands; // they are another program's command line, so the first of them ends our options
 };
 
 extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
     WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND, TREE_COMMAND, LINT_COMMAND, ALLOCATIONS_COMMAND,
     AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND, OPS_COMMAND, IDLE_COMMAND, CRITICAL_PATH_COMMAND, RANKS_COMMAND,
     DIFF_COMMAND;
+extern const Command TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND, COMPUTE_SANITIZER_COMMAND;
 
 // False after it has printed what is wrong.
 bool arguments_parse(Arguments *arguments, char **words);
