@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,11 @@ GENERATE = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'generate.py'
 RECIPES = {
     "training.json": ("", f"{GENERATE} training 550"),
     "training.json.gz": ("training.json", "gzip -1 < training.json"),
+    "rank.json": ("", f"{GENERATE} training 100"),
+    "ranks": (
+        "rank.json",
+        "(mkdir folder; for n in $(seq 64); do ln rank.json folder/$n.json; done; rm partial; mv folder partial)",
+    ),
     "mixed.ndjson": ("", f"{GENERATE} mixed 650000"),
     "mixed.ndjson.zst": ("mixed.ndjson", "split -C 1M --filter='zstd -9 -qc' mixed.ndjson"),
     "export.sqlite": ("", f"{GENERATE} export 600000"),
@@ -39,10 +45,26 @@ class Race:
     # A fast wrong answer must not count: these flags and this function give a figure that the peer must confirm.
     json_flags: str
     figure: Callable[[Any], float]
+    wanted: float | None = None  # the figure, if it is known without the peer
+    peer_file: str = ""
 
 
 def kernel_microseconds(result: Any) -> float:
     return float(result["tables"]["totals"][0]["kernel_ns"] / 1000)
+
+
+def operator_microseconds(result: Any) -> float:
+    return float(
+        sum(row["self_device_ns"] for row in result["tables"]["operators"] if row["name"] != "aten::copy_") / 1000
+    )
+
+
+def time_off_the_path(result: Any) -> float:
+    return float(result["tables"]["path"][0]["span_ns"] - sum(row["time_ns"] for row in result["tables"]["parts"]))
+
+
+def ranks(result: Any) -> float:
+    return float(len(result["tables"]["ranks"]))
 
 
 def records(result: Any) -> float:
@@ -65,10 +87,18 @@ RACES = [
     Race("summary", "opcode.ndjson", "./peer parse", "--json", records),
     Race("summary", "export.sqlite", "./peer scan", "--json", records),
     Race("convert -o out.json", "training.json", "warpsight summary", "", kernel_microseconds),
+    Race("analyze ops", "training.json", "./peer kernels", "--json", operator_microseconds),
+    Race("analyze critical-path", "training.json", "./peer kernels", "--json", time_off_the_path, 0),
+    Race("analyze ranks", "ranks", "warpsight analyze ranks", "--json", ranks, 64, "rank.json"),
+    Race("summary", "training.json", "warpsight summary -j 1", "--json", kernel_microseconds),
+    Race("summary", "training.json", "./duckdb kernels", "--json", kernel_microseconds),
     Race(COUNT, "mixed.ndjson", "./peer count", "--format json", counted),
+    Race(COUNT, "mixed.ndjson", "wc -l", "--format json", counted),
+    Race(COUNT, "mixed.ndjson", f"warpsight {COUNT} -j 1", "--format json", counted),
+    Race(COUNT, "mixed.ndjson", "./duckdb count", "--format json", counted),
     Race(COUNT, "opcode.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "mixed.ndjson.zst", "zstd -tq", "--format json", counted),
-    Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", observed),
+    Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", observed, WARPS),
     Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
 ]
 
@@ -81,12 +111,15 @@ def make(folder: Path, name: str) -> None:
         subprocess.run(f"{recipe} > partial && mv partial {name}", shell=True, cwd=folder, check=True)
 
 
-def check_answer(program: Path, folder: Path, race: Race) -> None:
+def peers_answer(folder: Path, race: Race) -> float:
     plain = race.file.removesuffix(".gz").removesuffix(".zst")
     mode = {".json": "kernels", ".sqlite": "scan", ".ndjson": "count"}[Path(plain).suffix]
-    wanted = (
-        WARPS if "warp-summary" in race.command else float(subprocess.check_output(["./peer", mode, plain], cwd=folder))
-    )
+    peer = "./duckdb" if race.peer.startswith("./duckdb") else "./peer"
+    return float(subprocess.check_output([peer, mode, plain], cwd=folder))
+
+
+def check_answer(program: Path, folder: Path, race: Race) -> None:
+    wanted = peers_answer(folder, race) if race.wanted is None else race.wanted
     command = [str(program), *race.command.split(), race.file, *race.json_flags.split()]
     if race.command.startswith("convert"):
         subprocess.run(command, cwd=folder, check=True)
@@ -108,13 +141,15 @@ def run_race(program: Path, folder: Path, race: Race) -> str:
     make(folder, race.file)
     check_answer(program, folder, race)
     peer = [str(program) if word == "warpsight" else word for word in race.peer.split()]
-    commands = [str(program), *race.command.split(), race.file], [*peer, race.file]
+    commands = [str(program), *race.command.split(), race.file], [*peer, race.peer_file or race.file]
     rounds = [(measure(commands[0], folder), measure(commands[1], folder)) for _ in range(ROUNDS + 1)][1:]
     ours, theirs = (statistics.median(pair[side][0] for pair in rounds) for side in (0, 1))
     share = statistics.median(own[0] / other[0] for own, other in rounds)
     memory = max(own[1] for own, _ in rounds)
-    size = (folder / race.file).stat().st_size / 1e6
-    peer_name = race.peer.replace("./peer scan", "SELECT *").replace("./peer", "simdjson")
+    path = folder / race.file
+    size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path])) / 1e6
+    peer_name = race.peer.replace("./peer scan", "SELECT *").replace("./peer", "simdjson").replace("./duckdb", "DuckDB")
+    peer_name += f" {race.peer_file}" * bool(race.peer_file)
     return (
         f"| `{race.command}` | {race.file}, {size:.0f} MB | {ours:.2f} s | {memory:.0f} MB "
         f"| `{peer_name}` | {theirs:.2f} s | {share:.2f} |"
@@ -126,6 +161,7 @@ def main(program: Path, word: str) -> None:
     folder.mkdir(exist_ok=True)
     compiler = ["c++", "-O3", "-march=native", "-std=c++17", "-pthread", "-DSIMDJSON_THREADS_ENABLED=1"]
     subprocess.run([*compiler, str(HERE / "peer.cpp"), "-lsimdjson", "-lsqlite3", "-o", "peer"], cwd=folder, check=True)
+    shutil.copy(HERE / "duckdb", folder)
     print("| Command | Input | Time | Memory | Peer | Its time | Share |\n|---|---|---|---|---|---|---|")
     for race in RACES:
         if word in f"{race.command} {race.file}":

@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import closing
 from decimal import Decimal
 
+import pytest
 from made_up_databases import figures
 
 
@@ -124,3 +125,32 @@ def test_aggregate_gives_torchtracers_tree(tool, corpus):
 def test_real_backward_ranges_find_their_forward_ones(tool, corpus):
     nodes = tool.analyze("tree", corpus / "nvprof/pytorch_lm_markers.sql", "--show-all").tables["nodes"]
     assert sum(node["calls"] for node in nodes if node["forward"]) == 108
+
+
+# Nanoseconds, from a script that uses exact decimals.
+@pytest.mark.parametrize(
+    ("name", "idle", "launches", "top_operator", "backward", "path"),
+    [
+        ("a100_alexnet", (9_796_030_000, 3_057_927_000), (98, 199_000), ("aten::copy_", 55_503_000), (0, 0), None),
+        ("h100_bert_memory", (3_179_854, 320_244), (61, 6538), ("aten::addmm", 197_598), (0, 0), (3_848_330, 15_975)),
+        ("rocm_mi250_train", (2_019_296, 6_651_230), (16, 13_039), ("aten::copy_", 38_161), (48_480, 39_360), (8_835_444, 29_801)),
+        ("vllm_graph", (0, 0), (14, 7_667_172), ("(no operator)", 10_388_482), (0, 0), (0, 25_473)),
+        ("ns_resolution", (963_007, 769_382), (6095, 77_204_724), ("aten::convolution_backward", 211_579_113), (313_693_168, 311_167_387), (2_312_704, 5_493_361)),
+    ],
+)  # fmt: skip
+def test_reference_values(tool, corpus, name, idle, launches, top_operator, backward, path):
+    trace = corpus / f"chrome/kineto_{name}.json.gz"
+    waiting, ops, walk = (tool.analyze("analyze", command, trace) for command in ("idle", "ops", "critical-path"))
+    assert waiting.rows("idle", "host_ns", "call_ns") == [idle]
+    assert waiting.rows("launches", "launches", "median_latency_ns") == [launches]
+    assert ops.rows("operators", "name", "self_device_ns")[0] == top_operator
+    assert ops.rows("backward", "device_ns", "linked_device_ns") == [backward]
+    parts = dict(walk.rows("parts", "part", "time_ns"))
+    assert path in (None, (parts["host"], parts["gap"]))
+
+
+def test_real_ranks(tool, corpus):
+    rows = tool.analyze("analyze", "ranks", corpus / "ranks").rows(
+        "ranks", "busy_ns", "wait_ns", "times_last", "unmatched"
+    )
+    assert rows == [(547_656_000, 27_158_000, 1, 6), (580_050_000, 248_000, 3, 6)]

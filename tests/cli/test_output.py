@@ -34,6 +34,11 @@ def test_one_screen(tool):
         "   total  share             calls    mean  kernel",
         "  600 us  66.7% #######         1  600 us  fill<Array<char*, 1>>",
         "  300 us  33.3% ###             1  300 us  ncclKernel",
+        "",
+        "warning [exposed-communication] Device 0 communicates for 300 us, and",
+        "  for 200 us of that, 20.0% of its span, it computes nothing.",
+        "  Overlap it with compute, or look for a rank that the others wait for.",
+        "  See `warpsight analyze ranks`.",
     ]
 
 

@@ -101,7 +101,7 @@ bool add_arithmetic(const Operators *operators, const Part *part, const DeviceTi
     if (unknown)
         table_add_note(table,
                        "No FLOPs for %lld calls: they need record_shapes=True, and convolutions and attention the "
-                       "argument values that PyTorch 2.1 and later record.",
+                       "argument values that later versions of PyTorch record with it.",
                        (long long)unknown);
     if (sheet.untimed && operators->timeline->slices.inputs.count)
         table_add_note(table, "Calls left out of the arithmetic for having no device time: %zu.", sheet.untimed);

@@ -159,7 +159,7 @@ static void describe(const Stake *stake, Buffer *out) {
                       cases.text, detail.text);
     if (stake->problem == TINY_KERNELS)
         buffer_format(
-            out, "runs %s of its %s kernels in under %s each, and launching them leaves it idle for %s, %s of its span",
+            out, "runs %s of its %s kernels in under %s each, and is idle just before them for %s, %s of its span",
             cases.text, figure_count(stake->detail).text, figure_time(TINY_KERNEL).text, time.text, share.text);
     if (stake->problem == BLOCKING_SYNC)
         buffer_format(out, "runs dry %s times because the host blocks on it, which costs up to %s, %s of its span",
@@ -187,7 +187,12 @@ static bool report(const Stake *stake, size_t row, ws_table *table, ws_result *r
     bool is_step = stake->problem == SLOW_STEP;
     Buffer message = {0}, advice = {0};
     describe(stake, &message);
-    buffer_format(&advice, "%s See `warpsight %s", ABOUT[stake->problem].remedy, ABOUT[stake->problem].command);
+    bool is_one_gap = stake->problem == HOST_BOUND && stake->detail > stake->time / 2;
+    buffer_format(&advice, "%s See `warpsight %s",
+                  is_one_gap
+                      ? "One gap makes most of it, which points to start-up or a stall rather than steady overhead."
+                      : ABOUT[stake->problem].remedy,
+                  ABOUT[stake->problem].command);
     if (is_step) buffer_format(&advice, " --step %" PRId64, stake->subject);
     buffer_string(&advice, "`.");
     TABLE_ADD(table, cell_string(ABOUT[stake->problem].code), cell_if(!is_step, cell_int(stake->subject)),

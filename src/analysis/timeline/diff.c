@@ -4,6 +4,7 @@
 
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/operators.h"
+#include "base/cxx_name.h"
 #include "base/units.h"
 #include "timeline/dependencies.h"
 
@@ -18,7 +19,7 @@ enum { NOTABLE_PERCENT = 5 };
             {"a_calls", WS_TYPE_COUNT, "calls A", COLUMN_OPTIONAL},                                                    \
             {"b_calls", WS_TYPE_COUNT, "calls B", COLUMN_OPTIONAL}, {"status", WS_TYPE_TEXT, "status", 0},             \
             {"operator", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE},                                                   \
-            {"kernel", WS_TYPE_TEXT, "kernel", COLUMN_FLEXIBLE},                                                       \
+            {"short_name", WS_TYPE_TEXT, "kernel", COLUMN_FLEXIBLE}, {"kernel", WS_TYPE_TEXT, NULL, 0},                \
     }
 #define SHOWN(title) title
 #define HIDDEN(title) NULL
@@ -111,15 +112,21 @@ static ws_table *add_changes(Ledger *ledger, const TableKind *kinds, ws_result *
     bool has_steps = ledger_has_steps(ledger);
     ws_table *table = result_add_table(result, &kinds[has_steps]);
     ledger_rank(ledger);
+    Buffer short_name = {0};
     for (size_t i = 0; i < ledger->rows.count; i++) {
         const LedgerRow *row = &ledger->rows.items[i];
         const Account *a = &row->of[0], *b = &row->of[1];
+        short_name.length = 0;
+        cxx_short_name(&short_name, row->second);
         TABLE_ADD(table, cell_change(a->time, b->time), cell_sum(a->time), cell_sum(b->time),
                   cell_if(has_steps, cell_change(a->mean, b->mean)), cell_if(has_steps, cell_sum(a->mean)),
                   cell_if(has_steps, cell_sum(b->mean)), cell_int(a->calls), cell_int(b->calls),
                   cell_string(status_of(row, has_steps)), cell_text(row->first),
+                  cell_if(row->second.length, cell_text(buffer_view(&short_name))),
                   cell_if(row->second.length, cell_text(row->second)));
     }
+    result->failed |= short_name.failed;
+    buffer_free(&short_name);
     if (!has_steps) return table;
     const Account *a = &ledger->total.of[0], *b = &ledger->total.of[1];
     table_add_note(
@@ -160,7 +167,11 @@ static void name_main_cause(const Ledger *ledger, int direction, Buffer *out) {
             direction * (has_steps ? row->of[1].mean - row->of[0].mean : row->of[1].time - row->of[0].time);
         Text name = text_is(row->first, NO_OPERATOR) && row->second.length ? row->second : row->first;
         if (change <= 0 || !name.length) continue;
-        buffer_format(out, "; the largest part, %s, is in %.*s", figure_time(change).text, TEXT_ARGS(name));
+        buffer_format(out, "; the largest part, %s, is in ", figure_time(change).text);
+        if (name.data == row->first.data)
+            buffer_text(out, name);
+        else
+            cxx_short_name(out, name);
         return;
     }
 }

@@ -1,6 +1,7 @@
 // Reducing a timeline to its ranks.
 #include "analysis/timeline/job.h"
 
+#include "base/cxx_name.h"
 #include "timeline/operator_inputs.h"
 
 // Times later than this, the year 2001, are taken to count from 1970.
@@ -47,7 +48,7 @@ static bool add_exchange(Reducer *reducer, const Activity *activity, int64_t clo
     const Timeline *timeline = reducer->timeline;
     Exchange exchange = {add_saturating(slice_start(timeline, activity->slice), clock),
                          slice_duration(timeline, activity->slice), -1, -1, -1};
-    Text name = slice_name(timeline, activity->slice), group = TEXT("");
+    Text name = {0}, group = TEXT("");
     const Collective *told = collective_of(reducer, activity->slice);
     if (!told && activity->launch != NONE) {
         if (!reducer->has_callers &&
@@ -60,6 +61,11 @@ static bool add_exchange(Reducer *reducer, const Activity *activity, int64_t clo
         exchange = (Exchange){exchange.start, exchange.duration, told->bytes, told->group_size, told->sequence};
         if (told->name != NO_NAME) name = timeline_text(timeline, told->name);
         group = timeline_text(timeline, told->group);
+    }
+    if (!name.length) {
+        reducer->scratch.length = 0;
+        cxx_short_name(&reducer->scratch, slice_name(timeline, activity->slice));
+        name = buffer_view(&reducer->scratch);
     }
     exchange.name = symbols_id(&reducer->job->names, name);
     exchange.group = symbols_id(&reducer->job->names, group);

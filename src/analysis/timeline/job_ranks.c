@@ -101,7 +101,7 @@ static void report_straggler(const Job *job, const Matches *matches, const Keyed
                   .advice = "`warpsight diff` between another rank's trace and this one's shows what takes it longer.",
                   .table = table, .row = order->items[0].index},
         "Rank %" PRId64 " arrives last at %" PRId64 " of its %" PRId64
-        " matched collectives; it waits %s, and the middle one of the others %s, which is %s of the span more.",
+        " matched collectives; it waits %s where the median rank waits %s, a difference of %s of its span.",
         rank->number, waiting.times_last, waiting.matched, figure_time(waiting.time).text, figure_time(usual).text,
         figure_share(share).text);
 }

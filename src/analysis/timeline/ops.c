@@ -24,6 +24,14 @@ static const Column BACKWARD_COLUMNS[] = {
 };
 static const TableKind BACKWARD = {"backward", "Backward", COLUMNS(BACKWARD_COLUMNS), LAYOUT_FACTS, 0};
 
+static const Column FORWARD_COLUMNS[] = {
+    {"backward_device_ns", WS_TYPE_TIME, "backward", 0}, {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+    {"total_device_ns", WS_TYPE_TIME, "forward", 0},     {"calls", WS_TYPE_COUNT, "calls", 0},
+    {"name", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE}, {"shapes", WS_TYPE_TEXT, "shapes", COLUMN_FLEXIBLE},
+};
+static const TableKind FORWARD = {"forward", "Backward device time by forward operator", COLUMNS(FORWARD_COLUMNS),
+                                  LAYOUT_GRID, 5};
+
 typedef struct Row {
     Text name, shapes;
     uint32_t shape, open;
@@ -144,6 +152,22 @@ static int longest_first(const void *left, const void *right) {
     return text_equal(a->name, b->name) ? text_compare(a->shapes, b->shapes) : text_compare(a->name, b->name);
 }
 
+static int most_backward_first(const void *left, const void *right) {
+    const Row *a = left, *b = right;
+    return a->backward_device != b->backward_device ? COMPARE(b->backward_device, a->backward_device)
+                                                    : longest_first(a, b);
+}
+
+// The operator that is charged is often a wrapper with no time of its own, far down in the main table.
+static void add_forward_operators(Tally *tally, ws_result *result) {
+    ws_table *table = result_add_table(result, &FORWARD);
+    ARRAY_SORT(tally->rows, most_backward_first);
+    for (const Row *row = tally->rows.items; row < tally->rows.items + tally->rows.count && row->backward_device; row++)
+        TABLE_ADD(table, cell_sum(row->backward_device), cell_share(row->backward_device, tally->backward_time),
+                  cell_sum(row->total_device), cell_int(row->calls), cell_text(row->name),
+                  cell_shape(&tally->shapes, row->shape));
+}
+
 static void add_notes(const Tally *tally, ws_table *table) {
     const char *no_work = why_no_device_work(tally->request->part);
     if (no_work) table_add_note(table, "%s", no_work);
@@ -178,6 +202,7 @@ static void add_tables(Tally *tally, ws_result *result) {
                       cell_int(row->calls), cell_int(row->activities), cell_text(row->name),
                       cell_shape(&tally->shapes, row->shape));
     add_notes(tally, table);
+    add_forward_operators(tally, result);
     TABLE_ADD(result_add_table(result, &BACKWARD), cell_if(has_device, cell_sum(tally->backward_time)),
               cell_if(has_device, cell_sum(tally->linked_time)));
 }

@@ -1,0 +1,89 @@
+import random
+
+import pytest
+from jobs import launched, random_job, training_step
+from made_up import chrome, header, host, kernel, ndjson, step
+
+
+def run_of(*steps, api="cudaLaunchKernel"):
+    """Each step maps kernels to their times."""
+    events = [training_step(99, 1000 * len(steps), 5)]  # the stub that a profiler ends with
+    for number, times in enumerate(steps):
+        events += [training_step(number, 1000 * number, 1000), host("op", 1000 * number, 100)]
+        for index, (name, time) in enumerate(times.items()):
+            events += launched(name, 1000 * number + 5 * index, 1000 * number + 200 * index + 10, time, api=api)
+    return events
+
+
+def diff(tool, a, b, *words, status=0):
+    return tool.analyze("diff", tool.write("a.json", chrome(a)), tool.write("b.json", chrome(b)), *words, status=status)
+
+
+def test_steps_are_compared_by_their_means(tool):
+    a = run_of({"up": 10, "shaky": 10, "gone": 3}, {"up": 12, "shaky": 20, "gone": 3})
+    b = run_of(*({"up": 50, "shaky": time, "new": 1} for time in (15, 18, 24)))
+    result = diff(tool, a, b)
+    assert result.rows("changes", "kernel", "a_ns", "b_ns", "step_change_ns", "status") == [
+        ("up", 22_000, 150_000, 39_000, "slower"),
+        ("shaky", 30_000, 57_000, 4000, "noise"),
+        ("gone", 6000, 0, -3000, "removed"),
+        ("new", 0, 3000, 1000, "added"),
+    ]
+    assert ("length of a step", 1_000_000, 1_000_000) in result.rows("parts", "part", "a_ns", "b_ns")
+    assert "from 29.0 us to 70.0 us" in result.findings["slower"]["message"]
+
+
+@pytest.mark.parametrize(("limit", "status"), [("9.9", 1), ("10", 0), ("10%", 0), ("0", 1)])
+def test_the_gate(tool, limit, status):
+    result = diff(tool, run_of({"k": 100}), run_of({"k": 110}, {"k": 110}), "--fail-over", limit, status=status)
+    assert ("regression" in result.findings) == bool(status)
+
+
+def test_the_gate_sees_longer_steps_and_lost_work(tool):
+    slow = [
+        {**event, "dur": 2000} if "Step" in event["name"] and event["dur"] == 1000 else event
+        for event in run_of({"k": 5})[1:]
+    ]
+    assert (
+        "length of a step"
+        in diff(tool, run_of({"k": 5}), slow, "--fail-over", 5, status=1).findings["regression"]["message"]
+    )
+    assert "not-comparable" in diff(tool, run_of({"k": 5}), run_of({}), "--fail-over", 5, status=1).findings
+
+
+def test_runs_without_device_work_are_compared_on_the_host(tool):
+    result = diff(tool, [host("op", 0, 10)], [host("op", 0, 20)], "--fail-over", 50, status=1)
+    assert result.rows("host_changes", "operator", "change_ns") == [("op", 10_000)]
+
+
+def test_makers_are_joined_by_operator(tool):
+    a, b = run_of({"cutlass": 10}), run_of({"Cijk": 14}, api="hipLaunchKernel")
+    assert diff(tool, a, b).rows("changes", "operator", "kernel", "change_ns") == [("op", None, 4000)]
+    assert diff(tool, a, b, "--by", "kernel").column("changes", "status") == ["added", "removed"]
+
+
+def test_a_part_of_both(tool):
+    assert diff(tool, run_of({"k": 1}, {"k": 2}), run_of({"k": 9}, {"k": 5}), "--step", 1).column(
+        "changes", "change_ns"
+    ) == [3000]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_changes_add_up(tool, seed):
+    rng = random.Random(seed)
+    a, b = random_job(rng), random_job(rng)
+    result = diff(tool, a, b)
+    summed = [1000 * sum(event["dur"] for event in events if "device" in event["args"]) for events in (a, b)]
+    parts = dict(result.rows("parts", "part", "change_ns"))
+    assert sum(result.column("changes", "change_ns")) == parts["summed device time"] == summed[1] - summed[0]
+    assert sum(parts[name] for name in ("compute", "exposed communication", "exposed memory", "idle")) == parts["span"]
+    assert set(diff(tool, a, rng.sample(a, len(a))).column("changes", "status")) == {"same"}
+
+
+def test_refusals(tool):
+    tool.write("t.json", chrome([kernel("k", 0, 1)]))
+    tool.write("k.ndjson", ndjson([header(["EXIT"]), step(0, 0)]))
+    assert "two timelines" in tool.run("diff", "t.json", "k.ndjson", status=1).stderr
+    assert "absent.json" in tool.run("diff", "t.json", "absent.json", status=1).stderr
+    for limit in ("-1", "nan", "5x", ""):
+        assert "--fail-over" in tool.run("diff", "t.json", "t.json", "--fail-over", limit, status=2).stderr

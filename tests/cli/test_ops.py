@@ -1,0 +1,131 @@
+import pytest
+from jobs import launched, training_step
+from made_up import chrome, host, kernel
+
+
+def ops(tool, events, *words):
+    return tool.analyze("analyze", "ops", tool.write("t.json", chrome(events)), *words)
+
+
+def by_name(result, *columns):
+    return {row[0]: row[1:] for row in result.rows("operators", "name", *columns)}
+
+
+def shaped(name, start, dims, values=None, types=None):
+    args = {"Input Dims": dims, "Input type": types or ["float"] * len(dims)}
+    return host(name, start, 10, **args, **({"Concrete Inputs": values} if values else {}))
+
+
+def test_work_goes_to_the_innermost_operator_and_totals_count_recursion_once(tool):
+    events = [host("outer", 0, 100), host("inner", 10, 50), host("outer", 20, 10)]
+    events += (
+        launched("k", 21, 200, 7) + launched("k", 40, 210, 5) + launched("k", 90, 220, 3) + launched("k", 150, 230, 2)
+    )
+    assert by_name(
+        ops(tool, events), "calls", "self_host_ns", "total_host_ns", "self_device_ns", "total_device_ns"
+    ) == {
+        "outer": (2, 60_000, 100_000, 10_000, 15_000),
+        "inner": (1, 40_000, 50_000, 5000, 12_000),
+        "(no operator)": (0, 0, 0, 2000, 2000),
+    }
+
+
+def test_the_external_id_counts_only_without_a_launch(tool):
+    events = [host("right", 0, 10), host("wrong", 20, 10, **{"External id": 900001})]
+    events += [*launched("k", 1, 50, 7, **{"External id": 900001}), kernel("k", 60, 3, **{"External id": 900001})]
+    assert by_name(ops(tool, events), "self_device_ns") == {"right": (7000,), "wrong": (3000,)}
+
+
+def test_ranges_stand_in_for_operators(tool):
+    result = ops(tool, [host("load", 0, 10, "user_annotation"), *launched("k", 1, 20, 4)])
+    assert by_name(result, "self_device_ns") == {"load": (4000,)}
+    assert "ranges" in result.notes
+
+
+def test_backward_time_is_charged_to_the_forward_operator(tool):
+    root = "autograd::engine::evaluate_function: "
+    events = [host("aten::mm", 0, 10, **{"Sequence number": 5}), *launched("forward", 1, 5, 2)]
+    events += [host(root + "MmBackward0", 20, 10, tid=2, **{"Sequence number": 5, "Fwd thread id": 1})]
+    events += [
+        host(root + "AccumulateGrad", 40, 10, tid=2),
+        *launched("a", 21, 30, 9, tid=2),
+        *launched("b", 41, 50, 4, tid=2),
+    ]
+    result = ops(tool, events)
+    assert result.rows("forward", "name", "backward_device_ns", "total_device_ns") == [("aten::mm", 9000, 2000)]
+    assert result.rows("backward", "device_ns", "linked_device_ns") == [(13_000, 9000)]
+
+
+def test_by_shape(tool):
+    events = [shaped("aten::relu", 0, [[2, 3]]), shaped("aten::relu", 20, [[4]]), shaped("aten::relu", 40, [[2, 3]])]
+    assert ops(tool, events).column("operators", "calls") == [3]
+    assert ops(tool, events, "--by-shape").rows("operators", "shapes", "calls") == [("[2,3]", 2), ("[4]", 1)]
+
+
+CONVOLUTION = ["", "", "", "[2, 2]", "[3, 3]", "[1, 1]", "False", "[0, 0]", "1"]
+QKV = [[2, 4, 128, 64]] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "dims", "values", "flops", "elements"),
+    [
+        ("mm", [[8, 16], [16, 4]], None, 2 * 8 * 16 * 4, 128 + 64 + 32),
+        ("addmm", [[4], [8, 16], [16, 4]], None, 2 * 8 * 16 * 4, 4 + 128 + 64 + 32),
+        ("bmm", [[3, 8, 16], [3, 16, 4]], None, 3 * 2 * 8 * 16 * 4, 3 * (128 + 64 + 32)),
+        ("convolution", [[1, 3, 224, 224], [64, 3, 7, 7], []], CONVOLUTION, 236_027_904, 150_528 + 9408 + 802_816),
+        ("_scaled_dot_product_flash_attention", QKV, ["", "", "", "0.", "False"], 4 * 8 * 128 * 128 * 64, 4 * 65_536),
+        ("_scaled_dot_product_flash_attention", QKV, ["", "", "", "0.", "True"], 2 * 8 * 128 * 128 * 64, 4 * 65_536),
+    ],
+)
+def test_arithmetic(tool, name, dims, values, flops, elements):
+    result = ops(tool, [shaped(f"aten::{name}", 0, dims, values), *launched("k", 1, 20, 4)])
+    assert result.rows("arithmetic", "flops", "bytes", "flops_per_second") == [(flops, 4 * elements, flops * 250_000)]
+
+
+def test_shapes_that_tell_nothing_give_no_figure(tool):
+    for dims in ([], [[2**62, 2**62], [2**62, 4]], [["x"], None], "text"):
+        result = ops(tool, [shaped("aten::mm", 0, dims), *launched("k", 1, 20, 4)])
+        assert result.tables["arithmetic"] == []
+        assert "No FLOPs for 1" in result.notes
+
+
+def two_steps():
+    events = [training_step(1, 0, 100), training_step(2, 100, 100), host("first", 10, 10), host("second", 110, 10)]
+    return events + launched("k", 11, 150, 7) + launched("k", 111, 160, 5, device=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        (["--step", 1], {"first": (7000,)}),
+        (["--step", "1-2"], {"first": (7000,), "second": (5000,)}),
+        (["--device", 2], {"first": (0,), "second": (5000,)}),
+        (["--start", "155us"], {"second": (5000,)}),
+        (["--start", "50us", "--end", "155us"], {"first": (7000,), "second": (0,)}),
+    ],
+)
+def test_parts(tool, words, wanted):
+    assert by_name(ops(tool, two_steps(), *words), "self_device_ns") == wanted
+
+
+@pytest.mark.parametrize("command", ["ops", "idle", "critical-path", "ranks"])
+def test_nothing_to_show_is_explained(tool, command):
+    tool.write("steps.json", chrome(two_steps()))
+    tool.write("host.json", chrome([host("op", 0, 1)]))
+    tool.write("bare.json", chrome([kernel("k", 0, 1)]))
+    assert "chosen part" in tool.analyze("analyze", command, "steps.json", "--step", 9).notes
+    assert "no device work" in tool.analyze("analyze", command, "host.json").notes
+    assert "no steps" in tool.analyze("analyze", command, "bare.json", "--step", 1).notes
+
+
+@pytest.mark.parametrize(
+    "words", [["--step", "x"], ["--step", "3-1"], ["--device", "-1"], ["--end", "0"], ["--start", "5"]]
+)
+def test_bad_parts_are_usage_errors(tool, words):
+    assert words[0] in tool.run("analyze", "ops", tool.write("t.json", chrome(two_steps())), *words, status=2).stderr
+
+
+def test_a_pipe_gives_the_same(tool):
+    text = chrome([shaped("aten::mm", 0, [[8, 16], [16, 4]]), *launched("k", 1, 20, 4)])
+    piped = tool.json("analyze", "ops", "-", "--json", stdin=text.encode())
+    assert piped["tables"] == tool.json("analyze", "ops", tool.write("t.json", text), "--json")["tables"]
