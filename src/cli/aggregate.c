@@ -46,10 +46,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command AGGREGATE_COMMAND = {"aggregate",
-                                   "CPU_DB CUDA_DB OUT",
-                                   3,
-                                   3,
-                                   "Join torchtracer's two databases into its JSON call tree",
-                                   {READING_OPTIONS},
-                                   run};
+const Command AGGREGATE_COMMAND = {
+    "aggregate",
+    "CPU_DB CUDA_DB OUT",
+    3,
+    3,
+    "Join torchtracer's two databases into its JSON call tree",
+    {READING_OPTIONS},
+    run,
+    .example = "cpu.db cuda.db tree.json",
+};

@@ -10,6 +10,15 @@ static const Option *find_option(const Command *command, Text name, char letter)
     return NULL;
 }
 
+static bool refuse_option(const Command *command, Text name) {
+    Suggestion suggestion = {name};
+    for (size_t list = 0; list < MOST_OPTION_LISTS; list++)
+        for (const Option *option = command->options[list]; option && option->name; option++)
+            if (option->help) suggestion_consider(&suggestion, text_of(option->name), option->name);
+    if (!suggestion.best) return !usage_error(command->name, "No such option: --%.*s", TEXT_ARGS(name));
+    return !usage_error(command->name, "No such option: --%.*s. Did you mean --%s?", TEXT_ARGS(name), suggestion.best);
+}
+
 static int choice_index(const Option *option, const char *value) {
     Text choices = text_of(option->value), choice;
     for (int index = 0; text_split(&choices, '|', &choice); index++)
@@ -44,7 +53,7 @@ static bool parse_long(Arguments *arguments, char ***words) {
     const char *word = **words + 2, *equals = strchr(word, '='), *command = arguments->command->name;
     Text name = equals ? text_between(word, equals) : text_of(word);
     const Option *option = find_option(arguments->command, name, 0);
-    if (!option) return !usage_error(command, "No such option: --%.*s", TEXT_ARGS(name));
+    if (!option) return refuse_option(arguments->command, name);
     if (option->type == OPTION_FLAG && equals)
         return !usage_error(command, "Option '--%s' takes no value.", option->name);
     return add_option(arguments, option, option->type == OPTION_FLAG ? "" : equals ? equals + 1 : next_word(words));

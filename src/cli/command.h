@@ -41,7 +41,8 @@ struct Command {
     const char *about;
     const Option *options[MOST_OPTION_LISTS];
     int (*run)(const Arguments *arguments);
-    bool runs_operands; // they are another program's command line, so the first of them ends our options
+    bool runs_operands;  // they are another program's command line, so the first of them ends our options
+    const char *example; // what follows the name
 };
 
 extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
@@ -70,5 +71,14 @@ static inline bool option_given(const Arguments *arguments, const char *name) {
 void help_for_command(const Command *command, Buffer *out);
 // Lists the commands whose names start with `group`.
 void help_for_group(const Command *const *commands, const char *group, Buffer *out);
+// Finds the known word that a mistyped one was most likely meant to be.
+typedef struct Suggestion {
+    Text typed;
+    const char *best; // NULL if none is close
+    size_t distance;
+} Suggestion;
+
+// Offers `name` if `spelling` is closer than all before it.
+void suggestion_consider(Suggestion *suggestion, Text spelling, const char *name);
 // Prints the problem and where to find help. Returns EXIT_USAGE.
 int usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2);

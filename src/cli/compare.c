@@ -40,10 +40,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command COMPARE_COMMAND = {"compare",
-                                 "TEXT_TRACE NDJSON_TRACE",
-                                 2,
-                                 2,
-                                 "Check that a text trace and an NDJSON trace hold the same records",
-                                 {OPTIONS, READING_OPTIONS},
-                                 run};
+const Command COMPARE_COMMAND = {
+    "compare",
+    "TEXT_TRACE NDJSON_TRACE",
+    2,
+    2,
+    "Check that a text trace and an NDJSON trace hold the same records",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "kernel.log kernel.ndjson",
+};

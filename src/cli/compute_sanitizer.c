@@ -107,5 +107,13 @@ static int run(const Arguments *arguments) {
 }
 
 const Command COMPUTE_SANITIZER_COMMAND = {
-    NAME, "-- COMMAND...",      1, SIZE_MAX, "Run a CUDA program under NVIDIA's Compute Sanitizer", {OPTIONS},
-    run,  .runs_operands = true};
+    NAME,
+    "-- COMMAND...",
+    1,
+    SIZE_MAX,
+    "Run a CUDA program under NVIDIA's Compute Sanitizer",
+    {OPTIONS},
+    run,
+    .runs_operands = true,
+    .example = "--tool memcheck -- ./app",
+};

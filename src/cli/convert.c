@@ -90,5 +90,12 @@ static int run(const Arguments *arguments) {
 }
 
 const Command CONVERT_COMMAND = {
-    "convert", "TRACE... -o FILE", 0, SIZE_MAX, "Rewrite, repair, cut or merge traces", {OPTIONS, READING_OPTIONS},
-    run};
+    "convert",
+    "TRACE... -o FILE",
+    0,
+    SIZE_MAX,
+    "Rewrite, repair, cut or merge traces",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "trace.json --step 1 -o piece.json.gz",
+};

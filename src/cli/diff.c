@@ -47,10 +47,13 @@ static int run(const Arguments *arguments) {
     return run_joint_analysis(arguments, options, compare);
 }
 
-const Command DIFF_COMMAND = {"diff",
-                              "A B",
-                              2,
-                              2,
-                              "Show what changed from one run to another",
-                              {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
-                              run};
+const Command DIFF_COMMAND = {
+    "diff",
+    "A B",
+    2,
+    2,
+    "Show what changed from one run to another",
+    {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "before.json after.json --fail-over 5",
+};

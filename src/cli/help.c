@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 
-enum { HELP_COLUMN = 30 };
+enum { HELP_COLUMN = 30, HELP_WIDTH = 100 };
 
 // A link to the program shows its own name.
 #define PROGRAM program_invocation_short_name
@@ -12,7 +12,15 @@ static void add_explained(Buffer *out, size_t line_start, const char *explanatio
     size_t used = out->length - line_start;
     if (used + 2 > HELP_COLUMN) buffer_char(out, '\n');
     buffer_repeat(out, " ", used + 2 > HELP_COLUMN ? HELP_COLUMN : HELP_COLUMN - used);
-    buffer_format(out, "%s\n", explanation);
+    size_t column = HELP_COLUMN;
+    for (Text rest = text_of(explanation), word; text_split(&rest, ' ', &word); column += word.length + 1) {
+        if (column > HELP_COLUMN && column + word.length > HELP_WIDTH) {
+            buffer_format(out, "\n%*s", HELP_COLUMN, "");
+            column = HELP_COLUMN;
+        }
+        buffer_format(out, "%s%.*s", column > HELP_COLUMN ? " " : "", TEXT_ARGS(word));
+    }
+    buffer_char(out, '\n');
 }
 
 static void add_option(Buffer *out, const Option *option) {
@@ -30,11 +38,12 @@ void help_for_command(const Command *command, Buffer *out) {
         for (const Option *option = command->options[list]; option && option->name; option++)
             if (option->help) add_option(out, option);
     add_option(out, &(Option){"help", 'h', OPTION_FLAG, NULL, "Show this help"});
+    if (command->example) buffer_format(out, "\nExample:\n  %s %s %s\n", PROGRAM, command->name, command->example);
 }
 
 void help_for_group(const Command *const *commands, const char *group, Buffer *out) {
     buffer_format(out, "Usage: %s %s%sCOMMAND [OPTIONS] ...\n\n", PROGRAM, group, *group ? " " : "");
-    if (!*group) buffer_string(out, "Reads GPU traces and tells why a job is slow, wrong or hung.\n\n");
+    if (!*group) buffer_string(out, "Records and reads GPU traces, and tells why a job is slow, wrong or hung.\n\n");
     buffer_string(out, "Commands:\n");
     for (; *commands; commands++) {
         size_t line_start = out->length;

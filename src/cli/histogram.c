@@ -46,10 +46,13 @@ static int run(const Arguments *arguments) {
     return run_analysis(arguments, (AnalysisRun){"histogram", .show = show});
 }
 
-const Command HISTOGRAM_COMMAND = {"analyze histogram",
-                                   "TRACE...",
-                                   1,
-                                   SIZE_MAX,
-                                   "Count each warp's instructions between its reads of the clock",
-                                   {RESULT_OPTIONS, OPTIONS, READING_OPTIONS},
-                                   run};
+const Command HISTOGRAM_COMMAND = {
+    "analyze histogram",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Count each warp's instructions between its reads of the clock",
+    {RESULT_OPTIONS, OPTIONS, READING_OPTIONS},
+    run,
+    .example = "kernel.ndjson --csv regions",
+};

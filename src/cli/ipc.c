@@ -133,10 +133,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command IPC_COMMAND = {"ipc",
-                             "",
-                             0,
-                             0,
-                             "Join Proton's cycles with a histogram's counts: instructions per cycle",
-                             {OPTIONS, READING_OPTIONS},
-                             run};
+const Command IPC_COMMAND = {
+    "ipc",
+    "",
+    0,
+    0,
+    "Join Proton's cycles with a histogram's counts: instructions per cycle",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "--chrome-trace proton.chrome_trace --output cycles.csv",
+};

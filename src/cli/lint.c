@@ -34,10 +34,13 @@ static int run(const Arguments *arguments) {
     return run_analysis(arguments, (AnalysisRun){"lint", .options = options, .show = show});
 }
 
-const Command LINT_COMMAND = {"lint",
-                              "TRACE...",
-                              1,
-                              SIZE_MAX,
-                              "Check a timeline's structure, order and allocations",
-                              {OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
-                              run};
+const Command LINT_COMMAND = {
+    "lint",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Check a timeline's structure, order and allocations",
+    {OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "trace.json --nvml smi.csv",
+};

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/inputs.h"
 
@@ -46,6 +47,20 @@ static int run(const Command *command, char **words) {
     return status;
 }
 
+// Either word of a name can be the one that was typed, and a group's name leads to its list.
+static int refuse_command(const char *group, const char *word) {
+    Suggestion suggestion = {text_of(word)};
+    for (const Command *const *command = COMMANDS; *command; command++) {
+        const char *name = (*command)->name, *space = strchr(name, ' ');
+        suggestion_consider(&suggestion, text_of(space ? space + 1 : name), name);
+    }
+    if (!*group) suggestion_consider(&suggestion, TEXT("analyze"), "analyze");
+    if (suggestion.best) return usage_error(group, "No such command: %s. Did you mean '%s'?", word, suggestion.best);
+    if (!*group && !access(word, F_OK))
+        return usage_error(group, "No such command: %s. Did you mean 'summary %s'?", word, word);
+    return usage_error(group, "No such %s: %s", *word == '-' ? "option" : "command", word);
+}
+
 // `word` comes where a command of `group` was expected.
 static int answer_without_command(const char *group, const char *word) {
     Buffer text = {0};
@@ -54,7 +69,7 @@ static int answer_without_command(const char *group, const char *word) {
         return print_and_free(&text);
     }
     if (word && strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "help") != 0)
-        return usage_error(group, "No such %s: %s", *word == '-' ? "option" : "command", word);
+        return refuse_command(group, word);
     help_for_group(COMMANDS, group, &text);
     int status = print_and_free(&text);
     return word ? status : EXIT_USAGE;
@@ -71,9 +86,12 @@ int main(int argc, char **argv) {
         words[0] = words[1];
         words[1] = flag;
     }
+    bool asks_for_help = *words && words[1] && !strcmp(*words, "help");
+    words += asks_for_help;
     for (const Command *const *command = COMMANDS; *command; command++) {
         size_t count = match((*command)->name, words);
-        if (count) return run(*command, words + count);
+        if (count) return run(*command, asks_for_help ? (char *[]){"--help", NULL} : words + count);
     }
-    return *words && is_group(*words) ? answer_without_command(words[0], words[1]) : answer_without_command("", *words);
+    return *words && is_group(*words) ? answer_without_command(words[0], asks_for_help ? "help" : words[1])
+                                      : answer_without_command("", *words);
 }

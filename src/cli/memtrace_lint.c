@@ -83,4 +83,12 @@ static int run(const Arguments *arguments) {
 }
 
 const Command MEMTRACE_LINT_COMMAND = {
-    "gpu-memtrace-lint", "", 0, 0, "Run apr's three strict checks on a GPU memory trace", {OPTIONS}, run};
+    "gpu-memtrace-lint",
+    "",
+    0,
+    0,
+    "Run apr's three strict checks on a GPU memory trace",
+    {OPTIONS},
+    run,
+    .example = "--trace-file memory.json --json",
+};

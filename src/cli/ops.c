@@ -12,10 +12,13 @@ static int run(const Arguments *arguments) {
         (AnalysisRun){"ops", .options.flags = option_given(arguments, "by-shape") ? WS_ANALYZE_BY_SHAPE : 0});
 }
 
-const Command OPS_COMMAND = {"analyze ops",
-                             "TRACE...",
-                             1,
-                             SIZE_MAX,
-                             "Show host and device time by operator",
-                             {OPTIONS, PART_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
-                             run};
+const Command OPS_COMMAND = {
+    "analyze ops",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Show host and device time by operator",
+    {OPTIONS, PART_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "trace.json --by-shape --step 1",
+};

@@ -100,5 +100,12 @@ static int run(const Arguments *arguments) {
 }
 
 const Command QUERY_COMMAND = {
-    "query", "TRACE...", 1, SIZE_MAX, "Filter, group and count a trace's records or events", {OPTIONS, READING_OPTIONS},
-    run};
+    "query",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Filter, group and count a trace's records or events",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "kernel.ndjson -f 'sass~^LDG' -g warp --count",
+};

@@ -44,10 +44,13 @@ static int run(const Arguments *arguments) {
     return run_joint_analysis(arguments, (ws_analyze_options){0}, compare);
 }
 
-const Command RANKS_COMMAND = {"analyze ranks",
-                               "FOLDER | TRACE...",
-                               1,
-                               SIZE_MAX,
-                               "Compare the ranks of a job, and find the one that the others wait for",
-                               {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
-                               run};
+const Command RANKS_COMMAND = {
+    "analyze ranks",
+    "FOLDER | TRACE...",
+    1,
+    SIZE_MAX,
+    "Compare the ranks of a job, and find the one that the others wait for",
+    {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "traces/",
+};

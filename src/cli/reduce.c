@@ -219,4 +219,12 @@ static int run(const Arguments *arguments) {
 }
 
 const Command REDUCE_COMMAND = {
-    "reduce", "", 0, 0, "Find the few delays of a delay config that a race needs", {OPTIONS, INJECTION_OPTIONS}, run};
+    "reduce",
+    "",
+    0,
+    0,
+    "Find the few delays of a delay config that a race needs",
+    {OPTIONS, INJECTION_OPTIONS},
+    run,
+    .example = "-k matmul -c delay_config.json -t ./test.sh -s bisect",
+};

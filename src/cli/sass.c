@@ -73,4 +73,6 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command SASS_COMMAND = {"sass", "CUBIN", 1, 1, "Disassemble a cubin with nvdisasm", {OPTIONS}, run};
+const Command SASS_COMMAND = {
+    "sass", "CUBIN", 1, 1, "Disassemble a cubin with nvdisasm", {OPTIONS}, run, .example = "kernel.cubin --stdout",
+};

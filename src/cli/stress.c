@@ -260,11 +260,14 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command STRESS_COMMAND = {"stress",
-                                "-- TEST...",
-                                1,
-                                SIZE_MAX,
-                                "Search for random delays under which a race shows, which the test says by exiting 0",
-                                {OPTIONS, INJECTION_OPTIONS},
-                                run,
-                                .runs_operands = true};
+const Command STRESS_COMMAND = {
+    "stress",
+    "-- TEST...",
+    1,
+    SIZE_MAX,
+    "Search for random delays under which a race shows, which the test says by exiting 0",
+    {OPTIONS, INJECTION_OPTIONS},
+    run,
+    .runs_operands = true,
+    .example = "-k matmul -o hunt -- ./test.sh",
+};

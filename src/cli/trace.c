@@ -188,11 +188,14 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command TRACE_COMMAND = {"trace",
-                               "-- COMMAND...",
-                               1,
-                               SIZE_MAX,
-                               "Run a CUDA program and record what each warp executes",
-                               {OPTIONS, INJECTION_OPTIONS, DELAY_OPTIONS},
-                               run,
-                               .runs_operands = true};
+const Command TRACE_COMMAND = {
+    "trace",
+    "-- COMMAND...",
+    1,
+    SIZE_MAX,
+    "Run a CUDA program and record what each warp executes",
+    {OPTIONS, INJECTION_OPTIONS, DELAY_OPTIONS},
+    run,
+    .runs_operands = true,
+    .example = "-i reg_trace -k matmul -o traces -- python train.py",
+};

@@ -11,10 +11,13 @@ static int run(const Arguments *arguments) {
         (AnalysisRun){"tree", .options.flags = option_given(arguments, "show-all") ? WS_ANALYZE_SHOW_ALL : 0});
 }
 
-const Command TREE_COMMAND = {"tree",
-                              "TRACE...",
-                              1,
-                              SIZE_MAX,
-                              "Show the merged call tree, from Python frames down to kernels",
-                              {OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
-                              run};
+const Command TREE_COMMAND = {
+    "tree",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Show the merged call tree, from Python frames down to kernels",
+    {OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "trace.json --show-all",
+};

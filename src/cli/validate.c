@@ -102,10 +102,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command VALIDATE_COMMAND = {"validate",
-                                  "FILE...",
-                                  0,
-                                  SIZE_MAX,
-                                  "Check an instruction trace or a delay config against its schemas",
-                                  {OPTIONS, READING_OPTIONS},
-                                  run};
+const Command VALIDATE_COMMAND = {
+    "validate",
+    "FILE...",
+    0,
+    SIZE_MAX,
+    "Check an instruction trace or a delay config against its schemas",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "kernel.ndjson --deep",
+};

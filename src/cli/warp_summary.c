@@ -81,5 +81,12 @@ static int run(const Arguments *arguments) {
 }
 
 const Command WARP_SUMMARY_COMMAND = {
-    "analyze warp-summary",     "TRACE...", 1, SIZE_MAX, "Show which warps completed, are in progress or never ran",
-    {OPTIONS, READING_OPTIONS}, run};
+    "analyze warp-summary",
+    "TRACE...",
+    1,
+    SIZE_MAX,
+    "Show which warps completed, are in progress or never ran",
+    {OPTIONS, READING_OPTIONS},
+    run,
+    .example = "kernel.ndjson",
+};

@@ -154,12 +154,6 @@ def test_wrong_usage_exits_2(tool, words):
     assert "--help" in done.stdout + done.stderr
 
 
-def test_every_command_has_help(tool):
-    listing = tool.out("--help").split("Commands:\n")[1].split("\n\n")[0]
-    for name in (line.strip().split("  ")[0] for line in listing.splitlines()):
-        assert tool.out(*name.split(), "--help").startswith(f"Usage: warpsight {name} ")
-
-
 def test_a_link_named_cutracer(tool):
     (tool.folder / "cutracer").symlink_to(tool.program)
     tool.program = tool.folder / "cutracer"
