@@ -1,0 +1,27 @@
+add_library(fuzz_targets OBJECT targets.c)
+target_link_libraries(fuzz_targets PUBLIC core)
+# The program's own entry, under a name that a target can call.
+add_library(fuzz_entry OBJECT ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+target_link_libraries(fuzz_entry PRIVATE core)
+target_compile_definitions(fuzz_entry PRIVATE main=program_main)
+target_compile_options(fuzz_entry PRIVATE -Wno-missing-prototypes)
+
+if(WARPSIGHT_SANITIZE MATCHES "fuzzer-no-link")
+  add_executable(fuzz libfuzzer.c)
+  target_link_libraries(fuzz PRIVATE fuzz_targets fuzz_entry commands core -fsanitize=fuzzer)
+  return()
+endif()
+
+# Only a sanitizer shows most faults, so other builds do not pay for the link.
+add_executable(fuzz_replay EXCLUDE_FROM_ALL replay.c)
+target_link_libraries(fuzz_replay PRIVATE fuzz_targets fuzz_entry commands core)
+if(NOT WARPSIGHT_SANITIZE MATCHES "address")
+  set_target_properties(fuzz_targets fuzz_entry PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+set_target_properties(fuzz_replay PROPERTIES EXCLUDE_FROM_ALL OFF)
+file(GLOB TARGET_NAMES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cases cases/*)
+foreach(name ${TARGET_NAMES})
+  file(GLOB cases CONFIGURE_DEPENDS cases/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_replay ${name} ${cases} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()

@@ -1,0 +1,149 @@
+// Each target runs the program's own commands on the input, in this process, so that all that follows a parser is
+// tried with it.
+#include "targets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "json/scan.h"
+
+#define TIMELINE "=summary @ --json", "summary @", "tree @", "analyze allocations @", "lint @"
+#define INSTRUCTIONS "=summary @ --json", "summary @", "analyze histogram @", "diff @ @"
+#define ENTRIES                                                                                                        \
+    "=query @ -a --format ndjson", "query @ -g warp", "analyze warp-summary @", "convert @ -o - --to text",            \
+        "convert @ -o - --to ndjson"
+
+static void check_scanners(Text input);
+static void use_as_filter(Text input);
+
+static const Target TARGETS[] = {
+    {"json", .check = check_scanners, .commands = {"gpu-memtrace-lint --trace-file @", "validate @ --format json"}},
+    {"chrome",
+     "chrome",
+     {TIMELINE, "analyze ops @ --by-shape", "analyze idle @ --step 1", "analyze critical-path @", "analyze ranks @",
+      "diff @ @", "=convert @ -o - --to chrome", "convert @ @ -o - --to chrome --start 1us", "query @ -g name"}},
+    {"ndjson", "cutracer", {INSTRUCTIONS, ENTRIES, "=validate @ --format json --deep --json"}},
+    {"text", "cutracer-text", {INSTRUCTIONS, ENTRIES, "=validate @ --format text --deep --json"}},
+    {"ascend", "ascend-log", {TIMELINE, "convert @ -o - --to chrome"}},
+    {"pickle", "snapshot", {TIMELINE, "convert @ -o - --to chrome"}},
+    {"saved-tree", "torchtracer-tree", {TIMELINE}},
+    {"ranks", "warpsight-ranks", {"analyze ranks @"}},
+    {"filter", .check = use_as_filter},
+    {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",
+                         "ipc --chrome-trace fuzz/inputs/proton.json --cutracer-trace fuzz/inputs/hist.csv "
+                         "--cutracer-log @ --kernel-hash 7fa --output -"}},
+    {0},
+};
+
+int program_main(int argc, char **argv);
+
+static void require(bool holds, const char *what) {
+    if (holds) return;
+    // A fuzzer keeps the input that led here.
+    fprintf(stderr, "Fault: %s\n", what);
+    abort();
+}
+
+static void rewrite(int descriptor, Text text) {
+    require(!ftruncate(descriptor, 0) && pwrite(descriptor, text.data, text.length, 0) == (ssize_t)text.length &&
+                !lseek(descriptor, 0, SEEK_SET),
+            "cannot write");
+}
+
+// Appends what it prints. `words` ends with NULL.
+static int run_words(char **words, Buffer *printed) {
+    int count = 0;
+    while (words[count])
+        count++;
+    rewrite(STDOUT_FILENO, TEXT(""));
+    int status = program_main(count, words);
+    size_t length = (size_t)lseek(STDOUT_FILENO, 0, SEEK_END);
+    require(buffer_reserve(printed, length) && pread(STDOUT_FILENO, printed->data, length, 0) == (ssize_t)length,
+            "cannot read");
+    printed->length = length;
+    require(buffer_seal(printed), "out of memory");
+    return status;
+}
+
+static int run_line(const char *command, const char *more, const char *path, Buffer *printed) {
+    enum { MOST_WORDS = 24 };
+    char line[256], *words[MOST_WORDS] = {"warpsight"}, *rest = line;
+    snprintf(line, sizeof line, "%s%s", command, more);
+    for (size_t i = 1; rest; i++) {
+        words[i] = strsep(&rest, " ");
+        if (!strcmp(words[i], "@")) words[i] = (char *)path;
+    }
+    return run_words(words, printed);
+}
+
+static void run_command(const char *command, const char *path) {
+    bool must_agree = *command == '=';
+    Buffer usual = {0}, split = {0};
+    int status = run_line(command + must_agree, "", path, &usual);
+    require(status <= 1, "a target's command line is wrong");
+    if (!status && text_ends(text_of(command), "--json"))
+        require(value_parse(buffer_view(&usual)).kind, "the output is not JSON");
+    if (must_agree)
+        require(run_line(command + 1, " -j 1 --no-simd --chunk-bytes 37", path, &split) == status &&
+                    (status || text_equal(buffer_view(&usual), buffer_view(&split))),
+                "the answer depends on how the input is split or scanned");
+    buffer_free(&usual);
+    buffer_free(&split);
+}
+
+static void check_scanners(Text input) {
+    Buffer text = {0};
+    buffer_text(&text, input);
+    require(buffer_seal(&text), "out of memory");
+    Scanner portable = scanner_make(true, false), fastest = scanner_make(false, false);
+    portable.end = fastest.end = text.data + text.length;
+    Value value;
+    const char *after = scan_value(&portable, text.data, &value);
+    require(after == scan_value(&fastest, text.data, &value) &&
+                (after || (portable.fault == fastest.fault && portable.fault_at == fastest.fault_at)),
+            "the scanners disagree");
+    buffer_free(&text);
+}
+
+static void use_as_filter(Text input) {
+    Buffer printed = {0};
+    char *filter = strndup(input.data, input.length);
+    run_words((char *[]){"warpsight", "query", "fuzz/inputs/kernel.ndjson", "-j", "1", "-f", filter, NULL}, &printed);
+    free(filter);
+    buffer_free(&printed);
+}
+
+static bool has_format(const char *path, const char *format) {
+    ws_trace *trace = ws_trace_open(path, NULL, NULL);
+    bool has_it = trace && !strcmp(ws_trace_format(trace), format);
+    ws_trace_close(trace);
+    return has_it;
+}
+
+const Target *target_named(const char *name) {
+    const Target *target = TARGETS;
+    while (target->name && strcmp(target->name, name) != 0)
+        target++;
+    require(target->name, "no target has that name");
+    return target;
+}
+
+bool target_run(const Target *target, Text input) {
+    static int file = -1;
+    static char path[32];
+    if (file < 0) {
+        file = memfd_create("input", 0);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+        // No input may make a command start another program.
+        require(file >= 0 && dup2(memfd_create("output", 0), STDOUT_FILENO) >= 0 && !setenv("PATH", "/nowhere", 1),
+                "cannot set up");
+    }
+    rewrite(file, input);
+    if (target->format && !has_format(path, target->format)) return false;
+    if (target->check) target->check(input);
+    for (const char *const *command = target->commands; *command; command++)
+        run_command(*command, path);
+    return true;
+}
