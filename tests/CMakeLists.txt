@@ -16,6 +16,12 @@ foreach(source ${UNIT_TESTS})
 endforeach()
 set_tests_properties(test_pipeline test_api_any_split PROPERTIES LABELS threads)
 
+# Sanitizers have allocators of their own, and need more address space than the tests of limits allow.
+if(NOT WARPSIGHT_SANITIZE)
+  add_library(failing_allocator MODULE unit/failing_allocator.c)
+  set_target_properties(failing_allocator PROPERTIES C_VISIBILITY_PRESET default INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+endif()
+
 add_library(core_archive STATIC)
 target_link_libraries(core_archive PUBLIC core)
 
@@ -29,6 +35,9 @@ foreach(candidate /usr/bin/python3 python3)
 endforeach()
 
 file(GLOB CLI_TESTS CONFIGURE_DEPENDS cli/test_*.py)
+if(WARPSIGHT_SANITIZE)
+  list(FILTER CLI_TESTS EXCLUDE REGEX "test_scarcity")
+endif()
 foreach(source ${CLI_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cli_${name} COMMAND ${PYTHON} -B -m pytest ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -5,7 +5,9 @@
 
 bool buffer_grow(Buffer *buffer, size_t extra) {
     char *grown = NULL;
-    size_t capacity = MAX(buffer->length + extra + 1, buffer->capacity * 2);
+    // Doubling a large buffer would meet a cap on memory long before its content does.
+    size_t step = buffer->capacity < 64 << 20 ? buffer->capacity : buffer->capacity / 4,
+           capacity = MAX(buffer->length + extra + 1, buffer->capacity + step);
     if (!buffer->failed && extra < SIZE_MAX / 4) grown = realloc(buffer->data, capacity + PADDING);
     if (!grown) {
         buffer->failed = true;

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -128,4 +129,17 @@ bool progress_update(void *context, uint64_t done, uint64_t total) {
 void progress_end(Progress *progress) {
     if (progress->is_shown) fputs("\r\x1b[K", stderr);
     progress->is_shown = false;
+}
+
+static void on_interrupt(int number) {
+    static const char CLEAR[] = "\r\x1b[K", WORDS[] = "Error: interrupted\n";
+    if (isatty(STDERR_FILENO)) (void)!write(STDERR_FILENO, CLEAR, sizeof CLEAR - 1);
+    (void)!write(STDERR_FILENO, WORDS, sizeof WORDS - 1);
+    raise(number);
+}
+
+void console_report_interrupts(void) {
+    struct sigaction before;
+    if (!sigaction(SIGINT, NULL, &before) && before.sa_handler == SIG_DFL)
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND}, NULL);
 }

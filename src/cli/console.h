@@ -13,6 +13,9 @@ int console_no_memory(void);
 void console_warning(const char *path, const char *message);
 void console_damage(const char *path, const Damage *damage);
 
+// From now on Ctrl-C says so, and then ends the process as it would have.
+void console_report_interrupts(void);
+
 // Sets width, colour and character set for text that goes to standard output, or else to a file.
 void console_fit(ws_render_options *options, bool is_standard_output);
 

@@ -47,7 +47,8 @@ static int write_loaded(Inputs *inputs, ws_trace *trace, Target target, Output *
 static int write_by_way_of_chrome(Inputs *inputs, ChromeJob *job, Target target, Output *output) {
     ws_error error = {WS_OK};
     Buffer path = {0};
-    Output *chrome = temporary_create(&path, &error) ? output_open(path.data, (OutputOptions){0}, &error) : NULL;
+    if (temporary_create(&path, &error)) temporary_hide(&path);
+    Output *chrome = error.status == WS_OK ? output_open(path.data, (OutputOptions){0}, &error) : NULL;
     int status = chrome ? finish_output(chrome, write_chrome(inputs, job, chrome)) : console_error(&error);
     ws_trace *trace = status == EXIT_RAN ? ws_trace_open(path.data, &inputs->options, &error) : NULL;
     if (status == EXIT_RAN) status = trace ? write_loaded(inputs, trace, target, output, false) : console_error(&error);

@@ -40,6 +40,7 @@ static int run(const Command *command, char **words) {
     Buffer help = {0};
     int status = EXIT_USAGE;
     if (arguments_parse(&arguments, words)) {
+        if (!command->runs_operands) console_report_interrupts();
         if (arguments.wants_help) help_for_command(command, &help);
         status = arguments.wants_help ? print_and_free(&help) : command->run(&arguments);
     }

@@ -127,13 +127,15 @@ static void add_events(Builder *builder, ws_trace *trace) {
     source_close(source);
 }
 
-static bool build(ws_trace *trace, const Timeline *timeline, const char *path, ws_error *error) {
+static bool build(ws_trace *trace, const Timeline *timeline, Buffer *path, ws_error *error) {
     Builder builder = {.error = error};
     char ending[128];
     snprintf(ending, sizeof ending, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", EVENT_DATABASE_ID,
              EVENT_DATABASE_VERSION);
-    if (check(&builder, sqlite3_open_v2(path, &builder.handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)) &&
-        check(&builder, sqlite3_exec(builder.handle, SCHEMA, NULL, NULL, NULL))) {
+    bool is_open = check(
+        &builder, sqlite3_open_v2(path->data, &builder.handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    temporary_hide(path); // without a journal, SQLite has no more use for the name
+    if (is_open && check(&builder, sqlite3_exec(builder.handle, SCHEMA, NULL, NULL, NULL))) {
         add_slices(&builder, timeline);
         add_samples(&builder, timeline);
         add_events(&builder, trace);
@@ -150,9 +152,8 @@ bool sqlite_write(ws_trace *trace, Output *output, ws_error *error) {
     if (!timeline || !timeline_nesting(timeline)) return fail_memory(error);
     Buffer path = {0}, bytes = {0};
     Damage none = {0};
-    Source *source = temporary_create(&path, error) && build(trace, timeline, path.data, error)
-                         ? source_open(path.data, error)
-                         : NULL;
+    Source *source =
+        temporary_create(&path, error) && build(trace, timeline, &path, error) ? source_open(path.data, error) : NULL;
     temporary_remove(&path);
     while (source && source_append(source, &bytes, &none, error) && output_write(output, buffer_view(&bytes)))
         bytes.length = 0;

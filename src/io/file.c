@@ -8,12 +8,20 @@
 
 enum { STOP_CHECK_MS = 50, PIPE_BYTES = 1 << 20 };
 
+// What was read before may belong to the old content or the new, so no part of it can be trusted.
+static void refuse_if_shrunk(const FileStream *file, ws_error *error) {
+    struct stat now;
+    if (file->is_regular && !fstat(file->descriptor, &now) && (uint64_t)now.st_size < file->start + file->size)
+        error_set(error, WS_ERROR_IO, "the file shrank while it was being read; try again once it is written");
+}
+
 size_t file_stream_read_at(FileStream *file, uint64_t offset, char *into, size_t size, ws_error *error) {
     size_t done = 0;
     while (done < size) {
         ssize_t got = pread(file->descriptor, into + done, size - done, (off_t)(file->start + offset + done));
         if (got < 0 && errno == EINTR) continue;
         if (got < 0) fail_system(error, errno, "cannot read");
+        if (!got) refuse_if_shrunk(file, error);
         if (got <= 0) break;
         done += (size_t)got;
     }
@@ -30,6 +38,7 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
     while (!atomic_load(&file->stopping)) {
         if (file_stream_is_idle(file, STOP_CHECK_MS)) continue;
         ssize_t got = read(file->descriptor, into, size);
+        if (!got) refuse_if_shrunk(file, &report->error);
         if (got >= 0) return (size_t)got;
         if (errno == EINTR || errno == EAGAIN) continue;
         fail_system(&report->error, errno, "cannot read");

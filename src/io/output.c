@@ -113,8 +113,8 @@ static bool name_temporary(Output *output) {
 static bool open_path(Output *output, const char *path) {
     struct stat old;
     bool exists = !stat(path, &old);
-    if (exists && !S_ISREG(old.st_mode)) {
-        output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    if (exists && (!S_ISREG(old.st_mode) || !old.st_nlink)) {
+        output->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
         return output->descriptor >= 0 || note_failure(output, errno);
     }
     output->target = exists ? realpath(path, NULL) : strdup(path);

@@ -17,7 +17,7 @@ typedef struct OutputOptions {
 // What the end of a file's name asks for. `stem`, if given, receives the name without that ending.
 Compression compression_of_name(const char *path, Text *stem);
 
-// NULL or "-" is standard output. A path that is not a regular file, such as a named pipe, is written in place.
+// NULL or "-" is standard output. A path that is a pipe, a device or a file without a name is written in place.
 Output *output_open(const char *path, OutputOptions options, ws_error *error);
 // A failure is remembered, and later writes do nothing.
 bool output_write(Output *output, Text text);

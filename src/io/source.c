@@ -148,8 +148,13 @@ bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error
 }
 
 bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) {
+    enum { MOST_UNPACKED_MIB = 1000 };
+    // A small compressed file can stand for any amount of text.
     while (source_append(source, text, damage, error))
-        continue;
+        if (source->compression && text->length > (size_t)MOST_UNPACKED_MIB << 20)
+            return FAIL(error, WS_ERROR_LIMIT,
+                        "this format is read whole, and unpacks to more than the limit of %d MiB; decompress it first",
+                        MOST_UNPACKED_MIB);
     return error->status == WS_OK;
 }
 

@@ -1,8 +1,11 @@
 #include "io/temporary.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define OWN_DESCRIPTORS "/proc/self/fd/"
 
 bool fail_temporary(ws_error *error) {
     return fail_system(error, errno, "cannot use a temporary file (TMPDIR chooses the folder)");
@@ -17,9 +20,28 @@ bool temporary_create(Buffer *path, ws_error *error) {
     return fail_temporary(error);
 }
 
+void temporary_hide(Buffer *path) {
+    int descriptor = access(OWN_DESCRIPTORS, X_OK) ? -1 : open(path->data, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    Buffer hidden = {0};
+    buffer_format(&hidden, OWN_DESCRIPTORS "%d", descriptor);
+    if (buffer_seal(&hidden)) {
+        temporary_remove(path);
+        *path = hidden;
+    } else {
+        close(descriptor);
+        buffer_free(&hidden);
+    }
+}
+
 void temporary_remove(Buffer *path) {
     int cause = errno;
-    if (path->length) unlink(path->data);
+    Text name = buffer_view(path);
+    int64_t descriptor;
+    if (text_skip(&name, OWN_DESCRIPTORS) && text_to_int(name, &descriptor))
+        close((int)descriptor);
+    else if (path->length)
+        unlink(path->data);
     buffer_free(path);
     errno = cause;
 }

@@ -47,7 +47,23 @@ static void advance(Nesting *nesting, const Timeline *timeline, Stack *open, int
     *now = until;
 }
 
+static bool add_leaps(Nesting *nesting, const Timeline *timeline) {
+    if (!ARRAY_EXTEND(nesting->leaps, timeline->slices.count)) return false;
+    Leap *leaps = nesting->leaps.items;
+    for (size_t i = 0; i < nesting->order.count; i++) {
+        uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
+        leaps[slice] = (Leap){slice_end(timeline, slice), parent, 1};
+        if (parent == NONE || leaps[parent].to == NONE) continue;
+        Leap near = leaps[parent], far = leaps[near.to];
+        if (near.length == far.length)
+            leaps[slice] =
+                (Leap){MAX(leaps[slice].latest_end, MAX(near.latest_end, far.latest_end)), far.to, 2 * near.length + 1};
+    }
+    return true;
+}
+
 static bool nest(Nesting *nesting, const Timeline *timeline, const KeyedArray *order) {
+    enum { DEEPEST_WITHOUT_LEAPS = 256 };
     Stack open = {0};
     int64_t now = 0;
     bool ok = true;
@@ -60,6 +76,7 @@ static bool nest(Nesting *nesting, const Timeline *timeline, const KeyedArray *o
         ok = ARRAY_ADD(open, slice);
     }
     advance(nesting, timeline, &open, &now, INT64_MAX);
+    ok = ok && (open.capacity <= DEEPEST_WITHOUT_LEAPS || add_leaps(nesting, timeline));
     ARRAY_FREE(open);
     return ok;
 }
@@ -78,6 +95,7 @@ void nesting_free(Nesting *nesting) {
     ARRAY_FREE(nesting->order);
     ARRAY_FREE(nesting->parent);
     ARRAY_FREE(nesting->self);
+    ARRAY_FREE(nesting->leaps);
 }
 
 const Nesting *timeline_nesting(Timeline *timeline) {
@@ -106,11 +124,17 @@ static uint32_t slice_in_order(const Nesting *nesting, const Timeline *timeline,
     return slice != NONE && timeline->slices.track.items[slice] == track ? slice : NONE;
 }
 
+// The first, from `slice` outwards, that lasts past `time`.
+static uint32_t climb(const Nesting *nesting, const Timeline *timeline, uint32_t slice, int64_t time) {
+    const Leap *leaps = nesting->leaps.items;
+    while (slice != NONE && slice_end(timeline, slice) <= time)
+        slice = leaps && leaps[slice].latest_end <= time ? leaps[slice].to : nesting->parent.items[slice];
+    return slice;
+}
+
 uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
     uint32_t slice = slice_in_order(nesting, timeline, track, place_after(nesting, timeline, track, time) - 1);
-    while (slice != NONE && slice_end(timeline, slice) <= time && slice_start(timeline, slice) != time)
-        slice = nesting->parent.items[slice];
-    return slice;
+    return slice == NONE || slice_start(timeline, slice) == time ? slice : climb(nesting, timeline, slice, time);
 }
 
 void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,
@@ -119,8 +143,7 @@ void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t tr
     uint32_t slice = slice_in_order(nesting, timeline, track, place - 1);
     for (int64_t now = start; now < end;) {
         uint32_t next = slice_in_order(nesting, timeline, track, place);
-        while (slice != NONE && slice_end(timeline, slice) <= now)
-            slice = nesting->parent.items[slice];
+        slice = climb(nesting, timeline, slice, now);
         int64_t until = MIN(end, slice == NONE ? end : slice_end(timeline, slice));
         bool meets_next = next != NONE && slice_start(timeline, next) <= until;
         if (meets_next) until = slice_start(timeline, next);

@@ -182,11 +182,18 @@ typedef struct Device {
 typedef ARRAY(Device) Devices;
 typedef ARRAY(Activity) Activities;
 
+// A jump over a slice and some of its ancestors. Lengths follow skew-binary numbers, so any climb takes few jumps.
+typedef struct Leap {
+    int64_t latest_end; // of those jumped over
+    uint32_t to, length;
+} Leap;
+
 // How the slices of each track lie inside one another.
 typedef struct Nesting {
     ARRAY(uint32_t) order;  // placed slices, depth first within each track
     ARRAY(uint32_t) parent; // by slice; or NONE
     ARRAY(int64_t) self;    // by slice: the time for which it was the innermost
+    ARRAY(Leap) leaps;      // by slice; only if the nesting is very deep
 } Nesting;
 
 typedef struct Timeline {

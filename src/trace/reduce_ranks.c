@@ -37,7 +37,7 @@ static bool on_progress(void *context, uint64_t done, uint64_t total) {
     Task *task = context;
     Reduction *reduction = task->reduction;
     const ws_open_options *callers = &reduction->open_options;
-    uint64_t all_done = reduction->done += done - task->done;
+    uint64_t more = done - task->done, all_done = atomic_fetch_add(&reduction->done, more) + more;
     task->done = done;
     if (task->is_on_callers_thread && callers->progress &&
         !callers->progress(callers->progress_context, all_done, reduction->total))

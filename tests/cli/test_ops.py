@@ -129,3 +129,16 @@ def test_a_pipe_gives_the_same(tool):
     text = chrome([shaped("aten::mm", 0, [[8, 16], [16, 4]]), *launched("k", 1, 20, 4)])
     piped = tool.json("analyze", "ops", "-", "--json", stdin=text.encode())
     assert piped["tables"] == tool.json("analyze", "ops", tool.write("t.json", text), "--json")["tables"]
+
+
+def test_very_deep_nests_are_climbed_rightly(tool):
+    depth = 1000
+    events = [host(f"op{level}", level, 11 * (depth - level)) for level in range(depth)]
+    events += [
+        event
+        for level in range(depth)
+        for event in launched("k", 11 * depth - 10 * level - 5, 20 * depth + 2000 * level, level + 1)
+    ]
+    assert by_name(ops(tool, events), "self_device_ns") == {
+        f"op{level}": (1000 * (level + 1),) for level in range(depth)
+    }

@@ -84,7 +84,10 @@ static uint32_t holder_of(const Survey *survey, const Allocation *block) {
     if (slice == NONE) return survey->unknown_name;
     if (survey->outermost_operator.items[slice] != NONE)
         return timeline->slices.name.items[survey->outermost_operator.items[slice]];
-    while (slice_kind(timeline, slice) == SLICE_API_CALL && timeline->nesting.parent.items[slice] != NONE)
+    // A runtime call may hold a driver call, but they go no deeper.
+    for (int depth = 0;
+         depth < 4 && slice_kind(timeline, slice) == SLICE_API_CALL && timeline->nesting.parent.items[slice] != NONE;
+         depth++)
         slice = timeline->nesting.parent.items[slice];
     return timeline->slices.name.items[slice];
 }

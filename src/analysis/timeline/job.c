@@ -7,6 +7,8 @@
 // Times later than this, the year 2001, are taken to count from 1970.
 #define EARLIEST_CLOCK INT64_C(1000000000000000000)
 
+enum { MOST_CALLERS = 16 }; // what describes a collective lies close around its launch
+
 typedef struct Reducer {
     Job *job;
     const Timeline *timeline;
@@ -31,7 +33,8 @@ static const Collective *ask_callers(Reducer *reducer, uint32_t launch, Text *na
     const Timeline *timeline = reducer->timeline;
     uint32_t slice = nesting_slice_at(&reducer->callers, timeline, timeline->slices.track.items[launch],
                                       slice_start(timeline, launch));
-    for (; slice != NONE; slice = reducer->callers.parent.items[slice]) {
+    for (size_t depth = 0; slice != NONE && depth < MOST_CALLERS;
+         depth++, slice = reducer->callers.parent.items[slice]) {
         Text caller = slice_name(timeline, slice);
         if (collective_of(reducer, slice)) return collective_of(reducer, slice);
         if (!take_backend_prefix(&caller)) continue;
