@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "warpsight/warpsight.h"
 #include "json/scan.h"
 
 #define TIMELINE "=summary @ --json", "summary @", "tree @", "analyze allocations @", "lint @"

@@ -41,7 +41,7 @@ static bool add_option(Arguments *arguments, const Option *option, const char *v
     if (wanted)
         return !usage_error(arguments->command->name, "Invalid value for '--%s': '%s' is not %s.", option->name, value,
                             wanted);
-    return ARRAY_ADD(arguments->options, (Given){option, value}) || !console_no_memory();
+    return ARRAY_ADD(arguments->options, (Given){option, value});
 }
 
 // These move `*words` on to the last word that they use.
@@ -70,7 +70,7 @@ static bool parse_letters(Arguments *arguments, char ***words) {
     return true;
 }
 
-bool arguments_parse(Arguments *arguments, char **words) {
+static bool parse_words(Arguments *arguments, char **words) {
     const Command *command = arguments->command;
     for (bool has_options = true, ok; *words; words++) {
         const char *word = *words;
@@ -81,7 +81,7 @@ bool arguments_parse(Arguments *arguments, char **words) {
             continue;
         }
         if (!has_options || word[0] != '-' || !word[1])
-            ok = ARRAY_ADD(arguments->operands, word) || !console_no_memory();
+            ok = ARRAY_ADD(arguments->operands, word);
         else
             ok = word[1] == '-' ? parse_long(arguments, &words) : parse_letters(arguments, &words);
         if (!ok) return false;
@@ -91,6 +91,16 @@ bool arguments_parse(Arguments *arguments, char **words) {
         return !usage_error(command->name, "Missing argument: %s", command->operands);
     if (arguments->operands.count <= command->most_operands) return true;
     return !usage_error(command->name, "Unexpected argument: %s", arguments->operands.items[command->most_operands]);
+}
+
+int arguments_parse(Arguments *arguments, char **words) {
+    size_t room = 1;
+    for (char **word = words; *word; word++)
+        room += strlen(*word) + 1;
+    // With room for an option in each letter, nothing but the words themselves can be wrong.
+    if (!ARRAY_RESERVE(arguments->options, room) || !ARRAY_RESERVE(arguments->operands, room))
+        return console_no_memory();
+    return parse_words(arguments, words) ? EXIT_RAN : EXIT_USAGE;
 }
 
 void arguments_free(Arguments *arguments) {

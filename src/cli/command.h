@@ -51,8 +51,8 @@ extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_C
     DIFF_COMMAND;
 extern const Command TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND, COMPUTE_SANITIZER_COMMAND;
 
-// False after it has printed what is wrong.
-bool arguments_parse(Arguments *arguments, char **words);
+// Returns an exit status, having printed what is wrong.
+int arguments_parse(Arguments *arguments, char **words);
 void arguments_free(Arguments *arguments);
 // The last value given, or `fallback`. A flag's value is "".
 const char *option_text(const Arguments *arguments, const char *name, const char *fallback);

@@ -38,8 +38,8 @@ static bool is_group(const char *word) {
 static int run(const Command *command, char **words) {
     Arguments arguments = {.command = command};
     Buffer help = {0};
-    int status = EXIT_USAGE;
-    if (arguments_parse(&arguments, words)) {
+    int status = arguments_parse(&arguments, words);
+    if (status == EXIT_RAN) {
         if (!command->runs_operands) console_report_interrupts();
         if (arguments.wants_help) help_for_command(command, &help);
         status = arguments.wants_help ? print_and_free(&help) : command->run(&arguments);

@@ -61,7 +61,7 @@ static int summarise_all(Inputs *inputs, bool is_json, Buffer *out) {
         warp_summary_free(&summary);
     }
     if (out->length) buffer_string(out, is_json && inputs->are_several ? "\n}\n" : "\n");
-    return out->length ? worst : EXIT_FAILED;
+    return out->failed ? console_no_memory() : out->length ? worst : EXIT_FAILED;
 }
 
 static int run(const Arguments *arguments) {
@@ -70,7 +70,7 @@ static int run(const Arguments *arguments) {
     Buffer out = {0};
     int status = inputs_gather(&inputs, arguments, WS_INSTRUCTIONS, EXIT_USAGE);
     if (status == EXIT_RAN) status = summarise_all(&inputs, option_choice(arguments, "format", 0), &out);
-    if (out.length) {
+    if (out.length && !out.failed) {
         int written = write_output_as(&inputs, path, (OutputOptions){.make_folders = true}, &out);
         if (written == EXIT_RAN && path) console_say("", "Output written to %s", path);
         status = MAX(status, written);

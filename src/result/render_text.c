@@ -99,7 +99,8 @@ static void add_title(Screen *screen, const ws_table *table, size_t shown) {
     screen_styled(screen, STYLE_BOLD, text_of(table->kind->title));
     Buffer extent = {0};
     if (shown < rows) buffer_format(&extent, " (%zu of %s; see --top)", shown, figure_count((int64_t)rows).text);
-    add_prose(screen, STYLE_DIM, buffer_seal(&extent) ? extent.data : "", strlen(table->kind->title));
+    screen->out->failed |= !buffer_seal(&extent);
+    add_prose(screen, STYLE_DIM, extent.failed ? "" : extent.data, strlen(table->kind->title));
     buffer_free(&extent);
 }
 

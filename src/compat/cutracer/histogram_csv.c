@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/csv.h"
 #include "io/lines.h"
 
 void histogram_csv_write(const ws_table *regions, Buffer *out) {
@@ -23,37 +24,18 @@ enum { WARP, REGION, COUNT, NEEDED };
 static const char *const NAMES[NEEDED] = {"warp_id", "region_id", "count"};
 
 // Gives the field without the quotes around it.
-static bool next_field(Text *rest, Text *field) {
-    if (!rest->data) return false;
-    size_t length = 0;
-    for (bool is_quoted = false; length < rest->length && (is_quoted || rest->data[length] != ','); length++)
-        is_quoted ^= rest->data[length] == '"';
-    *field = text_trim((Text){rest->data, length});
-    if (field->length >= 2 && field->data[0] == '"') *field = (Text){field->data + 1, field->length - 2};
-    *rest = length < rest->length ? text_from(*rest, length + 1) : (Text){0};
+
+static bool find_columns(const CsvRow *header, int columns[NEEDED]) {
+    for (size_t i = 0; i < NEEDED; i++) {
+        columns[i] = csv_find(header, NAMES[i], true);
+        if (columns[i] < 0) return false;
+    }
     return true;
 }
 
-static bool find_columns(Text header, size_t columns[NEEDED]) {
-    unsigned found = 0;
-    Text field;
-    for (size_t column = 0; next_field(&header, &field); column++) {
-        for (unsigned i = 0; i < NEEDED; i++) {
-            if (!text_is(field, NAMES[i])) continue;
-            columns[i] = column;
-            found |= 1U << i;
-        }
-    }
-    return found == (1U << NEEDED) - 1;
-}
-
-static bool parse_row(Text line, const size_t columns[NEEDED], RegionTotal *row) {
-    int64_t numbers[NEEDED] = {-1, -1, -1};
-    Text field;
-    for (size_t column = 0; next_field(&line, &field); column++)
-        for (int i = 0; i < NEEDED; i++)
-            if (column == columns[i]) text_to_int(field, &numbers[i]);
-    *row = (RegionTotal){numbers[WARP], numbers[REGION], numbers[COUNT]};
+static bool parse_row(const CsvRow *fields, const int columns[NEEDED], RegionTotal *row) {
+    *row = (RegionTotal){csv_count(fields, columns[WARP], ""), csv_count(fields, columns[REGION], ""),
+                         csv_count(fields, columns[COUNT], "")};
     return row->warp >= 0 && row->region >= 0 && row->instructions >= 0;
 }
 
@@ -71,18 +53,20 @@ static bool absorb(RegionTotals *totals, RegionTotal row) {
 }
 
 static void read_rows(Lines *lines, RegionTotals *totals, ws_error *error) {
-    size_t columns[NEEDED] = {0};
-    Text line;
-    if (!lines_next(lines, &line, error) || !find_columns(line, columns))
-        error_set(error, WS_ERROR_FORMAT,
-                  "not a histogram: its first line must name the columns warp_id, region_id and count");
-    for (RegionTotal row; error->status == WS_OK && lines_next(lines, &line, error);) {
-        if (!text_trim(line).length) continue;
-        if (!parse_row(line, columns, &row))
-            damage_note(&lines->damage, DAMAGE_JUNK, AT_LINE, lines->number);
+    int columns[NEEDED];
+    bool has_header = false;
+    CsvRow fields;
+    RegionTotal row;
+    for (Text line; error->status == WS_OK && lines_next(lines, &line, error);) {
+        if (!csv_split(line, &fields)) continue;
+        if (!has_header && (has_header = find_columns(&fields, columns))) continue;
+        if (!has_header || !parse_row(&fields, columns, &row))
+            damage_note(&lines->damage, DAMAGE_BAD_LINE, AT_LINE, lines->number);
         else if (!absorb(totals, row) && !ARRAY_ADD(*totals, row))
             fail_memory(error);
     }
+    if (!has_header)
+        error_set(error, WS_ERROR_FORMAT, "not a histogram: no line names the columns warp_id, region_id and count");
 }
 
 bool histogram_csv_read(const char *path, RegionTotals *totals, Damage *damage, ws_error *error) {

@@ -1,5 +1,7 @@
 #include "timeline/formats/pickle.h"
 
+#include "io/chunks.h"
+
 #include "base/map.h"
 
 typedef enum Action {
@@ -105,7 +107,7 @@ static const Opcode OPCODES[256] = {
     [0x98] = {"READONLY_BUFFER"},
 };
 
-typedef enum Outcome { GO_ON, DONE, CUT, GARBLED, NO_MEMORY } Outcome;
+typedef enum Outcome { GO_ON, DONE, CUT, GARBLED, TOO_LONG, NO_MEMORY } Outcome;
 
 typedef struct Machine {
     Pickle *pickle;
@@ -193,7 +195,7 @@ static Outcome execute(Machine *machine, const Opcode *opcode) {
     case SIGNED: return push_integer(machine, value);
     case REAL: return push(machine, (Object){.type = OBJECT_OTHER});
     case LONG:
-    case STRING: return push_sized(machine, opcode->action, value);
+    case STRING: return value > LONGEST_RECORD ? TOO_LONG : push_sized(machine, opcode->action, value);
     case LIST:
     case DICT: return push(machine, (Object){opcode->action == LIST ? OBJECT_LIST : OBJECT_DICT, .parts = {0}});
     case MARK: return ARRAY_ADD(machine->marks, machine->stack.count) ? GO_ON : NO_MEMORY;
@@ -221,6 +223,9 @@ static bool run(Machine *machine, Text bytes, ws_error *error) {
         Outcome outcome = execute(machine, opcode);
         if (outcome == DONE) return true;
         if (outcome == NO_MEMORY) return fail_memory(error);
+        if (outcome == TOO_LONG)
+            return FAIL(error, WS_ERROR_LIMIT, "byte %zu: the pickle claims a value longer than the limit of %d MiB",
+                        at, LONGEST_RECORD >> 20);
         if (outcome != GO_ON)
             return FAIL(error, WS_ERROR_FORMAT, "byte %zu: the pickle is %s at the opcode %s", at,
                         outcome == CUT ? "cut short" : "garbled", opcode->name);

@@ -1,0 +1,19 @@
+// A line of CSV as spreadsheets save it: parted by commas, semicolons or tabs, and perhaps quoted.
+#pragma once
+
+#include "base/text.h"
+
+enum { MOST_CSV_FIELDS = 64 };
+
+// Fields are without their quotes and outer spaces. Empty ones at the end are not counted.
+typedef struct CsvRow {
+    Text fields[MOST_CSV_FIELDS];
+    int count;
+} CsvRow;
+
+// False for a line that holds nothing, or only names the separator.
+bool csv_split(Text line, CsvRow *row);
+// The first field that is `name`, or starts with it, in any case and with spaces for underscores; or -1.
+int csv_find(const CsvRow *row, const char *name, bool is_whole_name);
+// A whole number that is not negative, such as "12" or "12.0", with `unit` after it or not. -1 for anything else.
+int64_t csv_count(const CsvRow *row, int column, const char *unit);
