@@ -38,6 +38,19 @@ static const struct {
     {"version https://git-lfs", NULL, "this is a Git LFS pointer; fetch the file itself with `git lfs pull`"},
 };
 
+// The text format goes by how lines start, so it does not survive what other formats do.
+static const char *why_text_is_mangled(Text start) {
+    if (!text_find(start, "CTX 0x") || !text_find(start, " - CTA ") || memchr(start.data, '"', start.length))
+        return NULL;
+    if (text_find(start, "\rCTX") && !text_find(start, "\n"))
+        return "the lines of this text trace end in bare carriage returns; pipe it through `tr '\\r' '\\n'` and read "
+               "`-`";
+    return TEXT_SYNTAX.recognize(start) || !text_find(start, " - warp ") || text_starts(start, "CTX")
+               ? NULL
+               : "the lines of this text trace have a prefix, as a launcher adds; keep one process's lines, cut it off "
+                 "with sed, and read `-`";
+}
+
 bool format_is_readable(Source *source, const char *path, ws_error *error) {
     Text start = source_start(source);
     for (size_t i = 0; i < COUNT_OF(CONTAINERS); i++) {
@@ -46,7 +59,8 @@ bool format_is_readable(Source *source, const char *path, ws_error *error) {
         if (is_named_so || text_starts(start, CONTAINERS[i].magic))
             return FAIL(error, WS_ERROR_FORMAT, "%s", CONTAINERS[i].advice);
     }
-    return true;
+    const char *why = is_database(start) ? NULL : why_text_is_mangled(start);
+    return !why || FAIL(error, WS_ERROR_FORMAT, "%s", why);
 }
 
 static const char *why_unknown(Source *source, const Database *database) {

@@ -60,3 +60,12 @@ def test_thousands_are_not_read_as_a_fraction(tool):
     done = tool.run("ipc", "--output", "-", "--cutracer-trace", "h.csv")
     assert "line 2" in done.stderr
     assert done.stdout.splitlines()[1:] == ["2,0,5"]
+
+
+@pytest.mark.parametrize("prefix", ["[rank0]:", " 0: ", "[1,0]<stdout>:"])
+def test_launcher_prefixes(tool, prefix):
+    records = (INPUTS / "kernel.ndjson").read_text()
+    assert tool.summary(re.sub("(?m)^(?=.)", prefix, records)).totals == tool.summary(records).totals
+    text = tool.out("convert", INPUTS / "kernel.ndjson", "--to", "text", "-o", "-")
+    assert "prefix" in tool.run("summary", tool.write("k.log", re.sub("(?m)^", prefix, text)), status=1).stderr
+    assert "carriage" in tool.run("summary", tool.write("k.log", text.replace("\n", "\r")), status=1).stderr

@@ -16,7 +16,7 @@ from made_up import chrome, header, kernel, kernels, ndjson, step
 MEMORY_CAP = 2 * 10**9
 ALLOCATOR = PROGRAM.parent / "tests/libfailing_allocator.so"
 # All of them are tried with WARPSIGHT_EVERY_ALLOCATION=1.
-SAMPLED_ALLOCATIONS = 10**9 if os.environ.get("WARPSIGHT_EVERY_ALLOCATION") else 25
+SAMPLED_ALLOCATIONS = 10**9 if os.environ.get("WARPSIGHT_EVERY_ALLOCATION") else 15
 
 
 def start(tool, words, limit=None, variables=None, **options):
@@ -40,8 +40,8 @@ def run_capped(tool, words):
 
 
 def write_bomb(tool, name, before):
-    """Members are independent, so one of 16 MiB can stand 192 times."""
-    return tool.write(name, gzip.compress(before) + gzip.compress(b"a" * (16 << 20), 9) * 192)
+    """Members are independent, so one of 1 MiB can stand 3072 times."""
+    return tool.write(name, gzip.compress(before) + gzip.compress(b"a" * (1 << 20), 9) * 3072)
 
 
 EVENTS = b'{"traceEvents":[{"ph":"X","ts":1,"dur":1,"name":"a"},{"name":"'
