@@ -38,6 +38,9 @@ void zstd_decoder_free(ZstdDecoder *decoder) {
 
 static void note_failure(size_t code, uint64_t offset, ReadReport *report) {
     if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation) fail_memory(&report->error);
+    if (ZSTD_getErrorCode(code) == ZSTD_error_dictionary_wrong && offset <= LONGEST_FRAME_HEADER)
+        error_set(&report->error, WS_ERROR_FORMAT,
+                  "this needs its zstd dictionary; pipe it through `zstd -dc -D DICTIONARY` and read `-`");
     damage_note(&report->damage, DAMAGE_COMPRESSION_CORRUPT, AT_STORED_BYTE, offset);
 }
 

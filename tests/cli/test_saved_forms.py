@@ -69,3 +69,8 @@ def test_launcher_prefixes(tool, prefix):
     text = tool.out("convert", INPUTS / "kernel.ndjson", "--to", "text", "-o", "-")
     assert "prefix" in tool.run("summary", tool.write("k.log", re.sub("(?m)^", prefix, text)), status=1).stderr
     assert "carriage" in tool.run("summary", tool.write("k.log", text.replace("\n", "\r")), status=1).stderr
+
+
+def test_a_zstd_dictionary_is_asked_for(tool):
+    frame = b"\x28\xb5\x2f\xfd\x21\x07\x02" + b"\x11\x00\x00[]"  # dictionary 7, and one raw block
+    assert "zstd -dc -D" in tool.run("summary", tool.write("t.zst", frame), status=1).stderr
