@@ -1,0 +1,258 @@
+// Files are read one after another, a chunk at a time, so memory does not grow with the recording.
+#include "record/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/generator.h"
+#include "json/emit.h"
+#include "record/events.h"
+
+const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
+
+typedef struct FolderReader {
+    SpoolEvents events;
+    SpoolReport own_report;
+    char *folder;
+    ARRAY(uint32_t) numbers; // of its files
+    size_t next;
+    SpoolReader file;
+    Map exit_index; // by file
+    ARRAY(int64_t) exits;
+    bool has_begun;
+} FolderReader;
+
+static bool number_of_file(const char *name, uint32_t *number) {
+    Text rest = text_of(name), digits = text_take_digits(&rest, 10);
+    uint64_t value;
+    if (!text_is(rest, SPOOL_SUFFIX) || !text_to_uint(digits, 10, &value) || value >= NONE) return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+// How much of it there is.
+static size_t read_session(const char *folder, void *into, size_t size) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/" SPOOL_SESSION_NAME, folder) >= PATH_MAX) return 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) return 0;
+    ssize_t length = read(file, into, size);
+    close(file);
+    return (size_t)MAX(length, 0);
+}
+
+bool is_spool_folder(const char *path) {
+    char magic[sizeof SPOOL_SESSION_MAGIC];
+    return read_session(path, magic, sizeof magic) == sizeof magic && !memcmp(magic, SPOOL_SESSION_MAGIC, sizeof magic);
+}
+
+void spool_folder_remove(const char *path) {
+    DIR *folder = opendir(path);
+    uint32_t number;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (number_of_file(entry->d_name, &number) || !strcmp(entry->d_name, SPOOL_SESSION_NAME))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder) closedir(folder);
+    rmdir(path);
+}
+
+static bool is_time(int64_t time) {
+    return time >= 0 && time < SPOOL_LATEST_TIME;
+}
+
+static bool add_status(SpoolReport *report, const SpoolItem *item) {
+    if (item->head.id >= SPOOL_SOURCES) return false;
+    SourceReport *source = &report->sources[item->head.id];
+    source->processes += !item->text.length;
+    if (!*source->reason) snprintf(source->reason, sizeof source->reason, "%.*s", TEXT_ARGS(item->text));
+    return true;
+}
+
+// False for a kind that does not belong in stream 0.
+static bool add_description(FolderReader *reader, const SpoolItem *item) {
+    SpoolEvents *events = &reader->events;
+    uint32_t id = item->head.id;
+    switch (item->head.kind) {
+    case SPOOL_PROCESS:
+        events->process.pid = id;
+        if (item->text.length) event_name_track(events, "\"process_name\"", (EventTrack){id, id}, item->text);
+        return true;
+    case SPOOL_THREAD_NAME:
+        event_name_track(events, "\"thread_name\"", (EventTrack){events->process.pid, id}, item->text);
+        return true;
+    case SPOOL_EXIT:
+        events->out->failed |= !ARRAY_ADD(reader->exits, item->head.time) ||
+                               !map_put(&reader->exit_index, id, (uint32_t)reader->exits.count - 1);
+        return true;
+    case SPOOL_STATUS: return add_status(events->report, item);
+    case SPOOL_NAME:
+    case SPOOL_FUNCTION: events_define(events, item); return true;
+    case SPOOL_DEVICE: device_define(events, item); return true;
+    default: return false;
+    }
+}
+
+static bool begin_process(FolderReader *reader, ReadReport *report) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/%u" SPOOL_SUFFIX, reader->folder, reader->numbers.items[reader->next]);
+    reader->file.file = file_stream_open(path, &report->error);
+    if (!reader->file.file) {
+        error_name_file(&report->error, basename(path));
+        return false;
+    }
+    SpoolItem item;
+    for (reader->file.next = 0; spool_next_chunk(&reader->file, true, report);)
+        while (spool_next_item(&reader->file, &item, report))
+            if (!is_time(item.head.time) || !add_description(reader, &item))
+                spool_note_damage(report, DAMAGE_BAD_ENTRY, item.offset);
+    reader->file.next = 0;
+    return true;
+}
+
+static void write_chunk(FolderReader *reader, ReadReport *report) {
+    SpoolEvents *events = &reader->events;
+    HostThread *thread = host_thread(events, &reader->file.chunk);
+    if (!thread) return;
+    for (SpoolItem item; spool_next_item(&reader->file, &item, report);)
+        if (!is_time(item.head.time) || !(host_add(events, thread, &item) || device_add(events, &item)))
+            spool_note_damage(report, DAMAGE_BAD_ENTRY, item.offset);
+    events->process.last = MAX(events->process.last, thread->last);
+    if (reader->file.chunk.is_cut) host_end_thread(events, thread, thread->last);
+}
+
+// What is still open lasts until the process was last known to be alive.
+static void end_process(FolderReader *reader) {
+    SpoolEvents *events = &reader->events;
+    SpoolProcess *process = &events->process;
+    uint32_t exit = map_get(&reader->exit_index, reader->numbers.items[reader->next++]);
+    int64_t end = MAX(process->last, exit == NONE ? events->session.watched_until : reader->exits.items[exit]);
+    for (size_t i = 0; i < process->threads.count; i++)
+        host_end_thread(events, &process->threads.items[i], end);
+    spans_end(events, events->session.failure ? process->last : end);
+    device_end_process(events);
+    arena_free(&process->texts);
+    map_free(&process->definition_index);
+    map_free(&process->thread_index);
+    map_free(&process->gpu_index);
+    map_free(&process->stream_tracks);
+    ARRAY_FREE(process->definitions);
+    ARRAY_FREE(process->threads);
+    ARRAY_FREE(process->allocations);
+    *process = (SpoolProcess){0};
+    stream_close(&reader->file.file->stream);
+    reader->file.file = NULL;
+}
+
+static void write_sources(const SpoolReport *report, Buffer *out) {
+    for (int i = 0; i < SPOOL_SOURCES; i++) {
+        const SourceReport *source = &report->sources[i];
+        buffer_format(out, "%c\"%s\":{\"processes\":%u,\"events\":%" PRIu64 ",\"reason\":", i ? ',' : '{',
+                      SPOOL_SOURCE_NAMES[i], source->processes, source->events);
+        emit_string(out, text_of(source->reason));
+        buffer_char(out, '}');
+    }
+    buffer_char(out, '}');
+}
+
+static void write_end(SpoolEvents *events, ReadReport *report) {
+    const SpoolSession *session = &events->session;
+    Buffer *out = events->out;
+    bool is_unfinished = session->switches & 1;
+    if (is_unfinished) damage_note(&report->damage, DAMAGE_INCOMPLETE_CAPTURE, AT_EVENT, 0);
+    events->report->dropped = session->dropped;
+    buffer_format(out, "\n],\"convertedFrom\":\"warpsight record\",\"baseTimeNanoseconds\":%" PRId64,
+                  session->wall_clock_at_start);
+    buffer_format(out, ",\"droppedRecords\":%" PRIu64, events->report->dropped);
+    if (session->has_windows || session->failure || is_unfinished) buffer_string(out, ",\"isPiece\":true");
+    buffer_string(out, ",\n\"deviceProperties\":");
+    device_write_properties(events);
+    buffer_string(out, ",\n\"recordedSources\":");
+    write_sources(events->report, out);
+    buffer_string(out, "}\n");
+}
+
+static bool write_next(void *context, Buffer *out, ReadReport *report) {
+    FolderReader *reader = context;
+    reader->events.out = out;
+    if (!reader->has_begun) buffer_string(out, "{\"traceEvents\":[\n");
+    reader->has_begun = true;
+    if (reader->next == reader->numbers.count) {
+        write_end(&reader->events, report);
+        return false;
+    }
+    if (!reader->file.file && !begin_process(reader, report)) return false;
+    if (spool_next_chunk(&reader->file, false, report))
+        write_chunk(reader, report);
+    else
+        end_process(reader);
+    return report->error.status == WS_OK;
+}
+
+static void release(void *context) {
+    FolderReader *reader = context;
+    Buffer unread = {0};
+    SpoolReport unheard = {0};
+    reader->events.out = &unread;
+    reader->events.report = &unheard;
+    if (reader->file.file) end_process(reader);
+    buffer_free(&unread);
+    buffer_free(&reader->events.scratch);
+    arena_free(&reader->events.texts);
+    ARRAY_FREE(reader->events.gpus);
+    buffer_free(&reader->file.records);
+    map_free(&reader->exit_index);
+    ARRAY_FREE(reader->exits);
+    ARRAY_FREE(reader->numbers);
+    free(reader->folder);
+    free(reader);
+}
+
+static bool load_session(const char *folder, SpoolSession *session, ws_error *error) {
+    bool is_sound = read_session(folder, session, sizeof *session) == sizeof *session;
+    if (session->version > SPOOL_VERSION)
+        return FAIL(error, WS_ERROR_FORMAT, "this spool folder was written by a newer warpsight");
+    is_sound = is_sound && is_time(session->started) && is_time(session->watched_until) &&
+               session->shortest_call >= 0 && session->switches <= SPOOL_MOST_SWITCHES;
+    for (uint32_t i = 0; is_sound && i < session->switches; i++)
+        is_sound = is_time(session->switch_times[i]) &&
+                   session->switch_times[i] >= (i ? session->switch_times[i - 1] : session->started);
+    return is_sound || FAIL(error, WS_ERROR_FORMAT, "this spool folder's file `" SPOOL_SESSION_NAME "` is damaged");
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static bool list_files(FolderReader *reader, ws_error *error) {
+    DIR *folder = opendir(reader->folder);
+    if (!folder) return fail_system(error, errno, "cannot open");
+    uint32_t number;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (number_of_file(entry->d_name, &number) && !ARRAY_ADD(reader->numbers, number)) fail_memory(error);
+    closedir(folder);
+    ARRAY_SORT(reader->numbers, compare_numbers);
+    return error->status == WS_OK;
+}
+
+Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error) {
+    FolderReader *reader = calloc(1, sizeof *reader);
+    if (reader) reader->folder = strdup(path);
+    if (!reader || !reader->folder) fail_memory(error);
+    if (!reader) return NULL;
+    reader->events.report = report ? report : &reader->own_report;
+    if (!reader->folder || !load_session(path, &reader->events.session, error) || !list_files(reader, error)) {
+        release(reader);
+        return NULL;
+    }
+    Source *source = source_of_generator((Generator){reader, write_next, release}, error);
+    if (source) stream_peek(source->text, 1, &source->sniffed); // as for a file, its start can be looked at
+    if (!source || source->sniffed.error.status == WS_OK) return source;
+    fail_like(error, &source->sniffed.error);
+    source_close(source);
+    return NULL;
+}
