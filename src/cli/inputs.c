@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/folder.h"
+
 const Option READING_OPTIONS[] = {
     {"threads", 'j', OPTION_POSITIVE, "N", "Threads to use (default: one for each core, up to 16)"},
     {"strict", 0, OPTION_FLAG, NULL, "Fail on damaged input instead of warning"},
@@ -32,7 +34,7 @@ static bool is_named_as_timeline(const char *path) {
 // A file that is broken or cannot be opened stays, so that its error is reported.
 static bool belongs(const Inputs *inputs, const char *path, int kind) {
     struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
+    if (stat(path, &status) || !(S_ISREG(status.st_mode) || is_spool_folder(path))) return false;
     if (inputs->keeps_unreadable && is_named_as_timeline(path)) return true;
     ws_error error;
     ws_trace *trace = ws_trace_open(path, NULL, &error);
@@ -129,7 +131,8 @@ int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, in
     for (size_t i = 0; i < arguments->operands.count && status == EXIT_RAN; i++) {
         const char *path = arguments->operands.items[i];
         struct stat about;
-        bool is_folder = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode);
+        bool is_folder =
+            strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode) && !is_spool_folder(path);
         inputs->are_several |= is_folder;
         status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);
     }

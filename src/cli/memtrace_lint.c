@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "cli/inputs.h"
 #include "compat/memtrace_gates.h"
+#include "record/folder.h"
 #include "json/emit.h"
 
 // apr's own.
@@ -29,7 +30,7 @@ static int read_json(const char *path, Buffer *text, Value *root) {
     ws_error error = {WS_OK};
     Damage damage = {0};
     int status = strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT ? EXIT_NO_FILE : EXIT_UNREADABLE;
-    Source *source = source_open(path, &error);
+    Source *source = source_open_trace(path, &error);
     if (source && source_read_all(source, text, &damage, &error)) {
         if (damage.kinds || text->length >= NONE)
             error_set(&error, WS_ERROR_IO, "the file is damaged, or larger than the limit of 4 GiB; use `lint`");

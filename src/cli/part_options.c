@@ -1,6 +1,6 @@
 #include "cli/part_options.h"
 
-#include "json/value.h"
+#include "cli/time_option.h"
 
 const Option PART_OPTIONS[] = {
     {"step", 0, OPTION_TEXT, "N[-M]", "Only these steps, with the device work that they launched"},
@@ -11,29 +11,11 @@ const Option PART_OPTIONS[] = {
     {0},
 };
 
-static bool parse_time(const Arguments *arguments, const char *option, int64_t *time) {
-    static const char *const UNITS[][2] = {{"ns", "e-3"}, {"us", ""}, {"ms", "e3"}, {"s", "e6"}};
-    const char *given = option_text(arguments, option, NULL);
-    *time = NO_TIME;
-    Text text = text_of(given ? given : "");
-    size_t unit = 0;
-    while (unit < COUNT_OF(UNITS) && !text_ends(text, UNITS[unit][0]))
-        unit++;
-    Buffer microseconds = {0};
-    if (unit < COUNT_OF(UNITS))
-        buffer_format(&microseconds, "%.*s%s", (int)(text.length - strlen(UNITS[unit][0])), text.data, UNITS[unit][1]);
-    if (text_is(text, "0")) buffer_char(&microseconds, '0');
-    bool ok = !given || (buffer_seal(&microseconds) &&
-                         value_to_nanoseconds(value_parse(buffer_view(&microseconds)), time) && *time >= 0);
-    buffer_free(&microseconds);
-    return ok || !usage_error(arguments->command->name,
-                              "Invalid value for '--%s': '%s' is not a time such as 1.5s, 20ms or 7us.", option, given);
-}
 
 bool parse_cut(const Arguments *arguments, CutOptions *cut) {
     const char *steps = option_text(arguments, "step", NULL);
     cut->first_step = cut->last_step = -1;
-    if (!parse_time(arguments, "start", &cut->start) || !parse_time(arguments, "end", &cut->end)) return false;
+    if (!option_time(arguments, "start", &cut->start) || !option_time(arguments, "end", &cut->end)) return false;
     if (cut->end != NO_TIME && cut->end <= MAX(cut->start, 0))
         return !usage_error(arguments->command->name, "--end must be later than --start.");
     if (!steps) return true;

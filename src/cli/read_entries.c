@@ -1,4 +1,5 @@
 #include "cli/inputs.h"
+#include "record/folder.h"
 #include "timeline/formats/chrome_lines.h"
 #include "trace/trace.h"
 
@@ -41,7 +42,7 @@ int read_entries(Inputs *inputs, InputFile file, bool takes_timelines, EntryRead
     if (file.is_companion) return EXIT_RAN;
     Reading reading = {read, context, read_options_from(&inputs->options)};
     progress_begin(&inputs->progress, file.path);
-    Source *source = source_open(file.path, &reading.error);
+    Source *source = source_open_trace(file.path, &reading.error);
     if (source) read_source(&reading, source, file, inputs->options, takes_timelines);
     progress_end(&inputs->progress);
     error_name_file(&reading.error, file.path);

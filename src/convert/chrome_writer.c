@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "convert/merge.h"
+#include "record/folder.h"
 #include "json/emit.h"
 
 // A time past 2001, or an origin that is, is taken to be on the wall clock.
@@ -22,7 +23,7 @@ typedef struct Writer {
 static bool open_input(const ChromeJob *job, WrittenInput *input, ws_error *error) {
     ws_open_options options = job->options;
     options.companion = input->companion;
-    Source *source = input->trace ? NULL : source_open(input->path, error);
+    Source *source = input->trace ? NULL : source_open_trace(input->path, error);
     if (source) input->trace = trace_of_source(source, input->path, &options, error);
     if (input->trace && ws_trace_kind(input->trace) != WS_TIMELINE)
         return FAIL(error, WS_ERROR_ARGUMENT, "an instruction trace cannot be merged with timelines");

@@ -117,7 +117,8 @@ static void write_work(SpoolEvents *events, const SpoolItem *item) {
     if (work->graph)
         buffer_format(out, ",\"graph id\":%" PRIu64 ",\"graph node id\":%" PRIu64, work->graph, work->graph_node);
     if (work->head.kind == SPOOL_KERNEL)
-        buffer_format(out, ",\"registers per thread\":%u,\"shared memory\":%u,\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u]}}",
+        buffer_format(out,
+                      ",\"registers per thread\":%u,\"shared memory\":%u,\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u]}}",
                       kernel->registers, kernel->shared_bytes, kernel->grid[0], kernel->grid[1], kernel->grid[2],
                       kernel->block[0], kernel->block[1], kernel->block[2]);
     else

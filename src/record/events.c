@@ -91,8 +91,9 @@ void events_define(SpoolEvents *events, const SpoolItem *item) {
     SpoolProcess *process = &events->process;
     Definition definition =
         item->head.kind == SPOOL_FUNCTION ? define_function(events, item) : define_name(events, item->text);
-    events->out->failed |= !ARRAY_ADD(process->definitions, definition) ||
-                           !map_put(&process->definition_index, item->head.id, (uint32_t)process->definitions.count - 1);
+    events->out->failed |=
+        !ARRAY_ADD(process->definitions, definition) ||
+        !map_put(&process->definition_index, item->head.id, (uint32_t)process->definitions.count - 1);
 }
 
 Definition events_definition(const SpoolEvents *events, uint32_t id) {

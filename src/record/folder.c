@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "io/generator.h"
-#include "json/emit.h"
 #include "record/events.h"
+#include "json/emit.h"
 
 const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
 
@@ -255,4 +255,9 @@ Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error
     fail_like(error, &source->sniffed.error);
     source_close(source);
     return NULL;
+}
+
+Source *source_open_trace(const char *path, ws_error *error) {
+    return strcmp(path, "-") != 0 && is_spool_folder(path) ? spool_folder_open(path, NULL, error)
+                                                           : source_open(path, error);
 }

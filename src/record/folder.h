@@ -21,5 +21,7 @@ extern const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES];
 bool is_spool_folder(const char *path);
 // `report` may be NULL; otherwise it begins zeroed and outlives the source.
 Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error);
+// Opens a spool folder, or else a file.
+Source *source_open_trace(const char *path, ws_error *error);
 // Removes only what a recording puts there, and then the folder.
 void spool_folder_remove(const char *path);

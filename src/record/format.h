@@ -81,7 +81,7 @@ typedef enum SpoolKind {
     SPOOL_MARK = 22,        // as SPOOL_PUSH
     SPOOL_RANGE_START = 23, // SpoolSpan: as SPOOL_PUSH
     SPOOL_OPERATOR = 24,    // SpoolSpan: a SpoolScope; its name
-    SPOOL_SPAN_END = 25,    // SpoolSpan: ends either of those two, on any thread
+    SPOOL_SPAN_END = 25,    // SpoolSpan: ends either of those two, on any thread. A number makes it a backward one
     SPOOL_API_CALL = 26,    // SpoolApiCall: its name
     SPOOL_KERNEL = 27,      // SpoolKernel: its name
     SPOOL_COPY = 28,        // SpoolTransfer: a direction, as CUPTI numbers them

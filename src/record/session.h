@@ -5,6 +5,13 @@
 
 #include "record/format.h"
 
+// How a traced process finds the session, and how NVTX and the CUDA driver find the recorder.
+#define SPOOL_VARIABLE "WARPSIGHT_SPOOL"
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+#define RECORDER_LIBRARY "libwarpsight_record.so"
+#define NOT_BUILT_FOR(what) "warpsight was built without " what
+
 typedef struct SessionOptions {
     uint32_t sources;
     int64_t shortest_call;

@@ -100,11 +100,13 @@ void span_add(SpoolEvents *events, uint32_t thread, const SpoolItem *item) {
     bool is_end = item->head.kind == SPOOL_SPAN_END;
     if (!other) events->out->failed |= !keep(process, thread, item);
     if (!other || is_end == (other->record.head.kind == SPOOL_SPAN_END)) return;
-    if (is_end)
-        write_span(events, &other->record, (uint32_t[]){other->thread, thread}, (Text){other->text, other->length},
-                   item->head.time, true);
-    else
-        write_span(events, &item->span, (uint32_t[]){thread, other->thread}, item->text, other->record.head.time, true);
+    SpoolSpan start = is_end ? other->record : item->span, end = is_end ? item->span : other->record;
+    if (end.sequence && start.head.kind == SPOOL_OPERATOR) {
+        start.head.id = SCOPE_BACKWARD;
+        start.sequence = end.sequence;
+    }
+    uint32_t threads[] = {is_end ? other->thread : thread, is_end ? thread : other->thread};
+    write_span(events, &start, threads, is_end ? (Text){other->text, other->length} : item->text, end.head.time, true);
     *link = other->next;
     process->span_count--;
     free(other);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -40,7 +41,7 @@ static bool claim_blocks(int file, uint64_t offset, size_t size) {
 }
 
 void *spool_map_new(const char *path, uint64_t offset, size_t size, bool leaves_space) {
-    int file = open(path, O_RDWR | O_CLOEXEC | (offset ? 0 : O_CREAT | O_EXCL), 0666);
+    int file = open(path, O_RDWR | O_CLOEXEC | (offset ? 0 : O_CREAT), 0666);
     if (file < 0) return NULL;
     void *memory = has_space(file, offset + size, leaves_space) && claim_blocks(file, offset, size)
                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset)
@@ -56,13 +57,13 @@ void *spool_map_new(const char *path, uint64_t offset, size_t size, bool leaves_
 
 static bool fail(SpoolFile *file, int cause) {
     atomic_compare_exchange_strong(&file->session->failure, &(int32_t){0}, cause);
-    atomic_store(&file->has_failed, true);
+    file->has_failed = true;
     return false;
 }
 
 // Chunks start small, so that a short-lived thread costs little.
 bool spool_stream_renew(SpoolFile *file, SpoolStream *stream, size_t size) {
-    if (atomic_load(&file->has_failed)) return false;
+    if (file->has_failed) return false;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size = MAX(size + sizeof(SpoolChunk), MIN(2 * stream->size, USUAL_CHUNK));
     size = (size + page - 1) / page * page;
@@ -111,10 +112,30 @@ static Text read_command_line(char line[static LONGEST_COMMAND]) {
     return text_trim((Text){line, (size_t)MAX(length, 0)});
 }
 
+// The lock is taken while the file is empty, so one that has bytes and no lock is of a process that has gone.
+static void create(SpoolFile *file) {
+    int descriptor = open(file->path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
+    if (descriptor < 0) {
+        fail(file, errno);
+        return;
+    }
+    flock(descriptor, LOCK_EX | LOCK_NB);
+    void *mapping = mmap(NULL, SPOOL_CHUNK_ALIGNMENT, PROT_NONE, MAP_SHARED, descriptor, 0);
+    if (mapping != MAP_FAILED) madvise(file->life_sign = mapping, SPOOL_CHUNK_ALIGNMENT, MADV_DONTFORK);
+    close(descriptor);
+}
+
+void spool_file_end(SpoolFile *file) {
+    if (file->life_sign) munmap(file->life_sign, SPOOL_CHUNK_ALIGNMENT);
+    file->life_sign = NULL;
+}
+
 void spool_file_begin(SpoolFile *file, SpoolStream *first, SpoolSession *session, const char *folder) {
     char line[LONGEST_COMMAND];
-    *file = (SpoolFile){session};
-    if (snprintf(file->path, PATH_MAX, "%s/%u" SPOOL_SUFFIX, folder, atomic_fetch_add(&session->files, 1)) >= PATH_MAX)
+    *file = (SpoolFile){session, .number = atomic_fetch_add(&session->files, 1)};
+    if (snprintf(file->path, PATH_MAX, "%s/%u" SPOOL_SUFFIX, folder, file->number) < PATH_MAX)
+        create(file);
+    else
         fail(file, ENAMETOOLONG);
     SpoolRecord process = {SPOOL_PROCESS, .id = (uint32_t)getpid(), .time = spool_now()};
     spool_write(file, first, &process, sizeof process, read_command_line(line));

@@ -12,8 +12,9 @@ typedef struct SpoolFile {
     SpoolSession *session;
     char path[PATH_MAX];
     uint64_t size;
-    uint32_t streams;
-    atomic_bool has_failed;
+    uint32_t number, streams;
+    void *life_sign; // a mapping that holds a lock on the file, until the process ends or runs another program
+    bool has_failed;
 } SpoolFile;
 
 // Begins zeroed.
@@ -26,12 +27,13 @@ typedef struct SpoolStream {
 
 // Writes the first record, to `first`, which becomes stream 0.
 void spool_file_begin(SpoolFile *file, SpoolStream *first, SpoolSession *session, const char *folder);
+void spool_file_end(SpoolFile *file);
 // Moves on to a chunk with room for `size` bytes. Calls for one file must not overlap. After one failure all fail.
 bool spool_stream_renew(SpoolFile *file, SpoolStream *stream, size_t size);
 // Counts a record that there was no room for.
 void spool_stream_drop(SpoolFile *file, SpoolStream *stream);
 void spool_stream_close(SpoolStream *stream);
-// Adds zeros to the file at `offset`, creating it for 0, and maps them. NULL, with errno set.
+// Adds zeros to the file at `offset`, creating it if need be, and maps them. NULL, with errno set.
 void *spool_map_new(const char *path, uint64_t offset, size_t size, bool leaves_space);
 
 static inline size_t spool_record_size(size_t field_bytes, Text text) {

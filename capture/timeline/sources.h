@@ -1,0 +1,20 @@
+// The sources that are told when to start. NVTX is not: its clients call in.
+#pragma once
+
+#include "recorder.h"
+
+// False while PyTorch's library is not loaded; after that, the status says whether it worked.
+bool torch_attach(void);
+
+#ifdef WITH_CUPTI
+void cuda_start(bool may_be_initialized);
+// Delivers what is left, and leaves CUPTI to other profilers.
+void cuda_stop(void);
+#else
+static inline void cuda_start(bool may_be_initialized) {
+    (void)may_be_initialized;
+    recorder_status(SOURCE_CUDA, NOT_BUILT_FOR("CUPTI's headers"));
+}
+static inline void cuda_stop(void) {
+}
+#endif
