@@ -20,7 +20,13 @@ set(suffixes include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linu
 find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${roots} PATH_SUFFIXES ${suffixes})
 find_path(CUPTI_INCLUDE cupti_activity.h HINTS ${roots} PATH_SUFFIXES ${suffixes})
 find_path(CUDA_INCLUDE cuda.h HINTS ${roots} PATH_SUFFIXES ${suffixes})
-find_package(Python3 3.10 QUIET COMPONENTS Development.Module)
+
+# The headers of any Python from 3.10 on serve all of them. The system's come first, and then those of `python3`.
+execute_process(COMMAND python3 -c "import sys; print(sys.base_prefix, end='')" OUTPUT_VARIABLE prefix ERROR_QUIET)
+foreach(minor RANGE 10 20)
+  find_path(PYTHON_INCLUDE Python.h PATHS /usr/include /usr/local/include ${prefix}/include PATH_SUFFIXES python3.${minor}
+            NO_DEFAULT_PATH)
+endforeach()
 
 set(shared ${PROJECT_SOURCE_DIR}/src)
 set(installed ${CMAKE_INSTALL_LIBDIR}/warpsight)
@@ -56,12 +62,12 @@ if(WARPSIGHT_RECORD_CUDA AND is_known_cuda)
   target_include_directories(recorder SYSTEM BEFORE PRIVATE ${CUPTI_INCLUDE} ${CUDA_INCLUDE})
 endif()
 
-if(WARPSIGHT_RECORD_PYTHON AND Python3_FOUND)
+if(WARPSIGHT_RECORD_PYTHON AND PYTHON_INCLUDE)
   build_source(PYTHON)
   set(folder ${PROJECT_BINARY_DIR}/record_python)
   add_library(python_recorder MODULE python/calls.c python/module.c python/monitoring.c python/profile_hook.c
               ${shared}/base/array.c)
-  target_include_directories(python_recorder SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
+  target_include_directories(python_recorder SYSTEM PRIVATE ${PYTHON_INCLUDE})
   target_link_libraries(python_recorder PRIVATE recorder Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(python_recorder PROPERTIES PREFIX "" OUTPUT_NAME _warpsight_recorder SUFFIX .abi3.so
                         LIBRARY_OUTPUT_DIRECTORY ${folder} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)

@@ -11,6 +11,7 @@ typedef struct RecorderInterface {
     void (*write)(const void *fields, size_t field_bytes, Text text);
     uint32_t (*function)(Text name, Text file, uint32_t line);
     bool (*start_thread)(void *(*run)(void *), void *context);
+    void (*wait)(SpoolSession *session, uint32_t seen, int milliseconds);
     bool (*attach_torch)(void);
     // A recording that the process makes of itself. False with errno set, to EALREADY if one is going on.
     bool (*start)(const char *folder, SessionOptions options);

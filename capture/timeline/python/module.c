@@ -31,7 +31,7 @@ static void *follow_windows(void *context) {
         }
         pthread_mutex_unlock(&follower_mutex);
         if (is_over) return NULL;
-        session_wait(session, done = switches, LONGEST_WAIT_MS);
+        WARPSIGHT_RECORDER.wait(session, done = switches, LONGEST_WAIT_MS);
     }
 }
 
