@@ -47,8 +47,8 @@ static void stop(void) {
 }
 
 const RecorderInterface WARPSIGHT_RECORDER = {
-    recorder_session,  recorder_epoch,        recorder_call, recorder_return, recorder_write,
-    recorder_function, recorder_start_thread, session_wait, torch_attach,  start,           stop,
+    recorder_session,      recorder_epoch, recorder_call, recorder_return, recorder_write, recorder_function,
+    recorder_start_thread, session_wait,   torch_attach,  start,           stop,
 };
 
 void warpsight_recorder_status(SpoolSource source, const char *reason) {

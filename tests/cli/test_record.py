@@ -1,0 +1,192 @@
+"""The command itself: statuses, signals, windows, and what is left when things go wrong."""
+
+import gzip
+import os
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+from recording import PYTHON, Trace, build_setting, need, record, script, started, wait_until
+
+WAITING = """
+    import time
+    def leaf(): pass
+    def stuck():
+        print("ready", flush=True)
+        time.sleep(60)
+    for _ in range(300): leaf()
+    stuck()
+"""
+MANY_CALLS = "def leaf(): pass\nfor _ in range(50000): leaf()\nprint('done')"
+
+
+@pytest.fixture(autouse=True)
+def _python_source(tool):
+    need((tool.program.parent / "record_python").exists(), "a build with Python's headers")
+
+
+def test_status_and_streams_are_the_commands(tool):
+    trace = record(tool, "/bin/sh", "-c", "read line; echo $line; exit 7", stdin=b"hello\n", status=7)
+    assert trace.printed == "hello\n"
+    assert "Python   off  no Python ran" in trace.said
+    assert "Wrote out.json" in trace.said
+    assert os.listdir(tool.folder) == ["out.json"]
+
+
+def test_summary_and_sources_are_printed_unless_quiet(tool):
+    said = record(tool, "--no-nvtx", PYTHON, "-c", "pass").said
+    for part in ("Host slices", "Python   on", "--no-nvtx was given", "--torch was not given"):
+        assert part in said
+    assert record(tool, "-q", PYTHON, "-c", "pass").said == ""
+
+
+def test_default_name_and_compression(tool):
+    tool.run("record", "/bin/true")
+    assert len(list(tool.folder.glob("warpsight-*.json"))) == 1
+    tool.run("record", "-o", "out.json.gz", PYTHON, "-c", MANY_CALLS)
+    assert Trace(gzip.decompress((tool.folder / "out.json.gz").read_bytes())).counts["leaf"] == 50000
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["-o", "missing/out.json"], 1, "missing/out.json"),
+        (["-o", "-"], 2, "not the name of a file"),
+        (["-o", "."], 2, "not the name of a file"),
+        (["--spool", "."], 1, "cannot create"),
+        (["--delay", "5"], 2, "not a time"),
+        (["--delay", "9999999h"], 2, "not a time"),
+        (["--duration", "0"], 2, "above 0"),
+    ],
+)
+def test_mistakes_are_found_before_the_command_runs(tool, words, status, message):
+    assert message in tool.run("record", *words, "/bin/sh", "-c", ": > ran", status=status).stderr
+    assert not os.listdir(tool.folder)
+
+
+def test_a_missing_program_leaves_the_old_trace(tool):
+    tool.write("out.json", "old")
+    assert "no-such-program" in tool.run("record", "-o", "out.json", "./no-such-program", status=127).stderr
+    assert (os.listdir(tool.folder), tool.read("out.json")) == (["out.json"], "old")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_are_passed_on(tool, number):
+    with started(tool, PYTHON, script(tool, WAITING)) as process:
+        process.stdout.readline()
+        process.send_signal(number)
+        assert process.wait(30) == 128 + number
+    trace = Trace(tool.read("out.json"))
+    assert (trace.counts["leaf"], trace.counts["stuck"]) == (300, 1)
+
+
+def test_ctrl_c_on_a_terminal_reaches_the_command_once(tool):
+    job = """
+        import signal, time
+        seen = []
+        def handler(*_): seen.append(1)
+        signal.signal(signal.SIGINT, handler)
+        print("ready", flush=True)
+        while not seen: time.sleep(0.01)
+        time.sleep(0.2)
+        raise SystemExit(10 + len(seen))
+    """
+    ours, theirs = os.openpty()
+    command = ["setsid", "--ctty", tool.program, "record", "-q", "-o", "out.json", PYTHON, script(tool, job)]
+    with subprocess.Popen(command, cwd=tool.folder, stdin=theirs, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        os.write(ours, b"\x03")
+        assert process.wait(30) == 11
+    assert Trace(tool.read("out.json")).counts["handler"] == 1
+
+
+def test_every_command_reads_what_a_killed_job_leaves(tool):
+    with started(tool, PYTHON, script(tool, WAITING)) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGKILL)
+    spool = "out.json.spool"
+    tree = tool.analyze("tree", spool, "--show-all")
+    assert {("leaf", 300), ("stuck", 1)} <= set(tree.rows("nodes", "name", "calls"))
+    assert list(tree.warnings) == ["incomplete-capture"]
+    assert tool.analyze("summary", ".").records == tree.records
+    assert list(tool.analyze("lint", spool, status=1).findings) == ["incomplete-capture"]
+    assert tool.analyze("analyze", "allocations", spool).records == tree.records
+    assert tool.json("query", spool, "-g", "name", "--count", "--format", "json")["leaf"] == 300
+    tool.run("convert", spool, spool, "-o", "twice.json")
+    assert Trace(tool.read("twice.json")).counts["leaf"] == 600
+    assert "leaf" in tool.out("convert", spool, "--to", "folded", "-o", "-")
+    # The next run neither fails on it nor removes it.
+    record(tool, "/bin/true")
+    assert tool.analyze("summary", spool).records == tree.records
+
+
+def test_a_kept_spool_reads_as_the_trace_does(tool):
+    trace = record(tool, "--spool", "elsewhere", "--keep-spool", PYTHON, "-c", "pass")
+    tool.run("convert", "elsewhere", "-o", "again.json", "--strict")
+    assert Trace(tool.read("again.json")).events == trace.events
+
+
+@pytest.mark.parametrize("limit", [1000, 300_000])
+def test_running_out_of_room_stops_only_the_recording(tool, limit):
+    done = subprocess.run(
+        [tool.program, "record", "-o", "out.json", PYTHON, "-c", MANY_CALLS],
+        cwd=tool.folder,
+        env=tool.environment,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert (done.returncode, done.stdout) == (0, "done\n")
+    if limit == 1000:
+        assert "nothing is recorded" in done.stderr
+        return
+    assert "recording stopped early" in done.stderr
+    tree = tool.analyze("tree", "out.json.spool", "--show-all")
+    assert 1000 < sum(calls for name, calls in tree.rows("nodes", "name", "calls") if name == "leaf") < 50000
+    assert "dropped-records" in tree.warnings
+
+
+def test_delay_and_duration(tool):
+    job = """
+        import os, time
+        def tick(): time.sleep(0.005)
+        def train():
+            while not os.path.exists("end"): tick()
+        train()
+        raise SystemExit(5)
+    """
+    with started(tool, "--delay", "200ms", "--duration", "0.5s", PYTHON, script(tool, job)) as process:
+        wait_until((tool.folder / "out.json").exists)  # while the command still runs
+        tool.write("end", "")
+        assert process.wait(30) == 5
+    trace = Trace(tool.read("out.json"))
+    assert trace.counts["tick"] > 0
+    assert trace.one("train")["args"]["unfinished"]
+    assert min(event["ts"] for event in trace.slices) >= 200_000
+    assert trace.document["isPiece"]
+
+
+def test_a_window_that_never_opens(tool):
+    trace = record(tool, "--delay", "2min", PYTHON, "-c", MANY_CALLS)
+    assert not trace.slices
+    assert "ended before recording started" in trace.said
+
+
+def test_another_tool_keeps_its_variable(tool):
+    need(build_setting(tool.program, "CUPTI_INCLUDE"), "CUPTI's headers")
+    trace = record(tool, "/bin/sh", "-c", "echo $CUDA_INJECTION64_PATH", CUDA_INJECTION64_PATH="/their/tool.so")
+    assert trace.printed == "/their/tool.so\n"
+    assert "CUDA     off  another tool has set CUDA_INJECTION64_PATH" in trace.said
+
+
+def test_an_installation_can_be_moved(tool):
+    subprocess.run(["cmake", "--install", tool.program.parent, "--prefix", tool.folder / "first"], check=True)
+    moved = shutil.move(tool.folder / "first", tool.folder / "second place")
+    tool.program = moved / "bin/warpsight"
+    assert record(tool, PYTHON, "-c", MANY_CALLS).counts["leaf"] == 50000
+    next(moved.rglob("libwarpsight_record.so")).unlink()
+    trace = record(tool, PYTHON, "-c", MANY_CALLS)
+    assert trace.printed == "done\n"
+    assert "Python   off  libwarpsight_record.so is neither" in trace.said

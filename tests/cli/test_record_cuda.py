@@ -1,0 +1,144 @@
+"""CUPTI and NVML without a GPU, with each toolkit that WARPSIGHT_TOOLKITS lists, or else the build's own."""
+
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+from recording import PYTHON, Trace, build_setting, compile_c, contains, need, record, script
+
+TOOLKITS = os.environ.get("WARPSIGHT_TOOLKITS", "").split(":")
+# The program does what the driver would.
+START = """
+import ctypes, os, sys, time
+cupti = ctypes.CDLL(os.environ["WARPSIGHT_CUPTI"])
+assert ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).InitializeInjection() == 1
+def step(): cupti.made_up_work()
+"""
+
+
+class Toolkit:
+    def __init__(self, root, folder):
+        self.include = Path(root) / "include" if root else need(build_setting(PROGRAM, "CUPTI_INCLUDE"), "CUPTI")
+        self.library = need(next(self.include.parent.glob("lib*/libcupti.so.1[23]"), None), "libcupti")
+        flags = [f"-I{self.include}", f"-I{build_setting(PROGRAM, 'CUDA_INCLUDE')}", "-Wl,--no-as-needed,-Bsymbolic"]
+        flags += [self.library, f"-Wl,-rpath,{self.library.parent}"]
+        self.stand_in = compile_c(folder / "stand_in.so", "cupti_stand_in.c", "-shared", "-fPIC", *flags)
+
+
+@pytest.fixture(scope="module", params=TOOLKITS)
+def toolkit(request, tmp_path_factory):
+    return Toolkit(request.param, tmp_path_factory.mktemp("toolkit"))
+
+
+def run(tool, library, job, *words, **options):
+    job = script(tool, START + textwrap.dedent(job))
+    return record(tool, *words, PYTHON, job, WARPSIGHT_CUPTI=str(library), **options)
+
+
+def test_each_kind_of_record(tool, toolkit):
+    trace = run(tool, toolkit.stand_in, "step()", "--no-nvml")
+    kernel, launch = trace.one("add(float*, int)"), trace.one("cudaLaunchKernel")
+    assert contains(trace.one("step"), launch)
+    assert (kernel["dur"], launch["cat"], trace.one("cuMemsetD8")["cat"]) == (1.5, "cuda_runtime", "cuda_driver")
+    assert kernel["args"] == {
+        **{"device": 0, "context": 1, "stream": 7, "correlation": launch["args"]["correlation"]},
+        **{"registers per thread": 32, "shared memory": 64, "grid": [4, 2, 1], "block": [128, 1, 1]},
+    }
+    transfers = {event["name"]: event["args"]["bytes"] for event in trace.slices if "bytes" in event["args"]}
+    assert transfers == {
+        "Memcpy HtoD (Pinned -> Device)": 4096,
+        "Memcpy PtoP (Device -> Device)": 512,
+        "Memset (Device)": 64,
+    }
+    assert [(event["args"]["graph id"], event["args"]["graph node id"]) for event in trace.named("in_graph")] == [
+        (9, 1),
+        (9, 2),
+    ]
+
+    summary = tool.analyze("summary", "out.json")
+    assert summary.rows("devices", "compute_ns", "memory_ns") == [(2000, 600)]
+    assert "Device 0: Made-up GPU" in trace.said
+    names = tool.analyze("tree", "out.json", "--show-all").column("nodes", "name")
+    assert names[names.index("in_graph") - 1] == "cuGraphLaunch"
+    pools = tool.analyze("analyze", "allocations", "out.json")
+    assert pools.rows("pools", "allocs", "frees", "peak_bytes") == [(1, 1, 100 << 20)]
+    assert not tool.analyze("lint", "out.json").findings
+
+
+def test_processes_do_not_share_correlations(tool, toolkit):
+    job = """
+        step()
+        if not sys.argv[1:]: os.spawnv(os.P_WAIT, sys.executable, [sys.executable, "job.py", "child"])
+        if not os.fork(): sys.exit()  # this must not flush
+        assert os.wait()[1] == 0
+    """
+    trace = run(tool, toolkit.stand_in, job)
+    launches = {event["args"]["correlation"] for event in trace.named("cudaLaunchKernel")}
+    kernels = trace.named("add(float*, int)")
+    assert {event["args"]["correlation"] for event in kernels} == launches
+    assert len(launches) == len({event["tid"] for event in kernels}) == 2
+
+
+def test_buffers_are_flushed_before_a_kill_and_losses_are_counted(tool, toolkit):
+    job = """
+        step(); cupti.made_up_losses()
+        while cupti.is_holding_records(): time.sleep(0.01)
+        os.kill(os.getpid(), 9)
+    """
+    trace = run(tool, toolkit.stand_in, job, status=137)
+    assert (trace.counts["in_graph"], trace.counts["never_ended"], trace.document["droppedRecords"]) == (2, 0, 4)
+    assert "records dropped: 4" in trace.said
+    assert tool.analyze("summary", "out.json").warnings["dropped-records"]["count"] == 4
+
+
+def test_tracing_follows_the_window(tool, toolkit):
+    job = """
+        for wanted in 1, 0:
+            assert cupti.is_tracing() != wanted
+            os.kill(os.getppid(), 10)
+            while cupti.is_tracing() != wanted: time.sleep(0.005)
+            step()
+    """
+    assert run(tool, toolkit.stand_in, job, "--signal", "USR1").counts["cudaLaunchKernel"] == 1
+
+
+def test_a_process_that_records_itself_gives_cupti_back(tool, toolkit):
+    job = """
+        import ctypes, os, warpsight_recorder as recorder
+        cupti = ctypes.CDLL(os.environ["WARPSIGHT_CUPTI"])
+        for folder in "one", "two":
+            recorder.start(folder); cupti.made_up_work(); recorder.stop()
+            assert not cupti.is_tracing()
+    """
+    variables = {"PYTHONPATH": str(tool.program.parent / "record_python"), "WARPSIGHT_CUPTI": str(toolkit.stand_in)}
+    subprocess.run([PYTHON, "-S", script(tool, job)], cwd=tool.folder, env=variables, check=True)
+    for folder in ("one", "two"):
+        assert Trace(tool.out("convert", folder, "--to", "chrome", "-o", "-")).counts["in_graph"] == 2
+
+
+def test_another_profiler_leaves_the_other_sources(tool, toolkit):
+    trace = run(tool, toolkit.stand_in, "step()", OTHER_PROFILER="1")
+    assert "CUDA     off  another profiler is using CUPTI" in trace.said
+    assert trace.counts["step"] == 1
+
+
+def test_the_real_library_fails_harmlessly_without_a_driver(tool, toolkit):
+    if Path("/dev/nvidiactl").exists():
+        pytest.skip("this machine has a driver")
+    trace = run(tool, toolkit.library, "def leaf(): print('ran')\nleaf()")
+    assert (trace.printed, trace.counts["leaf"]) == ("ran\n", 1)
+    assert "CUDA     off  CUPTI could not start: CUPTI_ERROR_" in trace.said
+
+
+def test_lint_compares_the_peak_with_the_recorded_samples(tool, toolkit):
+    includes = [toolkit.include, *(Path(root) / "include" for root in TOOLKITS)]
+    include = need(next((folder for folder in includes if (folder / "nvml.h").exists()), None), "nvml.h")
+    compile_c(tool.folder / "libnvidia-ml.so.1", "nvml_stand_in.c", "-shared", "-fPIC", f"-I{include}")
+    trace = run(tool, toolkit.stand_in, "step()", LD_LIBRARY_PATH=str(tool.folder))
+    samples = {item for event in trace.named("GPU memory used") for item in event["args"].items()}
+    assert samples == {("device 0", 7 << 20), ("device 1", 104 << 20)}
+    assert trace.one("alloc")["args"]["device"] == trace.one("add(float*, int)")["args"]["device"] == 1
+    assert list(tool.analyze("lint", "out.json").findings) == ["nvml-match"]

@@ -1,0 +1,29 @@
+from collections import Counter
+
+from recording import build_setting, compile_c, contains, need, record
+
+
+def test_a_threaded_c_program(tool):
+    include = need(build_setting(tool.program, "NVTX_INCLUDE"), "NVTX's headers")
+    trace = record(tool, compile_c(tool.folder / "client", "nvtx_client.c", f"-I{include}"))
+    workers = {event["tid"] for event in trace.named("thread_name") if event["args"]["name"] == "worker"}
+    assert len(workers) == 4
+    assert Counter(event["tid"] for event in trace.named("inner")) == dict.fromkeys(workers, 5000)
+    assert all(map(contains, trace.named("outer"), trace.named("inner")))
+    assert [event["ph"] for event in trace.named("handed over")] == ["b", "e"]
+
+    marks = [event for event in trace.events if event["ph"] == "i"]
+    assert [event["name"] for event in marks] == ["wide é😀", '"quoted"\n\ufffd', ""]
+    # These end with their threads.
+    assert [event["ts"] + event["dur"] < marks[0]["ts"] for event in trace.named("left open")] == [True] * 4
+
+    parent, fork = trace.one("in parent"), trace.one("in fork")
+    assert parent["args"]["domain"] == fork["args"]["domain"] == "library"
+    assert parent["pid"] != fork["pid"]
+    crossing = trace.named("crossing")[0]
+    assert parent["ts"] <= crossing["ts"]
+    assert round(parent["ts"] + parent["dur"], 3) <= round(crossing["ts"] + crossing["dur"], 3)
+
+    assert "MulBackward0 (aten::mul)" in tool.out("tree", "out.json", "--show-all")
+    assert not tool.analyze("lint", "out.json").findings
+    assert "NVTX     on   ranges and marks: 40,014" in trace.said
