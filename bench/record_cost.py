@@ -1,21 +1,20 @@
 """Measures what recording adds to a Python call and to an NVTX range, and prints Markdown. Use a quiet machine.
 
 Usage: record_cost.py WARPSIGHT [PYTHON...]
-Each figure is the median of several runs, taken by turns; a run gives the best of its rounds.
+Each figure is the best round of several runs, taken by turns, since other load only ever adds time.
 """
 
 from __future__ import annotations
 
 import json
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-RUNS, ROUNDS, CALLS = 5, 5, 100_000
+RUNS, ROUNDS, CALLS = 11, 5, 100_000
 LOOP = f"""
 import sys, time
 def leaf(): pass
@@ -56,7 +55,7 @@ def time_python(program: Path, trace: Path, python: str) -> None:
         for _ in range(RUNS)
     ]
     check_count(program, trace, "leaf", ROUNDS * CALLS)
-    plain, profiled, ours = (statistics.median(column) for column in zip(*runs))
+    plain, profiled, ours = (min(column) for column in zip(*runs))
     version = output_of(python, "--version").split()[1]
     print(f"| {version} | {plain:.0f} ns | {profiled:.0f} ns | {ours:.0f} ns | {ours / profiled:.2f} |", flush=True)
 
@@ -69,7 +68,7 @@ def time_nvtx(program: Path, trace: Path) -> None:
     client = trace.with_name("nvtx_cost")
     output_of("cc", "-O2", f"-I{include[1]}", HERE / "nvtx_cost.c", "-o", client, "-ldl")
     runs = [recorded(program, trace, client) for _ in range(RUNS)]
-    ours, clocks, count = (statistics.median(column) for column in zip(*runs))
+    ours, clocks, count = (min(column) for column in zip(*runs))
     check_count(program, trace, "forward pass", count)
     print(f"\nAn NVTX range takes {ours:.0f} ns, which is {ours / clocks:.1f} times two clock reads ({clocks:.0f} ns).")
 

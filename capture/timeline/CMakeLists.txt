@@ -10,6 +10,8 @@ foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   set_directory_properties(PROPERTIES ${property} "${options}")
 endforeach()
 
+add_compile_options(-fno-plt) # the hooks are little more than a few calls into other libraries
+
 find_program(NVCC_PROGRAM nvcc)
 if(NVCC_PROGRAM)
   get_filename_component(toolkit ${NVCC_PROGRAM} REALPATH)

@@ -10,7 +10,7 @@
 SpoolSession *recorder_session(void);
 bool recorder_wants(SpoolSource source);
 // Records into this session from now on.
-void recorder_attach(SpoolSession *session, const char *folder);
+void recorder_attach(SpoolSession *next, const char *folder);
 // Says that the process has lived until now, where nothing watches it.
 void recorder_note_alive(void);
 

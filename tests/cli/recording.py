@@ -44,7 +44,7 @@ class Trace:
         self.said = said
 
     def named(self, name):
-        return [event for event in self.events if event["name"] == name]
+        return sorted((event for event in self.events if event["name"] == name), key=lambda event: event.get("ts", 0))
 
     def one(self, name):
         (event,) = self.named(name)

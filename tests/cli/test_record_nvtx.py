@@ -9,7 +9,8 @@ def test_a_threaded_c_program(tool):
     workers = {event["tid"] for event in trace.named("thread_name") if event["args"]["name"] == "worker"}
     assert len(workers) == 4
     assert Counter(event["tid"] for event in trace.named("inner")) == dict.fromkeys(workers, 5000)
-    assert all(map(contains, trace.named("outer"), trace.named("inner")))
+    outer, inner = (sorted(trace.named(name), key=lambda event: event["tid"]) for name in ("outer", "inner"))
+    assert all(map(contains, outer, inner))
     assert [event["ph"] for event in trace.named("handed over")] == ["b", "e"]
 
     marks = [event for event in trace.events if event["ph"] == "i"]

@@ -146,6 +146,7 @@ void made_up_work(void) {
     for (uint64_t node = 1; node <= 2; node++)
         ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, WORK(6, 4000 + node * 1000, 250), .name = "in_graph",
             .graphId = 9, .graphNodeId = node);
+    usleep(10); // until that work has ended
     change_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, 7);
 }
 
