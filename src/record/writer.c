@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { USUAL_CHUNK = 1 << 20, SPACE_LEFT_TO_OTHERS = 64 << 20, LONGEST_COMMAND = 256 };
+enum { USUAL_CHUNK = 256 << 10, SPACE_LEFT_TO_OTHERS = 64 << 20, LONGEST_COMMAND = 256 };
 
 // The program needs the disk too. Passing the limit on file size would kill it with SIGXFSZ.
 static bool has_space(int file, uint64_t end, bool leaves_space) {
