@@ -66,6 +66,8 @@ target_link_libraries(warpsight PRIVATE commands core)
 file(RELATIVE_PATH LIBDIR_FROM_BINDIR ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(commands PRIVATE LIBDIR_FROM_BINDIR="${LIBDIR_FROM_BINDIR}")
 
+add_subdirectory(capture/timeline)
+
 # CUTracer's commands under CUTracer's name. It is not installed, since it would hide the real one.
 add_custom_command(TARGET warpsight POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpsight cutracer)
 

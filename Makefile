@@ -18,22 +18,25 @@ all:
 	@$(call compile,--target warpsight library)
 
 demo:
-	@scripts/packages install build
+	@scripts/packages install build record
 	@$(MAKE) all
 	@printf '\nBoth examples are made up: no GPU ran them.\n\n'
 	@$(BUILD)/warpsight summary examples/made_up_kernel.ndjson --top 5
 	@echo
 	@$(BUILD)/warpsight summary examples/made_up_training.json
+	@printf '\nThis one is real: a small Python program is recorded now.\n\n'
+	@$(BUILD)/warpsight record --quiet -o $(BUILD)/demo.json -- python3 examples/fit_line.py
+	@$(BUILD)/warpsight tree $(BUILD)/demo.json
 
 test:
-	@scripts/packages install build test
+	@scripts/packages install build record test
 	@$(call configure,-DWARPSIGHT_TESTS=ON)
 	@$(call compile)
 	@[ -n "$$WARPSIGHT_CORPUS" ] || echo "WARPSIGHT_CORPUS is not set, so the tests on real traces will be skipped."
 	@cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
 
 lint:
-	@scripts/packages install build test lint
+	@scripts/packages install build record test lint
 	@$(call configure,-DWARPSIGHT_TESTS=ON)
 	@scripts/lint $(BUILD) $(JOBS)
 
@@ -41,9 +44,10 @@ format:
 	@scripts/lint --fix
 
 bench:
-	@scripts/packages install build bench
+	@scripts/packages install build record bench
 	@$(MAKE) all
 	@python3 bench/run.py $(BUILD)/warpsight
+	@python3 bench/record_cost.py $(BUILD)/warpsight
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)

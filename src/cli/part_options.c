@@ -11,7 +11,6 @@ const Option PART_OPTIONS[] = {
     {0},
 };
 
-
 bool parse_cut(const Arguments *arguments, CutOptions *cut) {
     const char *steps = option_text(arguments, "step", NULL);
     cut->first_step = cut->last_step = -1;

@@ -86,7 +86,7 @@ static bool is_of_format(const Format *format, Source *source, const Database *d
 static bool is_late_log(Source *source) {
     enum { LONGEST_LEAD = 64 << 20 };
     Text start = source_start(source);
-    return source->file->is_regular && !memchr(start.data, '\0', start.length) &&
+    return source->file && source->file->is_regular && !memchr(start.data, '\0', start.length) &&
            ascend_log_recognize(stream_peek(source->text, LONGEST_LEAD, &source->sniffed));
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/pipeline.h"
+#include "record/folder.h"
 #include "trace/saved_ranks.h"
 #include "trace/trace.h"
 
@@ -110,7 +111,7 @@ static void work(void *context, size_t slot, size_t worker) {
     options.progress_context = task;
     options.flags |= WS_OPEN_DETAILS;
     ws_error error = {WS_OK};
-    Source *source = source_open(task->path, &error);
+    Source *source = source_open_trace(task->path, &error);
     ws_trace *trace = source ? trace_of_source(source, task->path, &options, &error) : NULL;
     if (!trace || !reduce(trace, &reduction->options, &task->lines, &error))
         saved_ranks_write_failure(&task->lines, text_of(task->path), error.message);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "instr/formats/cutracer.h"
+#include "record/folder.h"
 #include "timeline/formats/chrome.h"
 #include "timeline/formats/chrome_export.h"
 #include "timeline/formats/event_database.h"
@@ -31,7 +32,8 @@ static bool prepare(ws_trace *trace, const char *path, const ws_open_options *gi
     trace->path = strdup(path);
     if (!trace->path) return fail_memory(error);
     trace->compression = trace->source->compression;
-    trace->can_reopen = trace->source->file->is_regular && strcmp(path, "-") != 0;
+    trace->can_reopen =
+        trace->source->file ? trace->source->file->is_regular && strcmp(path, "-") != 0 : is_spool_folder(path);
     trace->options.reads_details = options.flags & WS_OPEN_DETAILS || !trace->can_reopen;
     trace->format = format_detect(trace->source, path, &trace->database, error);
     return trace->format && (!options.companion || open_companion(trace, options.companion, error));
@@ -54,7 +56,7 @@ ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_err
     ws_error own;
     if (!error) error = &own;
     error->status = WS_OK;
-    Source *source = source_open(path, error);
+    Source *source = source_open_trace(path, error);
     ws_trace *trace = source ? trace_of_source(source, path, options, error) : NULL;
     error_name_file(error, path);
     return trace;
@@ -97,7 +99,7 @@ void ws_trace_close(ws_trace *trace) {
 Source *trace_take_source(ws_trace *trace, ws_error *error) {
     Source *source = trace->source;
     trace->source = NULL;
-    if (!source && trace->can_reopen) return source_open(trace->path, error);
+    if (!source && trace->can_reopen) return source_open_trace(trace->path, error);
     if (!source)
         error_set(error, WS_ERROR_ARGUMENT, "this needs two readings, and a pipe allows one; save it to a file first");
     return source;

@@ -89,3 +89,11 @@ def test_depth_has_no_limit_and_still_fits(tool):
     ) == list(range(depth))
     lines = tool.out("tree", "t.json", "--show-all", COLUMNS="70").splitlines()
     assert (max(map(len, lines)) <= 70, lines[-1].endswith("└ f"), f" {depth - 1} " in lines[-1]) == (True, True, True)
+
+
+def test_a_range_is_counted_where_it_lasted_longest(tool):
+    events = [host("__enter__", 0, 2, "python_function"), host("range", 1, 50, "user_annotation")]
+    nodes = tool.analyze("tree", tool.write("t.json", chrome(events)), "--show-all").rows(
+        "nodes", "depth", "name", "calls"
+    )
+    assert nodes == [(0, "range", 1), (0, "__enter__", 1), (1, "range", 0)]

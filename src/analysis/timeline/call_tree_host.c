@@ -10,6 +10,9 @@ typedef struct Frame {
     uint32_t slice, node;
     int64_t since;
     int64_t first_end; // of it and those below it
+    // A range that outlives the call that opened it is counted where it lasted longest.
+    uint32_t counted_in;
+    int64_t longest;
 } Frame;
 
 // From `time` on, this node was the innermost of the thread that waits for the others.
@@ -62,6 +65,7 @@ static bool push(Player *player, uint32_t slice) {
     int64_t below = player->stack.count ? player->stack.items[player->stack.count - 1].first_end : INT64_MAX;
     Frame frame = {slice, node_for(player, top_node(player), slice), player->now,
                    MIN(below, slice_end(player->timeline, slice))};
+    frame.counted_in = frame.node;
     return frame.node != NONE && ARRAY_ADD(player->stack, frame) && note_top(player);
 }
 
@@ -87,9 +91,17 @@ static bool close_until(Player *player, int64_t time) {
             Frame frame = frames[i];
             CallNode *node = &player->tree->nodes.items[frame.node];
             node->total = add_saturating(node->total, player->now - frame.since);
+            if (player->now - frame.since > frame.longest) {
+                player->tree->nodes.items[frame.counted_in].calls--;
+                node->calls++;
+                frame.counted_in = frame.node;
+                frame.longest = player->now - frame.since;
+            }
             if (slice_end(player->timeline, frame.slice) <= player->now) continue;
             player->reopenings -= player->reopenings > 0;
             if (!push(player, frame.slice)) return false;
+            player->stack.items[player->stack.count - 1].counted_in = frame.counted_in;
+            player->stack.items[player->stack.count - 1].longest = frame.longest;
         }
         if (!note_top(player)) return false;
     }

@@ -99,6 +99,13 @@ static int run(const Arguments *arguments) {
 }
 
 const Command RECORD_COMMAND = {
-    "record", "-- COMMAND...",       1, SIZE_MAX, "Run a command and record its timeline", {OPTIONS},
-    run,      .runs_operands = true,
+    "record",
+    "-- COMMAND...",
+    1,
+    SIZE_MAX,
+    "Run a command and record its timeline",
+    {OPTIONS},
+    run,
+    .runs_operands = true,
+    .example = "-o trace.json.gz -- python train.py",
 };
