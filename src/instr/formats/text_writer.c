@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/utf8.h"
-
-enum { REGISTER_DIGITS = 8, ADDRESS_DIGITS = 16, ADDRESSES_PER_LINE = 4 };
-
 TextSlots text_slots(FieldList *fields) {
     TextSlots slots;
     slots.registers = field_list_slot(fields, "regs");
@@ -14,45 +10,24 @@ TextSlots text_slots(FieldList *fields) {
     return slots;
 }
 
-static void add_lane(Buffer *out, unsigned lane, uint64_t value, size_t digits) {
-    buffer_add(out, (char[]){'T', (char)('0' + lane / 10), (char)('0' + lane % 10), ':', ' '}, 5);
-    buffer_hex(out, value, digits);
-    buffer_char(out, ' ');
-}
-
 static bool add_registers(Buffer *out, Value operands, Value uniform) {
     Value item;
     uint64_t values[LANES], position = 0;
     for (Cursor items = cursor_of_list(operands); cursor_item(&items, &item); position++) {
         if (!value_to_uints(item, values, LANES)) return false;
-        buffer_string(out, "  * ");
-        for (unsigned lane = 0; lane < LANES; lane++) {
-            buffer_string(out, "Reg");
-            buffer_uint(out, position);
-            buffer_char(out, '_');
-            add_lane(out, lane, values[lane], REGISTER_DIGITS);
-        }
-        buffer_char(out, '\n');
+        text_write_register(out, position, values);
     }
     position = 0;
-    for (Cursor items = cursor_of_list(uniform); cursor_item(&items, &item); position++) {
-        if (position == LANES || !value_to_uint(item, values)) return false;
-        buffer_format(out, "%sUR%" PRIu64 ": 0x%08" PRIx64 " ", position ? "" : "  * UR: ", position, values[0]);
-    }
-    if (position) buffer_char(out, '\n');
+    for (Cursor items = cursor_of_list(uniform); cursor_item(&items, &item); position++)
+        if (position == LANES || !value_to_uint(item, &values[position])) return false;
+    text_write_uniforms(out, values, position);
     return true;
 }
 
 static bool add_addresses(Buffer *out, Value list) {
     uint64_t addresses[LANES];
     if (!value_to_uints(list, addresses, LANES)) return false;
-    buffer_string(out, "  Memory Addresses:\n  * ");
-    for (unsigned lane = 0, written = 0; lane < LANES; lane++) {
-        if (!addresses[lane]) continue;
-        add_lane(out, lane, addresses[lane], ADDRESS_DIGITS);
-        if (++written % ADDRESSES_PER_LINE == 0 && lane != LANES - 1) buffer_string(out, "\n    ");
-    }
-    buffer_char(out, '\n');
+    text_write_addresses(out, addresses);
     return true;
 }
 
@@ -82,11 +57,4 @@ bool text_write_record(Buffer *out, const Entry *entry, const ParsedEntry *parse
         return true;
     out->length = start;
     return false;
-}
-
-// A reader knows the end of an opcode record by its semicolon.
-void text_write_sass(Buffer *out, Text sass) {
-    sass = text_trim(sass);
-    utf8_append_visible(out, sass.length ? sass : TEXT("UNKNOWN"));
-    if (!text_ends(sass, ";")) buffer_string(out, " ;");
 }

@@ -1,0 +1,132 @@
+#include "files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+
+int file_write_all(int file, Text text) {
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    int error = 0;
+    while (text.length && !error) {
+        ssize_t written = write(file, text.data, text.length);
+        if (written > 0)
+            text = text_from(text, (size_t)written);
+        else if (!written || errno != EINTR)
+            error = written ? errno : ENOSPC;
+    }
+    if (error == EPIPE || error == EFBIG) sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+int file_append_whole_to(int file, Text text) {
+    off_t length = lseek(file, 0, SEEK_END);
+    int error = file_write_all(file, text);
+    return error && length >= 0 && ftruncate(file, length) ? errno : error;
+}
+
+int file_append_whole(const char *path, Text text) {
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0) return errno;
+    int error = file_append_whole_to(file, text);
+    if (close(file) && !error && errno != EINTR) error = errno;
+    return error;
+}
+
+char *file_make_folder(const char *path) {
+    char *copy = strdup(path);
+    if (!copy) return NULL;
+    for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(copy, 0777);
+        *slash = '/';
+    }
+    free(copy);
+    return mkdir(path, 0777) && errno != EEXIST ? NULL : realpath(path, NULL);
+}
+
+int file_claim(Buffer *path, const char *folder, const char *front, const char *back, const char *ending) {
+    for (unsigned attempt = 0;; attempt++) {
+        path->length = 0;
+        buffer_format(path, "%s/%s", folder, front);
+        if (attempt) buffer_format(path, "_pid%d", (int)getpid());
+        if (attempt > 1) buffer_format(path, "-%u", attempt); // containers repeat process ids
+        buffer_format(path, "%s%s", back, ending);
+        if (!buffer_seal(path)) return ENOMEM;
+        int file = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file >= 0) close(file);
+        if (file >= 0 || errno != EEXIST) return file >= 0 ? 0 : errno;
+    }
+}
+
+int file_open_dated(const char *folder, const char *kind, const char *ending) {
+    char date[32];
+    struct tm local;
+    strftime(date, sizeof date, "_%Y%m%d_%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
+    Buffer front = {0}, path = {0};
+    buffer_format(&front, "cutracer_%s%s", kind, date);
+    int error = buffer_seal(&front) ? file_claim(&path, folder, front.data, "", ending) : ENOMEM;
+    int file = error ? -1 : open(path.data, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0 && !error) error = errno;
+    buffer_free(&front);
+    buffer_free(&path);
+    errno = error;
+    return file;
+}
+
+bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_started = !pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
+
+static void __attribute__((format(printf, 4, 0)))
+add_line(const MainLog *log, int also, const char *prefix, const char *format, va_list args) {
+    Buffer words = {0}, line = {0};
+    buffer_vformat(&words, format, args);
+    buffer_string(&line, prefix);
+    utf8_append_visible(&line, buffer_view(&words));
+    buffer_char(&line, '\n');
+    if (log->file >= 0) file_write_all(log->file, buffer_view(&line));
+    if (also >= 0) file_write_all(also, buffer_view(&line));
+    buffer_free(&words);
+    buffer_free(&line);
+}
+
+void main_log_say(const MainLog *log, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    add_line(log, STDOUT_FILENO, "", format, args);
+    va_end(args);
+}
+
+void main_log_note(const MainLog *log, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    add_line(log, log->verbosity ? STDOUT_FILENO : -1, "", format, args);
+    va_end(args);
+}
+
+void main_log_vwarn(const MainLog *log, const char *format, va_list args) {
+    add_line(log, STDERR_FILENO, "warpsight: ", format, args);
+}
+
+void main_log_warn(const MainLog *log, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    main_log_vwarn(log, format, args);
+    va_end(args);
+}

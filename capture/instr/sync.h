@@ -1,0 +1,14 @@
+// Barriers, warp syncs and mbarriers. They are read from the SASS text, which is the same for every NVBit.
+#pragma once
+
+#include "site.h"
+
+typedef struct SyncValues {
+    uint32_t objects[WARP_LANES], operands[WARP_LANES], passed;
+} SyncValues;
+
+// False if the instruction is none of those. `words` are what its probe must send.
+bool sync_plan(const Sass *sass, SyncSite *site, Argument words[SYNC_WORDS]);
+void sync_decode(const Arrival *arrival, SyncValues *values);
+// Whether a warp that has reached the instruction stays there until others come.
+bool sync_blocks(Text mnemonic);

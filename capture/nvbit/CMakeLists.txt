@@ -1,0 +1,68 @@
+# libwarpsight_trace.so. It is built only when WARPSIGHT_NVBIT names a release of NVBit.
+set(WARPSIGHT_NVBIT "" CACHE PATH "The folder of an NVBit release, for the tracing library")
+set(WARPSIGHT_CUDA_ARCH all CACHE STRING "The GPUs to build the tracing library for, as nvcc's -arch takes them")
+if(NOT WARPSIGHT_NVBIT)
+  return()
+endif()
+
+set(NVBIT_CORE ${WARPSIGHT_NVBIT})
+if(EXISTS ${WARPSIGHT_NVBIT}/core/nvbit.h)
+  set(NVBIT_CORE ${WARPSIGHT_NVBIT}/core)
+endif()
+if(NOT EXISTS ${NVBIT_CORE}/nvbit.h OR NOT EXISTS ${NVBIT_CORE}/libnvbit.a)
+  message(FATAL_ERROR "${WARPSIGHT_NVBIT} has no core/nvbit.h and core/libnvbit.a. See docs/capture.md.")
+endif()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${NVBIT_CORE}/nvbit.h)
+file(READ ${NVBIT_CORE}/nvbit.h NVBIT_HEADER)
+if(NOT NVBIT_HEADER MATCHES "nvbit_dump_cubin")
+  message(FATAL_ERROR "The tracing library needs NVBit 1.7.6 or later.")
+endif()
+
+enable_language(CXX)
+find_package(CUDAToolkit 12 QUIET)
+if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::cudart_static)
+  message(FATAL_ERROR "The tracing library needs the CUDA toolkit, 12 or later, with nvcc on the PATH. See docs/capture.md.")
+endif()
+
+# The project's warnings are for C, and some mean nothing in C++.
+get_directory_property(CXX_OPTIONS COMPILE_OPTIONS)
+list(REMOVE_ITEM CXX_OPTIONS -Wstrict-prototypes -Wmissing-prototypes)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${CXX_OPTIONS}")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
+
+add_library(nvbit_adapter OBJECT callbacks.cpp calls.cpp code.cpp context.cpp tma.cpp)
+target_compile_features(nvbit_adapter PUBLIC cxx_std_17)
+target_include_directories(nvbit_adapter SYSTEM PUBLIC ${NVBIT_CORE})
+target_link_libraries(nvbit_adapter PUBLIC tracer)
+set_target_properties(nvbit_adapter PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+if(NVBIT_HEADER MATCHES "nvbit_parse_tma_transfer_info")
+  target_compile_definitions(nvbit_adapter PUBLIC NVBIT_HAS_TMA)
+endif()
+
+# The flags are those that NVBit asks for. Without the probes' flags, nvcc silently drops them.
+set(NVCC ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -arch=${WARPSIGHT_CUDA_ARCH} -Wno-deprecated-gpu-targets --threads 0
+         -Xcompiler -fPIC)
+file(STRINGS probe_flags.txt PROBE_FLAGS)
+if(CUDAToolkit_VERSION VERSION_LESS 12.3)
+  list(APPEND PROBE_FLAGS -maxrregcount=24)
+endif()
+set(PROBES ${PROJECT_SOURCE_DIR}/capture/instr)
+file(CONFIGURE OUTPUT nvcc_command.txt CONTENT "${NVCC} ${PROBE_FLAGS} ${NVBIT_CORE}\n") # changes when they do
+set(COMMAND_FILE ${CMAKE_CURRENT_BINARY_DIR}/nvcc_command.txt)
+add_custom_command(OUTPUT probes.o COMMAND ${NVCC} ${PROBE_FLAGS} -x cu -c ${PROBES}/probes.c -o probes.o
+                   DEPENDS ${PROBES}/probes.c ${PROBES}/probes.h ${PROBES}/ring.h ${PROBES}/warp_device.h ${COMMAND_FILE})
+add_custom_command(OUTPUT tool.o device_link.o
+                   COMMAND ${NVCC} -dc -Xptxas -cloning=no -I${NVBIT_CORE} ${CMAKE_CURRENT_SOURCE_DIR}/tool.cu -o tool.o
+                   COMMAND ${NVCC} -dlink tool.o ${NVBIT_CORE}/libnvbit.a -o device_link.o DEPENDS tool.cu ${COMMAND_FILE})
+
+add_library(warpsight_trace MODULE probes.o tool.o device_link.o)
+target_link_libraries(warpsight_trace PRIVATE nvbit_adapter ${NVBIT_CORE}/libnvbit.a CUDA::cudart_static CUDA::cuda_driver)
+target_link_options(warpsight_trace PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete)
+# With a run path, it would load the toolkit's stub in place of the driver.
+set_target_properties(warpsight_trace PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX
+                                                 SKIP_BUILD_RPATH ON)
+install(TARGETS warpsight_trace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warpsight COMPONENT capture)
+
+if(WARPSIGHT_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/capture/stand_in stand_in)
+endif()

@@ -1,0 +1,193 @@
+// NVBit's callbacks. The traced launches of a context run one at a time, and each is waited for.
+#include <memory>
+#include <unistd.h>
+#include <utility>
+
+#include "calls.h"
+#include "code.h"
+#include "context.h"
+
+namespace {
+
+using Stack = std::unique_ptr<CallStack, decltype(&call_stack_free)>;
+
+// Never destroyed, since callbacks come both before and after this library's constructors and destructors.
+struct Process {
+    Tracer *tracer = nullptr;
+    std::mutex lock;
+    std::unordered_map<CUcontext, std::shared_ptr<Context>> contexts;
+};
+
+Process &process() {
+    static Process &only = *new Process;
+    return only;
+}
+
+// A launch between the entry of its call and the exit.
+struct Pending {
+    nvbit_api_cuda_t id;
+    Call call;
+    std::shared_ptr<Context> context;
+    Stack stack;
+    std::unique_lock<std::mutex> launching;
+};
+
+// Plain values, which outlive the thread's destructors.
+thread_local Pending *pending;
+thread_local bool is_in_callback;
+
+std::shared_ptr<Context> find(CUcontext handle) {
+    std::lock_guard lock(process().lock);
+    auto found = process().contexts.find(handle);
+    return found == process().contexts.end() ? nullptr : found->second;
+}
+
+// The tracer's own calls to the driver raise events too, and no exception may reach the driver.
+template <class Work> void guarded(Work work) {
+    Tracer *tracer = process().tracer;
+    if (!tracer || !tracer_is_of_this_process(tracer)) return;
+    bool was_in_callback = is_in_callback;
+    is_in_callback = true;
+    try {
+        work(tracer);
+    } catch (const std::exception &error) {
+        tracer_warn(tracer, "a kernel may be missing from the trace: %s", error.what());
+    }
+    is_in_callback = was_in_callback;
+}
+
+// If the driver cannot tell, the launch is about to fail.
+bool runs_now(CUstream stream) {
+    CUstreamCaptureStatus status;
+    return cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+CUresult wait_for(CUstream stream) {
+    RelaxedCapture relaxed;
+    return cuStreamSynchronize(stream);
+}
+
+void enter_kernel(Tracer *tracer, CUcontext handle, Pending &launch) {
+    Call &call = launch.call;
+    KnownKernel known = launch.context->prepare(call.function, call.facts.cluster);
+    if (call.kind == Call::OLD_KERNEL) {
+        func_config_t config{};
+        nvbit_get_func_config(handle, call.function, &config);
+        call.facts.block[0] = config.blockDimX;
+        call.facts.block[1] = config.blockDimY;
+        call.facts.block[2] = config.blockDimZ;
+        call.facts.dynamic_shared_bytes = config.shmem_dynamic_nbytes;
+    }
+    launch.stack.reset(tracer_call_stack(tracer, known.is_traced));
+    call.facts.stack = launch.stack.get();
+    call.facts.cluster = known.cluster;
+    if (known.is_traced) {
+        wait_for(call.stream); // so that earlier work does not count towards the timeouts
+        launch.launching = std::unique_lock(launch.context->launching);
+        nvbit_enable_instrumented(handle, call.function, true);
+    }
+    uint64_t value = kernel_launch(known.kernel, &call.facts);
+    if (known.is_traced) nvbit_set_at_launch(handle, call.function, value);
+}
+
+void enter_graph(Tracer *tracer, Pending &launch) {
+    launch.stack.reset(tracer_call_stack(tracer, tracer_instruments(tracer)));
+    if (!launch.context->has_traced_kernel) return;
+    wait_for(launch.call.stream);
+    launch.launching = std::unique_lock(launch.context->launching);
+}
+
+void enter(Tracer *tracer, CUcontext handle, nvbit_api_cuda_t id, const Call &call) {
+    if (call.context) handle = call.context;
+    std::shared_ptr<Context> context = find(handle);
+    if (!context || (call.kind != Call::GRAPH && !call.function)) return;
+    if (call.kind == Call::NODE || !runs_now(call.stream)) {
+        if (call.function) context->prepare(call.function, call.facts.cluster);
+        return;
+    }
+    auto launch = std::unique_ptr<Pending>(new Pending{id, call, context, {nullptr, call_stack_free}, {}});
+    if (call.kind == Call::GRAPH)
+        enter_graph(tracer, *launch);
+    else
+        enter_kernel(tracer, handle, *launch);
+    pending = launch.release();
+}
+
+void leave(const CUresult *status) {
+    std::unique_ptr<Pending> launch(std::exchange(pending, nullptr));
+    if (!launch->launching) return;
+    bool has_run = !status || *status == CUDA_SUCCESS;
+    bool is_traced = launch->call.kind != Call::GRAPH || launch->context->has_traced_node.exchange(false);
+    if (is_traced) launch->context->finish_launches(wait_for(launch->call.stream) != CUDA_SUCCESS || !has_run);
+}
+
+} // namespace
+
+void nvbit_at_init() {
+    if (process().tracer) return;
+    setenv("CUDA_MANAGED_FORCE_DEVICE_ALLOC", "1", 0);
+    if ((process().tracer = tracer_start(TMA_DECODER))) return;
+    fflush(nullptr);
+    _exit(1); // exit handlers would call the driver, which is still starting
+}
+
+void nvbit_at_term() {
+    guarded(tracer_stop);
+}
+
+void nvbit_at_ctx_init(CUcontext handle) {
+    guarded([&](Tracer *tracer) {
+        std::lock_guard lock(process().lock);
+        process().contexts[handle] = std::make_shared<Context>(tracer, handle);
+    });
+}
+
+void nvbit_tool_init(CUcontext handle) {
+    guarded([&](Tracer *) {
+        if (auto context = find(handle)) context->start();
+    });
+}
+
+void nvbit_at_ctx_term(CUcontext handle) {
+    guarded([&](Tracer *) {
+        if (auto context = find(handle)) context->stop();
+        std::lock_guard lock(process().lock);
+        process().contexts.erase(handle);
+    });
+}
+
+void nvbit_at_cuda_event(CUcontext handle, int is_exit, nvbit_api_cuda_t id, const char *name, void *parameters,
+                         CUresult *status) {
+    if (is_in_callback) return;
+    if (pending && is_exit && id == pending->id) guarded([&](Tracer *) { leave(status); });
+    if (pending || is_exit || !parameters) return;
+    Call call = describe_call(id, parameters);
+    if (call.kind != Call::OTHER) guarded([&](Tracer *tracer) { enter(tracer, handle, id, call); });
+    if (id == API_CUDA_cuLaunchCooperativeKernelMultiDevice)
+        guarded([&](Tracer *tracer) { tracer_warn(tracer, "kernels launched by %s are not traced", name); });
+    if (id == API_CUDA_cuModuleUnload)
+        guarded([&](Tracer *) {
+            if (auto context = find(handle)) context->forget(static_cast<cuModuleUnload_params *>(parameters)->hmod);
+        });
+}
+
+void nvbit_at_graph_node_launch(CUcontext handle, CUfunction function, CUstream stream, uint64_t launch_handle) {
+    guarded([&](Tracer *) {
+        std::shared_ptr<Context> context = find(handle);
+        if (!context) return;
+        func_config_t config{};
+        nvbit_get_func_config(handle, function, &config);
+        KnownKernel known = context->recall(function, config);
+        LaunchFacts facts{{config.gridDimX, config.gridDimY, config.gridDimZ},
+                          {config.blockDimX, config.blockDimY, config.blockDimZ},
+                          config.shmem_dynamic_nbytes,
+                          known.cluster,
+                          uintptr_t(stream),
+                          true,
+                          pending ? pending->stack.get() : nullptr};
+        uint64_t value = kernel_launch(known.kernel, &facts);
+        if (!known.is_traced) return;
+        nvbit_set_at_launch(handle, function, value, stream, launch_handle);
+        context->has_traced_node = true;
+    });
+}

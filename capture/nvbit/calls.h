@@ -1,0 +1,15 @@
+// The driver calls that launch a kernel, or that put one into a graph.
+#pragma once
+
+#include "capture.h"
+#include "nvbit.h"
+
+struct Call {
+    enum Kind { OTHER, KERNEL, OLD_KERNEL, GRAPH, NODE } kind = OTHER;
+    CUfunction function = nullptr;
+    CUcontext context = nullptr; // of a node that names one
+    CUstream stream = nullptr;   // the one to wait for
+    LaunchFacts facts{};         // an OLD_KERNEL lacks the block's size and its shared memory
+};
+
+Call describe_call(nvbit_api_cuda_t id, const void *parameters);
