@@ -66,12 +66,14 @@ template <class Parameters> Call node(const void *parameters) {
 
 } // namespace
 
+// clang-format off
+#define LAUNCH(name, read) \
+    case API_CUDA_##name: return read<name##_params>(parameters, false); \
+    case API_CUDA_##name##_ptsz: return read<name##_ptsz_params>(parameters, true)
+#define NODE(name) case API_CUDA_##name: return node<name##_params>(parameters)
+// clang-format on
+
 Call describe_call(nvbit_api_cuda_t id, const void *parameters) {
-#define LAUNCH(name, read)                                                                                             \
-    case API_CUDA_##name: return read<name##_params>(parameters, false);                                               \
-    case API_CUDA_##name##_ptsz: return read<name##_ptsz_params>(parameters, true)                                     \
-        #define NODE(name)                                                                                             \
-    case API_CUDA_##name: return node<name##_params>(parameters)
     switch (id) {
         LAUNCH(cuLaunchKernel, plain);
         LAUNCH(cuLaunchCooperativeKernel, plain);

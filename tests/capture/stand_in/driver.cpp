@@ -1,0 +1,105 @@
+// The driver's functions that the adapter calls. Each raises NVBit's events, as the real ones do.
+#include <cstring>
+
+#include "stand_in.h"
+
+StandIn stand_in;
+
+static std::vector<void *> &allocations = *new std::vector<void *>;
+
+static CUresult enter() {
+    machine_require(stand_in.phase == Phase::PROGRAM, "a call to the driver where none is allowed");
+    // A launch, so that an adapter without a guard would be found out.
+    cuLaunchKernel_params nonsense{reinterpret_cast<CUfunction>(1)};
+    CUresult status = CUDA_SUCCESS;
+    for (int is_exit : {0, 1})
+        nvbit_at_cuda_event(CONTEXT, is_exit, API_CUDA_cuLaunchKernel, "cuLaunchKernel", &nonsense, &status);
+    return stand_in.has_faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+static CUresult enter_unsafe_for_capture() {
+    machine_require(!stand_in.capturing || stand_in.mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+                    "a call that spoils a capture");
+    return enter();
+}
+
+// Kernels run only when they are waited for, so an adapter that waits for the wrong stream loses their records.
+void run_queued() {
+    for (auto [is_instrumented, value] : stand_in.queued)
+        stand_in.has_faulted |= !machine_run(is_instrumented, value);
+    stand_in.queued.clear();
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    machine_require(!stand_in.capturing || (stream && stream != stand_in.capturing), "a wait during a capture");
+    if (stream == stand_in.running) run_queued();
+    printf("waited\n");
+    return enter_unsafe_for_capture();
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+    *status = stream && stream == stand_in.capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return enter();
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    std::swap(*mode, stand_in.mode);
+    enter();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    machine_require(flags & CU_MEMHOSTALLOC_DEVICEMAP, "host memory that is not mapped");
+    if (stand_in.refuses_memory) return CUDA_ERROR_OUT_OF_MEMORY;
+    *memory = allocations.emplace_back(memset(malloc(bytes), 0xa7, bytes));
+    return enter_unsafe_for_capture();
+}
+
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *mapped, void *memory, unsigned) {
+    *mapped = uintptr_t(memory);
+    return enter();
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes) {
+    *memory = uintptr_t(allocations.emplace_back(malloc(bytes)));
+    return enter_unsafe_for_capture();
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+    machine_require(stream && stream != STREAM, "a copy on one of the program's streams");
+    memcpy(reinterpret_cast<void *>(to), from, bytes);
+    return enter();
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+    machine_require(flags == CU_STREAM_NON_BLOCKING, "a stream that waits for the null stream");
+    *stream = reinterpret_cast<CUstream>(0x60);
+    return enter();
+}
+
+CUresult cuStreamDestroy_v2(CUstream) {
+    return enter();
+}
+
+CUresult cuGetErrorString(CUresult, const char **text) {
+    *text = "out of memory";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction) {
+    *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 40 : which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? 128 : 0;
+    return enter();
+}
+
+CUresult cuFuncGetModule(CUmodule *module, CUfunction) {
+    *module = MODULE;
+    return enter();
+}
+
+CUresult cuCtxGetDevice(CUdevice *) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuKernelGetAttribute(int *, CUfunction_attribute, CUkernel, CUdevice) {
+    return CUDA_ERROR_INVALID_HANDLE;
+}

@@ -1,0 +1,164 @@
+// Usage: stand_in_driver < SCRIPT
+// Plays a CUDA program. The script's orders are the names of driver calls.
+#include <functional>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utility>
+
+#include "stand_in.h"
+
+namespace {
+
+std::vector<CUfunction> graph;
+bool has_tool;
+
+template <class Parameters> void call(nvbit_api_cuda_t id, Parameters parameters, const std::function<void()> &work) {
+    CUresult status = CUDA_SUCCESS;
+    stand_in.call++;
+    nvbit_at_cuda_event(CONTEXT, 0, id, "a call", &parameters, &status);
+    finish_probe();
+    work();
+    nvbit_at_cuda_event(CONTEXT, 1, id, "a call", &parameters, &status);
+    machine_require(stand_in.mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "the capture mode left changed");
+    run_queued();
+}
+
+void start_kernel(CUfunction handle, CUstream stream) {
+    Function &function = function_of(handle);
+    machine_require(!function.is_enabled || function.value_in == stand_in.call, "a launch without its value");
+    machine_require(!function.is_enabled || stand_in.tool_threads == 1, "the receiver is not known to NVBit");
+    stand_in.running = stream;
+    stand_in.queued.emplace_back(function.is_enabled, function.value);
+}
+
+template <class Parameters> void launch(nvbit_api_cuda_t id, Parameters parameters, CUstream stream) {
+    if (!std::exchange(has_tool, true)) nvbit_tool_init(CONTEXT);
+    call(id, parameters, [&] {
+        Function &function = function_of(parameters.f);
+        machine_require(!function.probed_in || function.enabled_in == stand_in.call, "probes not enabled for a launch");
+        if (stream && stream == stand_in.capturing)
+            graph.push_back(parameters.f);
+        else
+            start_kernel(parameters.f, stream);
+    });
+}
+
+// The script's warps are those of the last node.
+template <class Parameters> void launch_graph(nvbit_api_cuda_t id, Parameters parameters, CUstream stream) {
+    call(id, parameters, [&] {
+        stand_in.phase = Phase::NODE_LAUNCH;
+        for (CUfunction node : graph) {
+            nvbit_at_graph_node_launch(CONTEXT, node, STREAM, NODE_HANDLE);
+            stand_in.queued.clear();
+            start_kernel(node, stream);
+        }
+        stand_in.phase = Phase::PROGRAM;
+    });
+}
+
+bool obey_launch(const std::string &verb, CUfunction f, const uint32_t *grid, const uint32_t *block) {
+#define SHAPE grid[0], grid[1], grid[2], block[0], block[1], block[2], 64
+#define LAUNCH(name, stream, ...)                                                                                      \
+    if (verb == #name) return launch(API_CUDA_##name, name##_params{__VA_ARGS__}, stream), true
+    CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    cluster.value.clusterDim = {2, 1, 1};
+    CUlaunchConfig own{SHAPE, STREAM, &cluster, 1}, per_thread{SHAPE, nullptr, nullptr, 0};
+    LAUNCH(cuLaunchKernel, STREAM, f, SHAPE, STREAM);
+    LAUNCH(cuLaunchKernel_ptsz, CU_STREAM_PER_THREAD, f, SHAPE, nullptr);
+    LAUNCH(cuLaunchCooperativeKernel, nullptr, f, SHAPE, nullptr);
+    LAUNCH(cuLaunchCooperativeKernel_ptsz, STREAM, f, SHAPE, STREAM);
+    LAUNCH(cuLaunchKernelEx, STREAM, &own, f);
+    LAUNCH(cuLaunchKernelEx_ptsz, CU_STREAM_PER_THREAD, &per_thread, f);
+    LAUNCH(cuLaunch, nullptr, f);
+    LAUNCH(cuLaunchGrid, nullptr, f, int(grid[0]), int(grid[1]));
+    LAUNCH(cuLaunchGridAsync, STREAM, f, int(grid[0]), int(grid[1]), STREAM);
+    return false;
+}
+
+bool obey_node(const std::string &verb, CUfunction f) {
+#define NODE(name, node)                                                                                               \
+    if (verb == #name) {                                                                                               \
+        name##_params parameters{};                                                                                    \
+        parameters.nodeParams = &(node);                                                                               \
+        return call(API_CUDA_##name, parameters, [&] { graph.push_back(f); }), true;                                   \
+    }
+    CUDA_KERNEL_NODE_PARAMS_v1 first{f};
+    CUDA_KERNEL_NODE_PARAMS_v2 second{};
+    second.kern = reinterpret_cast<CUkernel>(f);
+    CUgraphNodeParams any{CU_GRAPH_NODE_TYPE_KERNEL};
+    any.kernel.func = f;
+    NODE(cuGraphAddKernelNode, first)
+    NODE(cuGraphAddKernelNode_v2, second)
+    NODE(cuGraphAddNode, any)
+    NODE(cuGraphAddNode_v2, any)
+    NODE(cuGraphKernelNodeSetParams, first)
+    NODE(cuGraphKernelNodeSetParams_v2, second)
+    NODE(cuGraphExecKernelNodeSetParams, first)
+    NODE(cuGraphExecKernelNodeSetParams_v2, second)
+    NODE(cuGraphNodeSetParams, any)
+    NODE(cuGraphExecNodeSetParams, any)
+    return false;
+}
+
+// The functions come back with the same handles and addresses, and without their probes.
+void reload_module() {
+    call(API_CUDA_cuModuleUnload, cuModuleUnload_params{MODULE}, [] {
+        for (auto &[index, function] : stand_in.functions) {
+            machine_remove_probes(index);
+            function = {index};
+        }
+    });
+}
+
+void in_phase(Phase phase, const std::function<void()> &callback) {
+    stand_in.phase = phase;
+    callback();
+    stand_in.phase = Phase::PROGRAM;
+}
+
+void fork_and_exit() {
+    fflush(stdout);
+    if (!fork()) {
+        nvbit_at_ctx_term(CONTEXT);
+        nvbit_at_term();
+        _exit(0);
+    }
+    int status;
+    machine_require(wait(&status) > 0 && !status, "a forked child that cannot end");
+}
+
+void obey(const MachineOrder &order) {
+    std::string verb = order.verb;
+    CUfunction f = handle_of(order.function);
+    const uint32_t *grid = order.grid, *block = order.block;
+    if (grid[0]) function_of(f).config = {block[0], block[1], block[2], grid[0], grid[1], grid[2], 128, 64, 40};
+    const std::map<std::string, std::function<void()>> others = {
+        {"cuGraphLaunch",
+         [] {
+             launch_graph(API_CUDA_cuGraphLaunch, cuGraphLaunch_params{nullptr, STREAM}, STREAM);
+         }},
+        {"cuGraphLaunch_ptsz",
+         [] { launch_graph(API_CUDA_cuGraphLaunch_ptsz, cuGraphLaunch_ptsz_params{}, CU_STREAM_PER_THREAD); }},
+        {"begin_capture", [] { stand_in.capturing = STREAM; }},
+        {"end_capture", [] { stand_in.capturing = nullptr; }},
+        {"unseen_node", [&] { graph.push_back(f); }},
+        {"refuse_memory", [] { stand_in.refuses_memory = true; }},
+        {"reload_module", reload_module},
+        {"fork", fork_and_exit},
+        {"mark", [] { printf("mark\n"); }},
+    };
+    if (!obey_launch(verb, f, grid, block) && !obey_node(verb, f)) others.at(verb)();
+}
+
+} // namespace
+
+int main() {
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    in_phase(Phase::INIT, nvbit_at_init);
+    in_phase(Phase::CONTEXT_INIT, [] { nvbit_at_ctx_init(CONTEXT); });
+    for (MachineOrder order; machine_next_order(&order);)
+        obey(order);
+    nvbit_at_ctx_term(CONTEXT);
+    machine_require(!stand_in.tool_threads, "the receiver outlives its context");
+    in_phase(Phase::TERM, nvbit_at_term);
+}
