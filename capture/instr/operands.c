@@ -7,7 +7,7 @@ static void add(RegisterList *list, int number) {
 
 static void add_uniform(ListedRegisters *listed, int number, bool is_zero) {
     if (number == NO_REGISTER) return;
-    listed->zero_uniforms |= (uint32_t)is_zero << listed->uniforms.count;
+    if (is_zero) listed->zero_uniforms |= 1U << listed->uniforms.count;
     add(&listed->uniforms, number);
 }
 

@@ -5,23 +5,29 @@ if(NOT WARPSIGHT_NVBIT)
   return()
 endif()
 
+# The folder is forgotten, so that the rest of the project still builds.
+function(give_up reason)
+  unset(WARPSIGHT_NVBIT CACHE)
+  message(FATAL_ERROR "${reason}")
+endfunction()
+
 set(NVBIT_CORE ${WARPSIGHT_NVBIT})
 if(EXISTS ${WARPSIGHT_NVBIT}/core/nvbit.h)
   set(NVBIT_CORE ${WARPSIGHT_NVBIT}/core)
 endif()
 if(NOT EXISTS ${NVBIT_CORE}/nvbit.h OR NOT EXISTS ${NVBIT_CORE}/libnvbit.a)
-  message(FATAL_ERROR "${WARPSIGHT_NVBIT} has no core/nvbit.h and core/libnvbit.a. See docs/capture.md.")
+  give_up("${WARPSIGHT_NVBIT} has no core/nvbit.h and core/libnvbit.a. See docs/capture.md.")
 endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${NVBIT_CORE}/nvbit.h)
 file(READ ${NVBIT_CORE}/nvbit.h NVBIT_HEADER)
 if(NOT NVBIT_HEADER MATCHES "nvbit_dump_cubin")
-  message(FATAL_ERROR "The tracing library needs NVBit 1.7.6 or later.")
+  give_up("The tracing library needs NVBit 1.7.6 or later.")
 endif()
 
 enable_language(CXX)
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::cudart_static)
-  message(FATAL_ERROR "The tracing library needs the CUDA toolkit, 12 or later, with nvcc on the PATH. See docs/capture.md.")
+  give_up("The tracing library needs the CUDA toolkit, 12 or later, with nvcc on the PATH. See docs/capture.md.")
 endif()
 
 # The project's warnings are for C, and some mean nothing in C++.
@@ -29,6 +35,7 @@ get_directory_property(CXX_OPTIONS COMPILE_OPTIONS)
 list(REMOVE_ITEM CXX_OPTIONS -Wstrict-prototypes -Wmissing-prototypes)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${CXX_OPTIONS}")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 add_library(nvbit_adapter OBJECT callbacks.cpp calls.cpp code.cpp context.cpp tma.cpp)
 target_compile_features(nvbit_adapter PUBLIC cxx_std_17)
@@ -61,7 +68,7 @@ target_link_options(warpsight_trace PRIVATE LINKER:--as-needed LINKER:-z,defs LI
 # With a run path, it would load the toolkit's stub in place of the driver.
 set_target_properties(warpsight_trace PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX
                                                  SKIP_BUILD_RPATH ON)
-install(TARGETS warpsight_trace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warpsight COMPONENT capture)
+install(TARGETS warpsight_trace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warpsight COMPONENT capture OPTIONAL)
 
 if(WARPSIGHT_TESTS)
   add_subdirectory(${PROJECT_SOURCE_DIR}/tests/capture/stand_in stand_in)

@@ -7,6 +7,8 @@
 #include "code.h"
 #include "context.h"
 
+using namespace warpsight;
+
 namespace {
 
 using Stack = std::unique_ptr<CallStack, decltype(&call_stack_free)>;

@@ -1,5 +1,7 @@
 #include "calls.h"
 
+namespace warpsight {
+
 namespace {
 
 // In a call that ends in _ptsz, the null stream is the thread's own.
@@ -105,3 +107,5 @@ Call describe_call(nvbit_api_cuda_t id, const void *parameters) {
     default: return {};
     }
 }
+
+} // namespace warpsight

@@ -1,8 +1,10 @@
 // The driver calls that launch a kernel, or that put one into a graph.
 #pragma once
 
+#include "api.h"
 #include "capture.h"
-#include "nvbit.h"
+
+namespace warpsight {
 
 struct Call {
     enum Kind { OTHER, KERNEL, OLD_KERNEL, GRAPH, NODE } kind = OTHER;
@@ -13,3 +15,5 @@ struct Call {
 };
 
 Call describe_call(nvbit_api_cuda_t id, const void *parameters);
+
+} // namespace warpsight

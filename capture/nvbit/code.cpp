@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+namespace warpsight {
+
 using InstrType::MemorySpace;
 using InstrType::OperandType;
 
@@ -119,3 +121,5 @@ void Code::insert(void *self, size_t index, const ProbeCall *call) {
         }
     }
 }
+
+} // namespace warpsight

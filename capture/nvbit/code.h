@@ -3,8 +3,10 @@
 
 #include <vector>
 
+#include "api.h"
 #include "capture.h"
-#include "nvbit.h"
+
+namespace warpsight {
 
 // One function, disassembled.
 class Code {
@@ -29,3 +31,5 @@ class Code {
 
 // Null unless NVBit can decode TMA transfers.
 extern TmaDecoder *const TMA_DECODER;
+
+} // namespace warpsight

@@ -4,6 +4,8 @@
 
 #include "code.h"
 
+namespace warpsight {
+
 // NVBit does not promise that two threads may inspect at once. It may call nvbit_tool_init from within.
 static std::recursive_mutex inspecting;
 
@@ -178,3 +180,5 @@ void Context::forget(CUmodule module) {
     erase_from(functions_);
     erase_from(kernels_);
 }
+
+} // namespace warpsight

@@ -6,8 +6,10 @@
 #include <optional>
 #include <unordered_map>
 
+#include "api.h"
 #include "capture.h"
-#include "nvbit.h"
+
+namespace warpsight {
 
 struct KnownKernel {
     TracedKernel *kernel;
@@ -79,3 +81,5 @@ class Context {
     Channel *channel_ = nullptr;
     std::unordered_map<CUfunction, Entry<KnownKernel>> kernels_, unprepared_;
 };
+
+} // namespace warpsight

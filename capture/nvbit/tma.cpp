@@ -1,12 +1,14 @@
 // A TMA transfer, as NVBit 1.8 decodes it and CUTracer records it.
+#include <cinttypes>
+#include <cstring>
+
 #include "code.h"
+
+namespace warpsight {
 
 #ifndef NVBIT_HAS_TMA
 TmaDecoder *const TMA_DECODER = nullptr;
 #else
-#include <cinttypes>
-#include <cstring>
-
 using namespace InstrType;
 
 namespace {
@@ -122,3 +124,5 @@ const char *decode(uint64_t context, const char *mnemonic, const uint8_t *handle
 
 TmaDecoder *const TMA_DECODER = decode;
 #endif
+
+} // namespace warpsight

@@ -24,7 +24,9 @@ class Gpu:
         (self.folder / "script").write_text(script.text())
         with open(self.folder / "script") as file:
             pipes = {"stdin": file, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-            return subprocess.Popen(self.command, cwd=self.folder, env=SANITIZERS | environment, preexec_fn=limit, **pipes)
+            return subprocess.Popen(
+                self.command, cwd=self.folder, env=SANITIZERS | environment, preexec_fn=limit, **pipes
+            )
 
     def run(self, script, status=0, **variables):
         with self.start(script, **variables) as process:

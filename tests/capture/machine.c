@@ -116,7 +116,7 @@ static void read_step(const char *verb, char *at) {
     Step step = {verb[0], verb[1]};
     step.a = take(&at);
     if (step.bank) {
-        machine_require((step.values = malloc(sizeof(Lanes))), "memory");
+        machine_require((step.values = calloc(WARP_LANES, sizeof *step.values)), "memory");
         for (size_t lane = 0; lane < WARP_LANES; lane++)
             step.values[lane] = *at == ' ' ? take(&at) : step.values[0];
     }

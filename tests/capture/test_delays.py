@@ -67,4 +67,7 @@ def test_a_dump_holds_every_function_even_after_a_kill(gpu):
         process.kill()
     dump = json.loads(gpu.file("delays.json").read_text())
     assert (dump["version"], dump["delay_ns"]) == ("1.0", 9)
-    assert {k["kernel_name"]: len(k["instrumentation_points"]) for k in dump["kernels"].values()} == {"kernel": 0, "callee": 2}
+    assert {k["kernel_name"]: len(k["instrumentation_points"]) for k in dump["kernels"].values()} == {
+        "kernel": 0,
+        "callee": 2,
+    }

@@ -32,7 +32,9 @@ def test_names_and_the_launch_line(gpu):
     checksum = fnv([*b"alpha", *b"NOP ;", 0, *b"EXIT ;", 16])
     log, *others = (path.name for path in gpu.files("a/b/*"))
     assert re.fullmatch(r"cutracer_main_\d{8}_\d{6}\.log", log)
-    assert others == [f"kernel_{checksum}_{name}" for name in ("alpha.cubin", "iter0_alpha.ndjson", "iter1_alpha.ndjson")]
+    assert others == [
+        f"kernel_{checksum}_{name}" for name in ("alpha.cubin", "iter0_alpha.ndjson", "iter1_alpha.ndjson")
+    ]
     header, (record,) = gpu.trace("a/b/*iter1*")
     assert (record["grid_launch_id"], record["ctx"], header["kernel_checksum"]) == (2, "0x5a1100", checksum)
     assert header["cubin_path"] == str(gpu.file("a/b/*.cubin").resolve())
@@ -54,7 +56,10 @@ def test_without_modes_only_launches_are_logged(gpu):
 def test_the_nodes_of_a_graph_get_a_file_each(gpu):
     gpu.run(three_launches("node"), instrument="opcode_only", dump_cubin=0)
     assert "Kernel name beta - grid launch id 1 - " in gpu.out
-    ids = [[r["grid_launch_id"] for r in gpu.trace(f"*{name}*")[1]] for name in ("iter0_alpha", "iter0_beta", "iter1_alpha")]
+    ids = [
+        [r["grid_launch_id"] for r in gpu.trace(f"*{name}*")[1]]
+        for name in ("iter0_alpha", "iter0_beta", "iter1_alpha")
+    ]
     assert ids == [[0], [1], [2]]
     assert gpu.files("*.cubin") == []
 
@@ -85,7 +90,9 @@ def test_kernel_events_list_every_launch(gpu, mode, key):
         stack = events.pop(0)
         assert stack["callstack_id"] == fnv(b"".join(frame.encode() + b"\xff" for frame in stack["frames"]))
         assert {event[key] for event in events} == {stack["callstack_id"]}
-    assert [(event["kernel_launch_id"], event["kernel_name"]) for event in events] == [*enumerate(["alpha", "beta", "alpha"])]
+    assert [(event["kernel_launch_id"], event["kernel_name"]) for event in events] == [
+        *enumerate(["alpha", "beta", "alpha"])
+    ]
     assert all(event.keys() & {"callstack_id", "cpu_callstack"} == {key} - {None} for event in events)
     assert all(event["kernel_checksum"] != "0" for event in events)
 
@@ -94,7 +101,12 @@ if "HOST_GPU_LIBRARY" in os.environ:
 
     @pytest.mark.parametrize(
         ("loader", "mode", "source"),
-        [("PyDLL", "auto", "pytorch"), ("CDLL", "auto_gil", "cpython_gil"), ("CDLL", "auto", "backtrace"), ("PyDLL", "0", None)],
+        [
+            ("PyDLL", "auto", "pytorch"),
+            ("CDLL", "auto_gil", "cpython_gil"),
+            ("CDLL", "auto", "backtrace"),
+            ("PyDLL", "0", None),
+        ],
     )
     def test_python_frames_are_taken_when_its_lock_allows(gpu, loader, mode, source):
         program = f"import ctypes as c, sys\ndef train():\n c.{loader}(sys.argv[1]).main(2, (c.c_char_p * 2)(b'', b'80'))\ntrain()"
@@ -145,5 +157,7 @@ def test_a_wrong_setting_is_fatal(gpu, variables, words):
 
 
 def test_a_doubtful_setting_draws_a_warning(gpu):
-    gpu.run(straight(["NOP ;"]), instrument="regs,opcode_only", zstd_level=23, analysis="deadlock_detection", INSTR_END=9)
+    gpu.run(
+        straight(["NOP ;"]), instrument="regs,opcode_only", zstd_level=23, analysis="deadlock_detection", INSTR_END=9
+    )
     assert all(words in gpu.err for words in ("'regs', which is ignored", "using 9", "deadlock_detection is off"))

@@ -44,7 +44,11 @@ def test_a_deadlock_is_reported_and_ends_the_process_after_its_files(gpu):
     assert "launch_id=0 — state(looping=1, barrier=1, progressing=0)" in gpu.err
     assert "Deadlock sustained for 3 checks; sending SIGTERM." in gpu.err
     snapshot = last_snapshot(gpu)
-    assert snapshot["warp_statistics"]["warp_id_ranges"] == {"finished": ["0"], "active": ["1-2"], "never_executed": ["3-5"]}
+    assert snapshot["warp_statistics"]["warp_id_ranges"] == {
+        "finished": ["0"],
+        "active": ["1-2"],
+        "never_executed": ["3-5"],
+    }
     assert snapshot["warp_statistics"]["summary"]["never_executed_warps_pct"] == 50
     waiting, looping = snapshot["active_warps"]
     assert (waiting["status"], waiting["last_instruction"]["mnemonic"]) == ("BARRIER", CODE[BARRIER])

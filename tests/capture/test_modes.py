@@ -130,7 +130,11 @@ def test_a_wait_records_which_lanes_passed(gpu, guard, mask):
     script.execute(0, P0=lanes(0xFF))
     script.launch()
     (record,) = gpu.records(script, instrument="sync_trace")
-    assert (record["sync"], record["active_mask"], record["passed_mask"]) == ("mbarrier_wait", hex(mask), hex(mask & 0xFF))
+    assert (record["sync"], record["active_mask"], record["passed_mask"]) == (
+        "mbarrier_wait",
+        hex(mask),
+        hex(mask & 0xFF),
+    )
     assert record["operands"] == lanes(mask)
 
 
@@ -141,7 +145,14 @@ def test_a_tma_handle_reaches_its_decoder(gpu):
 
 
 def test_categories_and_windows_choose_instructions(gpu):
-    code = ["HGMMA.F32 R2 ;", "NOP ;", "LDS R0, [R1] ;", "WARPGROUP.DEPBAR.LE gsb0, 0x0 ;", "HGMMA.F32 R2 ;", "HGMMA.F32 R2 ;"]
+    code = [
+        "HGMMA.F32 R2 ;",
+        "NOP ;",
+        "LDS R0, [R1] ;",
+        "WARPGROUP.DEPBAR.LE gsb0, 0x0 ;",
+        "HGMMA.F32 R2 ;",
+        "HGMMA.F32 R2 ;",
+    ]
     gpu.run(straight(code), instrument="opcode_only,mem_addr_trace", instr_categories="MMA", INSTR_BEGIN=1, INSTR_END=5)
     header, records = gpu.trace()
     assert header["instr_categories"] == ["mma"]

@@ -27,7 +27,9 @@ def parse(words):
 
 def read(path):
     text, streams = path.read_text(), defaultdict(list)
-    grid, block = (tuple(map(int, re.search(rf"{name} dim = \((.*)\)", text)[1].split(","))) for name in ("grid", "block"))
+    grid, block = (
+        tuple(map(int, re.search(rf"{name} dim = \((.*)\)", text)[1].split(","))) for name in ("grid", "block")
+    )
     for line in text.splitlines():
         if line.startswith("thread block"):
             cta = tuple(map(int, line.split("= ")[1].split(",")))
@@ -48,7 +50,11 @@ def test_real_streams_come_out_as_they_went_in(gpu):
     assert paths
     for path in paths:
         grid, block, streams = read(path)
-        code = {pc: f"@P0 {name}{' R0, [R2.64]' * accesses} ;" for steps in streams.values() for pc, _, name, accesses, _ in steps}
+        code = {
+            pc: f"@P0 {name}{' R0, [R2.64]' * accesses} ;"
+            for steps in streams.values()
+            for pc, _, name, accesses, _ in steps
+        }
         offsets = sorted(code)
         index_of = {pc: index for index, pc in enumerate(offsets)}
         script, wanted = Script(), defaultdict(list)
@@ -59,9 +65,13 @@ def test_real_streams_come_out_as_they_went_in(gpu):
             script.set(P0=1)
             for pc, mask, _, _, addresses in steps:
                 if addresses:
-                    script.set(R2=[address % 2**32 for address in addresses], R3=[address >> 32 for address in addresses])
+                    script.set(
+                        R2=[address % 2**32 for address in addresses], R3=[address >> 32 for address in addresses]
+                    )
                 script.execute(index_of[pc], mask)
-                wanted[warp] += [(hex(pc), hex(mask), None)] * bool(mask) + [(hex(pc), hex(mask), addresses)] * bool(addresses)
+                wanted[warp] += [(hex(pc), hex(mask), None)] * bool(mask) + [(hex(pc), hex(mask), addresses)] * bool(
+                    addresses
+                )
         script.launch(grid=grid, block=block)
         gpu.run(script, instrument="opcode_only,mem_addr_trace", channel_records=16, output_dir=path.name)
         got = defaultdict(list)

@@ -23,7 +23,12 @@ def busy(warps=12, steps=60):
         script.warp(warp, warp % 2, cta)
         for _ in range(steps):
             index, active, guard = chance.randrange(2), chance.getrandbits(32), chance.choice([0, 1, -1, 0xF0F0])
-            values = {f"R{n}": [chance.choice([chance.getrandbits(chance.randint(1, 32)), chance.choice(EDGES)]) for _ in range(32)] for n in range(2, 6)}
+            values = {
+                f"R{n}": [
+                    chance.choice([chance.getrandbits(chance.randint(1, 32)), chance.choice(EDGES)]) for _ in range(32)
+                ]
+                for n in range(2, 6)
+            }
             uniform = chance.getrandbits(32)
             script.set(P0=lanes(guard), UR6=uniform, **values)
             script.execute(index, active)
@@ -138,7 +143,9 @@ def test_the_size_limit_stops_the_file_at_a_whole_record(gpu, form):
 
 
 def test_a_write_that_fails_stops_the_trace_and_not_the_program(gpu):
-    gpu.run(many(20000), instrument="opcode_only", limit=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600000,) * 2))
+    gpu.run(
+        many(20000), instrument="opcode_only", limit=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600000,) * 2)
+    )
     assert gpu.out.endswith("done\n")
     assert gpu.err.count("This trace stops here; the program goes on.") == 1
     assert 0 < len(gpu.trace()[1]) < 20000

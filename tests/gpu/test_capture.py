@@ -26,7 +26,9 @@ def first_gpu():
     except OSError:
         return None
     major, minor = ctypes.c_int(), ctypes.c_int()
-    if driver.cuInit(0) or any(driver.cuDeviceGetAttribute(ctypes.byref(to), which, 0) for to, which in ((major, 75), (minor, 76))):
+    if driver.cuInit(0) or any(
+        driver.cuDeviceGetAttribute(ctypes.byref(to), which, 0) for to, which in ((major, 75), (minor, 76))
+    ):
         return None
     return 10 * major.value + minor.value
 
@@ -43,7 +45,10 @@ def program(tmp_path_factory):
     def build(name):
         if not (folder / name).exists():
             separate = ["-rdc=true"] * (name == "divergence")  # so that its callee is a function of its own
-            subprocess.run(["nvcc", f"-arch=sm_{GPU}", *separate, HERE / f"programs/{name}.cu", "-lcuda", "-o", folder / name], check=True)
+            subprocess.run(
+                ["nvcc", f"-arch=sm_{GPU}", *separate, HERE / f"programs/{name}.cu", "-lcuda", "-o", folder / name],
+                check=True,
+            )
         return folder / name
 
     return build
@@ -58,14 +63,18 @@ class Run:
         (folder / "output.txt").write_text(self.output)
         assert done.returncode == status, self.output[-3000:]
         assert "records were dropped" not in self.output
-        self.arrays = [int(word, 16) for line in re.findall(r"^arrays (.*)", self.output, re.M) for word in line.split()]
+        self.arrays = [
+            int(word, 16) for line in re.findall(r"^arrays (.*)", self.output, re.M) for word in line.split()
+        ]
 
     def trace(self, kernel, iteration=0):
         """The header, and the records with their SASS."""
         (path,) = self.folder.glob(f"kernel_*_iter{iteration}_{kernel}.ndjson")
         subprocess.run([WARPSIGHT, "validate", "--deep", path], check=True)
         header, *records = map(json.loads, path.read_text().splitlines())
-        return header, [record | {"sass": header["instructions"][str(record["opcode_id"])]["sass"]} for record in records]
+        return header, [
+            record | {"sass": header["instructions"][str(record["opcode_id"])]["sass"]} for record in records
+        ]
 
 
 def by_lane(records, key):
@@ -170,7 +179,9 @@ def test_a_delay_brings_out_a_race(program, tmp_path):
 
 
 def test_a_hang_is_ended_with_its_last_records(program, tmp_path):
-    run = Run(tmp_path, "-a deadlock_detection --trace-size-limit-mb 200", program("hang"), "spin", status=-signal.SIGTERM)
+    run = Run(
+        tmp_path, "-a deadlock_detection --trace-size-limit-mb 200", program("hang"), "spin", status=-signal.SIGTERM
+    )
     assert "state(looping=1, barrier=1, progressing=0)" in run.output
     assert "BAR.SYNC" in [record for record in run.trace("spin")[1] if record["warp"] == 1][-1]["sass"]
 

@@ -6,15 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, WARPSIGHT
-from script import Script, straight
-
+from conftest import WARPSIGHT
 from cuda_tools import disassemble
+from script import Script, straight
 
 BUILD = Path(WARPSIGHT).parent
 MODES = "opcode_only,reg_trace,mem_addr_trace,mem_value_trace,sync_trace,random_delay"
 DIRECT = [f"cuLaunch{kind}{end}" for kind in ("Kernel", "KernelEx", "CooperativeKernel") for end in ("", "_ptsz")]
-NODES = [f"cuGraph{kind}{end}" for kind in ("AddKernelNode", "AddNode", "KernelNodeSetParams", "ExecKernelNodeSetParams") for end in ("", "_v2")]
+NODES = [
+    f"cuGraph{kind}{end}"
+    for kind in ("AddKernelNode", "AddNode", "KernelNodeSetParams", "ExecKernelNodeSetParams")
+    for end in ("", "_v2")
+]
 
 
 @pytest.fixture
@@ -42,7 +45,12 @@ def launch(script, how, function=1, runs=True):
 def launch_ids(driver, pattern):
     header, records = driver.trace(pattern + ".ndjson")
     assert [record["opcode_id"] for record in records] == [0, 2, 1]
-    assert (header["block"], header["nregs"], header["shmem_static"], header["shmem_dynamic"]) == ([32, 2, 1], 40, 128, 64)
+    assert (header["block"], header["nregs"], header["shmem_static"], header["shmem_dynamic"]) == (
+        [32, 2, 1],
+        40,
+        128,
+        64,
+    )
     return {record["grid_launch_id"] for record in records}
 
 
@@ -106,7 +114,8 @@ def test_tracing_goes_on_after(driver, between):
 
 
 @pytest.mark.parametrize(
-    ("first", "then", "words"), [("refuse_memory", "cuLaunchKernel", "has no ring"), ("unseen_node", "cuGraphLaunch", "not seen being added")]
+    ("first", "then", "words"),
+    [("refuse_memory", "cuLaunchKernel", "has no ring"), ("unseen_node", "cuGraphLaunch", "not seen being added")],
 )
 def test_what_cannot_be_traced_still_runs_and_is_logged(driver, first, then, words):
     script = program()
@@ -151,21 +160,47 @@ def test_tma_is_decoded_or_said_to_need_a_newer_nvbit(driver):
         assert header["instrument_modes"] == ["opcode_only"]
         return
     info = records[1]["tma_transfer_info"]
-    assert (records[1]["desc_addr"], info["dst"]["data_address"], info["tensor"]["coords"]) == ("0xabc0", 48, [0, -2, 0, 0, 0])
-    assert (info["tensor"]["tiled"]["data_type"], info["tensor"]["tiled"]["global_dim"]) == ("CU_TENSOR_MAP_DATA_TYPE_FLOAT32", [64, 32, 0, 0, 0])
+    assert (records[1]["desc_addr"], info["dst"]["data_address"], info["tensor"]["coords"]) == (
+        "0xabc0",
+        48,
+        [0, -2, 0, 0, 0],
+    )
+    assert (info["tensor"]["tiled"]["data_type"], info["tensor"]["tiled"]["global_dim"]) == (
+        "CU_TENSOR_MAP_DATA_TYPE_FLOAT32",
+        [64, 32, 0, 0, 0],
+    )
     assert header["instructions"]["0"]["binary"] == "0abc"
 
 
 def test_the_real_library_exports_each_callback_and_the_real_nvbit_starts_it(tmp_path):
     library = BUILD / "libwarpsight_trace.so"
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    for name in "at_init at_term at_ctx_init at_ctx_term tool_init at_cuda_event at_graph_node_launch".split():
+    for name in [
+        "at_init",
+        "at_term",
+        "at_ctx_init",
+        "at_ctx_term",
+        "tool_init",
+        "at_cuda_event",
+        "at_graph_node_launch",
+    ]:
         assert f" T nvbit_{name}\n" in symbols
     code = subprocess.check_output(["cuobjdump", "-res-usage", library], text=True)
     assert all(f"Function {name}:" in code for name in ("gen_mref_addr", "warpsight_opcode", "warpsight_delay"))
     # The toolkit's stub of the driver lets NVBit get as far as the first callback, where a wrong setting ends it.
-    (stub,) = (line.split("=")[1] for line in (BUILD / "CMakeCache.txt").read_text().splitlines() if line.startswith("CUDA_cuda_driver_LIBRARY:"))
+    (stub,) = (
+        line.split("=")[1]
+        for line in (BUILD / "CMakeCache.txt").read_text().splitlines()
+        if line.startswith("CUDA_cuda_driver_LIBRARY:")
+    )
     (tmp_path / "libcuda.so.1").symlink_to(stub)
     environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "CUTRACER_TRACE_FORMAT": "clp"}
-    done = subprocess.run([sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(library)!r})"], env=environment, capture_output=True, text=True, cwd=tmp_path)
+    environment["CUDA_INJECTION64_PATH"] = str(library)
+    done = subprocess.run(
+        [sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(library)!r})"],
+        env=environment,
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+    )
     assert (done.returncode, done.stderr[:35]) == (1, "FATAL: warpsight does not write CLP")

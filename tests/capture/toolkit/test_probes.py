@@ -14,15 +14,17 @@ PROBES = re.findall(r"^PROBE (\w+)", (ROOT / "capture/instr/probes.h").read_text
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90a", "sm_100", "sm_120"])
 def test_the_probes_keep_to_what_nvbit_allows(tmp_path, architecture):
     functions = disassemble("capture/instr/probes.c", architecture, tmp_path, *FLAGS, "--Werror", "all-warnings")
-    assert sorted(functions) == sorted(PROBES)
+    helpers = {name for name in functions if name.startswith("__cuda_sm70_")}  # nvcc's own, for votes and shuffles
+    assert functions.keys() - helpers == set(PROBES)
     assert len(PROBES) == 6
     assert b"vprintf" not in (tmp_path / f"{architecture}.cubin").read_bytes()
     for name, code in functions.items():
         text = "\n".join(code)
         assert max(map(int, re.findall(r"\bR(\d+)", text))) <= 23, name
-        assert not re.search(r"\bBAR\.|CALL\.ABS", text), name
-        assert "NANOSLEEP" in text, name
-        if name == "warpsight_delay":
+        assert not re.search(r"\bBAR\.", text), name
+        assert set(re.findall(r"CALL\.ABS.*`\((\w+)", text)) <= helpers, name
+        assert name in helpers or "NANOSLEEP" in text, name
+        if name in helpers or name == "warpsight_delay":
             continue
         # One reservation, and one store of the stamp. The fence stands between that and all other stores.
         assert len(re.findall(r"\bATOMG?\.E\.ADD\.64", text)) == 1, name
