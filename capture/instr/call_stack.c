@@ -69,7 +69,7 @@ static void add_python_frames(const Python *python, CallStack *stack) {
     }
     python->release(frame);
     python->restore_error(error[0], error[1], error[2]);
-    while (texts.count)
+    while (texts.items && texts.count)
         add_frame(stack, &texts.items[--texts.count]);
     ARRAY_FREE(texts);
 }

@@ -182,3 +182,11 @@ const PlannedDelay *delay_plan_find(const DelayPlan *plan, uint64_t checksum, ui
 void delay_plan_finish(DelayPlan *plan) {
     if (plan->dump_path.length && !plan->is_dumping && !plan->has_failed) open_dump(plan, O_EXCL);
 }
+
+void delay_plan_free(DelayPlan *plan) {
+    if (plan->is_dumping) close(plan->dump);
+    map_free(&plan->functions);
+    map_free(&plan->points);
+    ARRAY_FREE(plan->delays);
+    buffer_free(&plan->dump_path);
+}

@@ -32,3 +32,4 @@ void delay_plan_add(DelayPlan *plan, const FunctionCode *code, uint64_t checksum
 // NULL if the instruction is not delayed.
 const PlannedDelay *delay_plan_find(const DelayPlan *plan, uint64_t checksum, uint32_t pc);
 void delay_plan_finish(DelayPlan *plan);
+void delay_plan_free(DelayPlan *plan);

@@ -30,7 +30,7 @@ static const char *variable(const char *name) {
 }
 
 static const char *keep(Settings *settings, const char *name, const char *usual) {
-    const char *copy = *variable(name) ? strdup(variable(name)) : usual;
+    const char *copy = *variable(name) ? arena_copy(&settings->texts, text_of(variable(name))).data : usual;
     if (!copy) complain(settings, true, "out of memory");
     return copy ? copy : usual;
 }

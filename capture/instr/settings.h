@@ -1,6 +1,7 @@
 // What CUTracer's environment variables ask for.
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 // In the order of CUTRACER_INSTRUMENT_IPOINT.
@@ -46,6 +47,7 @@ typedef struct Settings {
     uint64_t size_limit;
     DelaySettings delay;
 
+    Arena texts;
     Buffer complaints; // lines that start with "WARNING:" or "FATAL:"
     bool is_fatal;
 } Settings;

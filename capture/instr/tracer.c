@@ -31,6 +31,15 @@ static void open_files(Tracer *tracer) {
     buffer_free(&reason);
 }
 
+static void discard(Tracer *tracer) {
+    if (tracer->log.file >= 0) close(tracer->log.file);
+    if (tracer->events >= 0) close(tracer->events);
+    delay_plan_free(&tracer->delays);
+    arena_free(&tracer->settings.texts);
+    free(tracer->folder);
+    free(tracer);
+}
+
 Tracer *tracer_start(TmaDecoder *decode_tma) {
     Tracer *tracer = malloc(sizeof *tracer);
     if (!tracer) {
@@ -50,7 +59,10 @@ Tracer *tracer_start(TmaDecoder *decode_tma) {
     if (!settings->is_fatal) open_files(tracer);
     file_write_all(STDERR_FILENO, buffer_view(&settings->complaints));
     if (tracer->log.file >= 0) file_write_all(tracer->log.file, buffer_view(&settings->complaints));
-    return settings->is_fatal ? NULL : tracer; // NOLINT(clang-analyzer-unix.Malloc): the process is about to end
+    buffer_free(&settings->complaints);
+    if (!settings->is_fatal) return tracer;
+    discard(tracer);
+    return NULL;
 }
 
 void tracer_stop(Tracer *tracer) {

@@ -43,10 +43,14 @@ def read(path):
     return grid, block, streams
 
 
-def test_real_streams_come_out_as_they_went_in(gpu):
+@pytest.fixture
+def paths():
     if not os.environ.get("WARPSIGHT_CORPUS"):
         pytest.skip("WARPSIGHT_CORPUS is not set")
-    paths = sorted(Path(os.environ["WARPSIGHT_CORPUS"], "cutracer/nvbit").glob("*.trace*"))
+    return sorted(Path(os.environ["WARPSIGHT_CORPUS"], "cutracer/nvbit").glob("*.trace*"))
+
+
+def test_real_streams_come_out_as_they_went_in(gpu, paths):
     assert paths
     for path in paths:
         grid, block, streams = read(path)
