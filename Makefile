@@ -33,7 +33,7 @@ test:
 	@$(call configure,-DWARPSIGHT_TESTS=ON)
 	@$(call compile)
 	@[ -n "$$WARPSIGHT_CORPUS" ] || echo "WARPSIGHT_CORPUS is not set, so the tests on real traces will be skipped."
-	@cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
+	@cd $(BUILD) && ctest --timeout 300 --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
 
 lint:
 	@scripts/packages install build record test lint

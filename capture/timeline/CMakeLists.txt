@@ -45,7 +45,7 @@ target_link_libraries(warpsight PRIVATE ${CMAKE_DL_LIBS})
 
 function(build_source name)
   target_compile_definitions(recorder PRIVATE WITH_${name})
-  target_compile_definitions(warpsight PRIVATE WITH_${name})
+  target_compile_definitions(commands PRIVATE WITH_${name})
 endfunction()
 
 if(WARPSIGHT_RECORD_NVTX AND NVTX_INCLUDE)
