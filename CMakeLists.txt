@@ -71,6 +71,9 @@ add_subdirectory(capture/timeline)
 # CUTracer's commands under CUTracer's name. It is not installed, since it would hide the real one.
 add_custom_command(TARGET warpsight POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpsight cutracer)
 
+add_subdirectory(capture/instr)
+add_subdirectory(capture/nvbit)
+
 install(TARGETS warpsight library)
 install(DIRECTORY include/warpsight TYPE INCLUDE)
 

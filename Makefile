@@ -5,12 +5,14 @@ WERROR ?= OFF
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PREFIX ?= /usr/local
 CTEST_FLAGS ?=
+NVBIT ?=
+ARCH ?= all
 
 configure = cmake -S . -B $(BUILD) -DWARPSIGHT_SANITIZE=$(SANITIZE) -DWARPSIGHT_WERROR=$(WERROR) --log-level=WARNING $(1)
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(1)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint format bench install clean
+.PHONY: all demo test lint format bench install clean capture install-capture test-gpu
 
 all:
 	@scripts/packages check build
@@ -48,6 +50,22 @@ bench:
 	@$(MAKE) all
 	@python3 bench/run.py $(BUILD)/warpsight
 	@python3 bench/record_cost.py $(BUILD)/warpsight
+	@$(call compile,--target bench_ring)
+	@$(BUILD)/capture/instr/bench_ring $(BUILD)
+
+capture:
+	@[ -n "$(NVBIT)" ] || { echo "Usage: make capture NVBIT=DIR [ARCH=sm_90]. docs/capture.md tells how to get NVBit." >&2; exit 2; }
+	@scripts/packages check build
+	@$(call configure,-DWARPSIGHT_NVBIT="$$(realpath -m $(NVBIT))" -DWARPSIGHT_CUDA_ARCH=$(ARCH))
+	@$(call compile,--target warpsight warpsight_trace)
+
+install-capture:
+	@[ -e $(BUILD)/libwarpsight_trace.so ] || { echo "Run 'make capture NVBIT=DIR' first." >&2; exit 2; }
+	@cmake --install $(BUILD) --prefix $(PREFIX) --component capture
+
+test-gpu: all
+	@scripts/packages install test
+	@WARPSIGHT=$(abspath $(BUILD))/warpsight scripts/pytest tests/gpu
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
