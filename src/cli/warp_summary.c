@@ -16,9 +16,9 @@ static bool summarise(void *summary, Source *source, const EntrySyntax *syntax, 
     InstrTrace trace = {0};
     WarpProgresses warps = {0};
     InstrReader *reader = cutracer_open(source, syntax, options, &trace, error);
-    for (InstrBatch batch; error->status == WS_OK && cutracer_next(reader, &batch, error);)
+    for (InstrBatch batch; error->status == WS_OK && reader->next(reader, &batch, error);)
         if (!warp_progress_feed(&warps, &trace, batch)) fail_memory(error);
-    cutracer_close(reader);
+    instr_reader_close(reader);
     if (!warp_summary_make(summary, &trace, &warps, NULL)) fail_memory(error);
     *damage = trace.damage;
     ARRAY_FREE(warps.by_slot);

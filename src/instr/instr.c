@@ -6,11 +6,16 @@ void instr_trace_free(InstrTrace *trace) {
     ARRAY_FREE(trace->kernels);
     ARRAY_FREE(trace->launches);
     ARRAY_FREE(trace->sass);
+    ARRAY_FREE(trace->sites);
+    ARRAY_FREE(trace->ctas);
     ARRAY_FREE(trace->pages);
     ARRAY_FREE(trace->cursors);
     symbols_free(&trace->sass_texts);
     symbols_free(&trace->opcodes);
     symbols_free(&trace->local_pages);
+    symbols_free(&trace->site_keys);
+    symbols_free(&trace->codes);
+    buffer_free(&trace->source_note);
     arena_free(&trace->arena);
     map_free(&trace->page_index);
 }
@@ -21,6 +26,31 @@ uint32_t instr_add_sass(InstrTrace *trace, Text text) {
     Sass sass = sass_decode(symbols_text(&trace->sass_texts, id));
     sass.opcode = symbols_id(&trace->opcodes, sass.mnemonic);
     return sass.opcode != NONE && ARRAY_ADD(trace->sass, sass) ? id : NONE;
+}
+
+uint32_t instr_find_site(InstrTrace *trace, Site site) {
+    uint32_t id = symbols_id(&trace->site_keys, (Text){(const char *)&site, offsetof(Site, line)});
+    return id == NONE || id < trace->sites.count || ARRAY_ADD(trace->sites, site) ? id : NONE;
+}
+
+bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) {
+    Kernel *about = &trace->kernels.items[kernel];
+    Buffer key = {0};
+    buffer_text(&key, about->checksum);
+    buffer_char(&key, ' ');
+    buffer_text(&key, about->mangled.data ? about->mangled : about->name);
+    Symbol *code = key.failed ? NULL : symbols_intern(&trace->codes, buffer_view(&key));
+    buffer_free(&key);
+    if (code && code->link == NONE) code->link = kernel;
+    if (code) about->code = code->link;
+    return code != NULL;
+}
+
+bool instr_has_gaps(const InstrTrace *trace) {
+    const uint64_t losses = BIT(DAMAGE_COMPRESSION_CORRUPT) | BIT(DAMAGE_JUNK) | BIT(DAMAGE_INCOMPLETE_RECORD) |
+                            BIT(DAMAGE_BAD_LINE) | BIT(DAMAGE_MISSING_RECORDS) | BIT(DAMAGE_MISCOUNTED_WARP);
+    bool is_torn_twice = trace->damage.kinds & BIT(DAMAGE_CUT) && trace->damage.of[DAMAGE_CUT].count > 1;
+    return trace->has_dropped || is_torn_twice || trace->damage.kinds & losses;
 }
 
 static uint32_t add_page(InstrTrace *trace, WarpName first) {

@@ -3,21 +3,38 @@
 #pragma once
 
 #include "base/damage.h"
+#include "base/error.h"
 #include "base/map.h"
 #include "base/symbols.h"
-#include "instr/sass.h"
+#include "instr/details.h"
 
-enum { LANES = 32, WARPS_PER_PAGE = 32 };
-#define ALL_LANES UINT32_MAX
+enum { WARPS_PER_PAGE = 32, RECENT_SITES = 4096 };
 #define NO_LAUNCH_ID UINT64_MAX
 
 typedef struct Kernel {
-    Text name, checksum; // without data if not known
+    Text name, mangled, checksum, cubin_path; // without data if not known
     uint64_t grid[3], block[3];
     bool has_geometry;
     int64_t registers, shared_bytes; // or -1
     Map instructions;                // static index to Sass
+    uint32_t code;                   // the first kernel with this name and checksum
+    uint64_t shared_base;            // where generic addresses reach shared memory, or 0
+    bool is_filtered;                // only some instructions were traced
+    bool is_complete;                // the trace says that the launch ran to its end
+    bool has_late_registers;         // they were recorded after each instruction, not before
 } Kernel;
+
+// One instruction in the code of one kernel.
+typedef struct Site {
+    uint64_t pc;
+    uint32_t code, sass; // each may be NONE
+    uint32_t has_pc;
+    // The fields above are its key. The texts below are without data if not known.
+    uint32_t line; // or 0
+    Text file, inlined_at;
+    Text brief;  // the innermost and outermost place, without folders
+    Text listed; // the instruction as a listing has it
+} Site;
 
 typedef struct Launch {
     uint32_t kernel; // or NONE
@@ -30,18 +47,29 @@ typedef enum RecordKind {
     RECORD_ADDRESSES,
     RECORD_VALUES,
     RECORD_TMA,
+    RECORD_SYNC,
     RECORD_OTHER,
     RECORD_KINDS
 } RecordKind;
 
 typedef struct InstrRecord {
-    uint64_t pc;
+    // NULL unless it was wanted and recorded. The kind says which.
+    union {
+        const void *detail;
+        const Registers *registers;
+        const Addresses *addresses; // also of RECORD_VALUES
+        const BulkCopy *copy;
+        const Sync *sync;
+    };
+    uint32_t site;
     uint32_t launch;
     uint32_t warp_slot; // dense over the whole trace, for indexing arrays; see instr_warp
     uint32_t sass;      // or NONE
     uint32_t mask;      // ALL_LANES if not recorded
     uint8_t kind;
-    bool has_pc, has_mask;
+    uint8_t operand; // which memory operand it is about
+    bool is_repeat;  // an earlier record gave that operand's addresses
+    bool has_mask;
     bool is_execution; // the first record of an instruction that some lane executed
 } InstrRecord;
 
@@ -65,25 +93,49 @@ typedef struct WarpCursor {
 } WarpCursor;
 
 typedef struct InstrTrace {
+    unsigned wants; // WANTS_*; set before reading
     ARRAY(Kernel) kernels;
     ARRAY(Launch) launches;
     ARRAY(Sass) sass; // one for each text in `sass_texts`
+    ARRAY(Site) sites;
     Symbols sass_texts, opcodes;
     uint64_t records;
     uint64_t uninterpreted; // records that are not executed instructions
+    bool has_dropped;       // the recorder says that it lost records
     Damage damage;
+    Buffer source_note; // why source lines are missing, if a cubin or listing was found
 
     Arena arena;
     ARRAY(WarpName) pages; // the first warp of each
     Map page_index;
     Symbols local_pages;
     ARRAY(WarpCursor) cursors;
+    ARRAY(uint64_t) ctas; // by slot, with WANTS_BLOCKS and no grid: a cta_key plus 1, or 0
+    Symbols site_keys, codes;
+    uint32_t recent_sites[RECENT_SITES]; // by pc
 } InstrTrace;
+
+// A format's reader begins with this.
+typedef struct InstrReader InstrReader;
+struct InstrReader {
+    // The batch is valid until the next call. False at the end, or with `error` set.
+    bool (*next)(InstrReader *reader, InstrBatch *batch, ws_error *error);
+    void (*close)(InstrReader *reader);
+};
+
+static inline void instr_reader_close(InstrReader *reader) {
+    if (reader) reader->close(reader);
+}
 
 // All functions that allocate give NONE if memory is short.
 void instr_trace_free(InstrTrace *trace);
 uint32_t instr_add_sass(InstrTrace *trace, Text text);
 uint32_t instr_find_page(InstrTrace *trace, WarpName warp);
+uint32_t instr_find_site(InstrTrace *trace, Site site);
+// Sets the kernel's `code`, once its name and checksum are known.
+bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) MUST_CHECK;
+// Whether records may be missing from before the end of the trace.
+bool instr_has_gaps(const InstrTrace *trace);
 // How many warps a block, or the whole grid, has. 0 if it is not known, or too large to be true.
 uint64_t kernel_warps_per_block(const Kernel *kernel);
 uint64_t kernel_warps(const Kernel *kernel);
@@ -93,6 +145,34 @@ static inline uint32_t instr_warp_slot(InstrTrace *trace, WarpName warp) {
         warp.is_local ? NONE : map_get(&trace->page_index, key_pair(warp.launch, warp.number / WARPS_PER_PAGE));
     if (UNLIKELY(page == NONE)) page = instr_find_page(trace, warp);
     return page == NONE ? NONE : page * WARPS_PER_PAGE + warp.number % WARPS_PER_PAGE;
+}
+
+static inline uint32_t instr_site(InstrTrace *trace, uint32_t code, uint32_t sass, uint64_t pc, bool has_pc) {
+    uint32_t *recent = &trace->recent_sites[(has_pc ? pc / 8 : sass) % RECENT_SITES];
+    if (LIKELY(*recent < trace->sites.count)) {
+        const Site *site = &trace->sites.items[*recent];
+        if (LIKELY(site->pc == pc && site->code == code && site->sass == sass && site->has_pc == has_pc)) return *recent;
+    }
+    return *recent = instr_find_site(trace, (Site){pc, code, sass, has_pc});
+}
+
+// NULL if its text is not known.
+static inline const Sass *record_sass(const InstrTrace *trace, const InstrRecord *record) {
+    return record->sass == NONE ? NULL : &trace->sass.items[record->sass];
+}
+
+static inline const Sass *site_sass(const InstrTrace *trace, uint32_t site) {
+    uint32_t sass = trace->sites.items[site].sass;
+    return sass == NONE ? NULL : &trace->sass.items[sass];
+}
+
+static inline bool record_has_addresses(const InstrRecord *record) {
+    return record->detail && (record->kind == RECORD_ADDRESSES || record->kind == RECORD_VALUES);
+}
+
+// A block's index in one number. No grid is larger than these fields allow.
+static inline uint64_t cta_key(const uint32_t cta[3]) {
+    return cta[0] | (uint64_t)(uint16_t)cta[1] << 32 | (uint64_t)cta[2] << 48;
 }
 
 static inline size_t instr_warp_slots(const InstrTrace *trace) {
@@ -118,10 +198,16 @@ static inline void instr_mark_execution(InstrTrace *trace, InstrRecord *record, 
     if (UNLIKELY(record->kind == RECORD_OTHER)) return;
     WarpCursor *cursor = &trace->cursors.items[record->warp_slot];
     unsigned shift = 4U * record->kind, allowed = 1;
-    if ((record->kind == RECORD_ADDRESSES || record->kind == RECORD_VALUES) && record->sass != NONE)
+    bool is_memory = record->kind == RECORD_ADDRESSES || record->kind == RECORD_VALUES;
+    if (is_memory && record->sass != NONE)
         allowed = MIN(MAX(trace->sass.items[record->sass].memory_operands, 1U), (unsigned)MOST_COUNTED);
     bool goes_on =
         cursor->site == site && cursor->kind_counts && (cursor->kind_counts >> shift & MOST_COUNTED) < allowed;
+    if (is_memory && goes_on) {
+        unsigned other_shift = 4U * (RECORD_ADDRESSES + RECORD_VALUES - record->kind);
+        record->operand = cursor->kind_counts >> shift & MOST_COUNTED;
+        record->is_repeat = (cursor->kind_counts >> other_shift & MOST_COUNTED) > record->operand;
+    }
     *cursor = (WarpCursor){site, (goes_on ? cursor->kind_counts : 0) + (1U << shift)};
     record->is_execution = !goes_on && record->mask;
 }

@@ -3,15 +3,50 @@
 
 #include "base/text.h"
 
+typedef enum Space { SPACE_NONE, SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL, SPACE_GENERIC } Space;
+// A copy goes from global to shared memory, in the background. Its first memory operand is the shared one.
+typedef enum Access { ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC, ACCESS_COPY } Access;
+
+typedef enum Role {
+    ROLE_PLAIN,
+    ROLE_BRANCH,
+    ROLE_ACCESS,
+    ROLE_EXIT,
+    ROLE_BARRIER, // arrives and waits
+    ROLE_BARRIER_ARRIVE,
+    ROLE_CLUSTER_ARRIVE,
+    ROLE_CLUSTER_WAIT,
+    ROLE_WARP_SYNC,
+    ROLE_MBARRIER_INIT,
+    ROLE_MBARRIER_ARRIVE,
+    ROLE_MBARRIER_WAIT,
+    ROLE_POLLED_ARRIVE, // on an mbarrier before sm_90, whose waits are plain loads
+    ROLE_COPY_ARRIVE,   // on an mbarrier, once the lane's copies are done
+    ROLE_COPY_COMMIT,
+    ROLE_COPY_WAIT,
+    ROLE_BULK_COPY,
+    ROLE_HIDDEN_READ, // of shared memory, through a descriptor
+} Role;
+
 typedef struct Sass {
     Text text;
-    Text mnemonic;   // with its modifiers, as in "LDG.E.64"; "UNKNOWN" if there is none
+    Text mnemonic; // with its modifiers, as in "LDG.E.64"; "UNKNOWN" if there is none
+    Text operands;
     uint32_t opcode; // the mnemonic's number within its trace
     uint8_t memory_operands;
-    bool is_exit, reads_clock;
+    uint8_t role;
+    uint8_t space, access, width; // of a ROLE_ACCESS; the width is in bytes for each lane
+    uint8_t matrices;             // of LDSM and STSM, each addressed by eight lanes; otherwise 0
+    bool is_exit, reads_clock, is_guarded;
+    bool is_outline; // the text has only the opcode, the registers and perhaps the last immediate
 } Sass;
 
 // Leaves `opcode` at 0.
 Sass sass_decode(Text text);
 // Without the " ;" that ends it.
 Text sass_without_semicolon(Text text);
+// The mnemonic without its modifiers.
+Text sass_family(const Sass *sass);
+// Whether `word` is one of the words, separated by spaces, in `list`.
+bool is_listed(Text word, const char *list);
+bool sass_has_modifier(const Sass *sass, const char *list);

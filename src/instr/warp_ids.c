@@ -26,3 +26,28 @@ int64_t instr_grid_warp(const InstrTrace *trace, const GridGuess *guess, size_t 
     int64_t block = times_plus(times_plus(warp.cta[2], grid.height, warp.cta[1]), grid.width, warp.cta[0]);
     return times_plus(block, grid.warps_per_block, warp.number);
 }
+
+BlockPlace instr_block_place(const InstrTrace *trace, size_t slot) {
+    WarpName warp = instr_warp(trace, slot);
+    const Kernel *kernel = launch_kernel(trace, warp.launch);
+    uint32_t warps = kernel_warps(kernel) ? (uint32_t)MIN(kernel_warps_per_block(kernel), UINT32_MAX) : 0;
+    if (warp.is_local) return (BlockPlace){cta_key(warp.cta), warps, warp.number, !warps || warp.number < warps};
+    if (!warps) {
+        uint64_t kept = slot < trace->ctas.count ? trace->ctas.items[slot] : 0;
+        return (BlockPlace){.block = kept - 1, .is_known = kept != 0};
+    }
+    uint64_t block = warp.number / warps, row = block / kernel->grid[0];
+    uint32_t cta[3] = {(uint32_t)(block % kernel->grid[0]), (uint32_t)(row % kernel->grid[1]),
+                       (uint32_t)(row / kernel->grid[1])};
+    return (BlockPlace){cta_key(cta), warps, warp.number % warps, true};
+}
+
+uint32_t kernel_warp_lanes(const Kernel *kernel, uint32_t index) {
+    if (index + UINT64_C(1) != kernel_warps_per_block(kernel)) return ALL_LANES;
+    uint64_t left_over = kernel->block[0] * kernel->block[1] * kernel->block[2] % LANES;
+    return left_over ? (uint32_t)BIT(left_over) - 1 : ALL_LANES;
+}
+
+void cta_key_write(uint64_t key, Buffer *out) {
+    buffer_format(out, "(%u,%u,%u)", (unsigned)key, (unsigned)(uint16_t)(key >> 32), (unsigned)(key >> 48));
+}

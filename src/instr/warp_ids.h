@@ -11,3 +11,17 @@ typedef struct GridGuess {
 GridGuess instr_guess_grid(const InstrTrace *trace);
 // INT64_MAX if it does not fit.
 int64_t instr_grid_warp(const InstrTrace *trace, const GridGuess *guess, size_t slot);
+
+// Where a warp is in its grid. Needs WANTS_BLOCKS.
+typedef struct BlockPlace {
+    uint64_t block; // a cta_key
+    uint32_t warps; // in each block; 0 if that is not known
+    uint32_t index; // of this warp among them
+    bool is_known;
+} BlockPlace;
+
+BlockPlace instr_block_place(const InstrTrace *trace, size_t slot);
+// The lanes that a block's warp starts with. All, if the block's size is not known.
+uint32_t kernel_warp_lanes(const Kernel *kernel, uint32_t index);
+// "(1,0,0)"
+void cta_key_write(uint64_t key, Buffer *out);

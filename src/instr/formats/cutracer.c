@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "instr/formats/cutracer_details.h"
+
 ALWAYS_INLINE bool parse_small(Value value, uint32_t *number) {
     uint64_t wide;
     if (!value_to_address(value, &wide) || wide > UINT32_MAX) return false;
@@ -45,6 +47,7 @@ bool cutracer_parse(const Entry *entry, ParsedEntry *parsed) {
     *parsed = (ParsedEntry){.source = entry->source,
                             .launch_id = NO_LAUNCH_ID,
                             .opcode_id = NONE,
+                            .detail = NONE,
                             .mask = ALL_LANES,
                             .line = entry->line,
                             .type = (uint8_t)entry->type};
@@ -88,7 +91,7 @@ ALWAYS_INLINE bool resolve(Resolver *resolver, const ParsedEntry *parsed, InstrR
     static const uint8_t KINDS[] = {
         [ENTRY_OPCODE] = RECORD_OPCODE,       [ENTRY_REGISTERS] = RECORD_REGISTERS,     [ENTRY_VALUES] = RECORD_VALUES,
         [ENTRY_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_OLD_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_TMA] = RECORD_TMA,
-        [ENTRY_UNKNOWN] = RECORD_OTHER};
+        [ENTRY_SYNC] = RECORD_SYNC, [ENTRY_UNKNOWN] = RECORD_OTHER};
     InstrTrace *trace = resolver->trace;
     bool stays = resolver->launch != NONE &&
                  (parsed->launch_id == trace->launches.items[resolver->launch].id || parsed->launch_id == NO_LAUNCH_ID);
@@ -99,17 +102,17 @@ ALWAYS_INLINE bool resolve(Resolver *resolver, const ParsedEntry *parsed, InstrR
         parsed->sass->link = instr_add_sass(trace, symbol_text(parsed->sass));
         if (parsed->sass->link == NONE) return false;
     }
+    uint32_t sass = parsed->sass ? parsed->sass->link : cutracer_listed_sass(resolver, parsed->opcode_id);
     *record = (InstrRecord){
-        .pc = parsed->pc,
+        .site = instr_site(trace, resolver->code, sass, parsed->pc, parsed->has_pc),
         .launch = resolver->launch,
         .warp_slot = instr_warp_slot(trace, warp),
-        .sass = parsed->sass ? parsed->sass->link : cutracer_listed_sass(resolver, parsed->opcode_id),
+        .sass = sass,
         .mask = parsed->mask,
         .kind = KINDS[parsed->type],
-        .has_pc = parsed->has_pc,
         .has_mask = parsed->has_mask,
     };
-    if (record->warp_slot == NONE) return false;
+    if (record->warp_slot == NONE || record->site == NONE) return false;
     // In the text format some kinds of record have no pc, and none has an index, so there the text has to do.
     instr_mark_execution(trace, record,
                          parsed->opcode_id == NONE && parsed->sass ? record->sass : (uint32_t)parsed->pc);
@@ -120,85 +123,119 @@ bool cutracer_resolve(Resolver *resolver, const ParsedEntry *parsed, InstrRecord
     return resolve(resolver, parsed, record);
 }
 
-typedef ARRAY(ParsedEntry) ParsedEntries;
+typedef struct ParsedBatch {
+    ARRAY(ParsedEntry) entries;
+    DetailPool details;
+} ParsedBatch;
 
-struct InstrReader {
+typedef struct Reader {
+    InstrReader base;
     Entries *entries;
     FieldList fields;
+    DetailSlots slots;
     Resolver resolver;
     ARRAY(InstrRecord) records;
     uint64_t records_before_header;
-};
+} Reader;
 
-static void clear_batch(void *batch) {
-    ((ParsedEntries *)batch)->count = 0;
+static void clear_batch(void *memory) {
+    ParsedBatch *batch = memory;
+    batch->entries.count = batch->details.count = 0;
 }
 
-static void release_batch(void *batch) {
-    ARRAY_FREE(*(ParsedEntries *)batch);
+static void release_batch(void *memory) {
+    ParsedBatch *batch = memory;
+    ARRAY_FREE(batch->entries);
+    ARRAY_FREE(batch->details);
 }
 
-static bool take_entry(void *context, void *batch, const Entry *entry) {
-    (void)context;
-    ParsedEntries *entries = batch;
-    ParsedEntry *parsed = ARRAY_PUSH(*entries);
+static bool take_entry(void *context, void *memory, const Entry *entry) {
+    const DetailSlots *slots = context;
+    ParsedBatch *batch = memory;
+    ParsedEntry *parsed = ARRAY_PUSH(batch->entries);
     if (!parsed || !cutracer_parse(entry, parsed)) return false;
     bool is_unknown = parsed->type == ENTRY_UNKNOWN,
          is_dropped = !parsed->is_usable && (is_unknown || entry_is_instruction(parsed->type));
     if (UNLIKELY(is_unknown || is_dropped))
         damage_note(entry->damage, is_unknown ? DAMAGE_UNKNOWN_RECORD : DAMAGE_INCOMPLETE_RECORD, AT_LINE, entry->line);
-    entries->count -= is_dropped;
-    return true;
+    batch->entries.count -= is_dropped;
+    return is_dropped || !(slots->types & BIT(entry->type)) ||
+           cutracer_parse_detail(slots, entry, &batch->details, &parsed->detail);
 }
 
-InstrReader *cutracer_open(Source *source, const EntrySyntax *syntax, const ReadOptions *options, InstrTrace *trace,
-                           ws_error *error) {
-    InstrReader *reader = calloc(1, sizeof *reader);
-    if (!reader) {
-        fail_memory(error);
-        return NULL;
-    }
-    reader->resolver = resolver_make(trace);
-    field_list_init(&reader->fields);
-    EntryHandler handler = {NULL, &reader->fields, sizeof(ParsedEntries), clear_batch, release_batch, take_entry, NULL};
-    reader->entries = entries_open(source, syntax, options, handler, &trace->damage, error);
-    if (reader->entries) return reader;
-    cutracer_close(reader);
-    return NULL;
-}
-
-static bool take_other(InstrReader *reader, const ParsedEntry *parsed, uint64_t first_line) {
+static void take_footer(Reader *reader, Value footer, uint64_t line) {
     InstrTrace *trace = reader->resolver.trace;
-    uint64_t written;
-    if (parsed->type == ENTRY_HEADER) reader->records_before_header = trace->records;
-    if (parsed->type == ENTRY_COMPLETION &&
-        value_to_uint(value_member(parsed->source, "trace_records_written"), &written) &&
-        written > trace->records - reader->records_before_header)
-        damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, first_line + parsed->line);
+    uint64_t count;
+    if (value_to_uint(value_member(footer, "trace_records_written"), &count) &&
+        count > trace->records - reader->records_before_header)
+        damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, line);
+    trace->has_dropped |= value_to_uint(value_member(footer, "dropped_records"), &count) && count;
+    if (reader->resolver.kernel != NONE)
+        trace->kernels.items[reader->resolver.kernel].is_complete = value_is(value_member(footer, "status"), "complete");
+}
+
+static bool take_other(Reader *reader, const ParsedEntry *parsed, uint64_t first_line) {
+    if (parsed->type == ENTRY_HEADER) reader->records_before_header = reader->resolver.trace->records;
+    if (parsed->type == ENTRY_COMPLETION) take_footer(reader, parsed->source, first_line + parsed->line);
     return cutracer_resolve_other(&reader->resolver, parsed->type, parsed->source);
 }
 
-bool cutracer_next(InstrReader *reader, InstrBatch *batch, ws_error *error) {
+// Without a grid, only the record itself says which block its warp is in.
+static bool keep_block(InstrTrace *trace, const ParsedEntry *parsed, const InstrRecord *record) {
+    if (parsed->is_local || kernel_warps(launch_kernel(trace, record->launch))) return true;
+    if (!ARRAY_EXTEND(trace->ctas, instr_warp_slots(trace))) return false;
+    uint64_t *key = &trace->ctas.items[record->warp_slot];
+    uint32_t cta[3];
+    if (!*key && parse_cta(value_member(parsed->source, "cta"), cta)) *key = cta_key(cta) + 1;
+    return true;
+}
+
+static bool next_batch(InstrReader *base, InstrBatch *batch, ws_error *error) {
+    Reader *reader = (Reader *)base;
+    InstrTrace *trace = reader->resolver.trace;
     uint64_t first_line;
-    const ParsedEntries *entries = entries_next(reader->entries, &first_line, error);
-    if (!entries) return false;
-    if (!ARRAY_RESERVE(reader->records, entries->count)) return fail_memory(error);
+    const ParsedBatch *parsed_batch = entries_next(reader->entries, &first_line, error);
+    if (!parsed_batch) return false;
+    if (!ARRAY_RESERVE(reader->records, parsed_batch->entries.count)) return fail_memory(error);
     size_t count = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        const ParsedEntry *parsed = &entries->items[i];
-        reader->resolver.trace->records += entry_is_record(parsed->type);
-        bool ok = LIKELY(parsed->is_usable) ? resolve(&reader->resolver, parsed, &reader->records.items[count++])
-                                            : take_other(reader, parsed, first_line);
-        if (!ok) return fail_memory(error);
+    for (size_t i = 0; i < parsed_batch->entries.count; i++) {
+        const ParsedEntry *parsed = &parsed_batch->entries.items[i];
+        trace->records += entry_is_record(parsed->type);
+        if (UNLIKELY(!parsed->is_usable)) {
+            if (!take_other(reader, parsed, first_line)) return fail_memory(error);
+            continue;
+        }
+        InstrRecord *record = &reader->records.items[count++];
+        if (!resolve(&reader->resolver, parsed, record)) return fail_memory(error);
+        if (parsed->detail != NONE) record->detail = parsed_batch->details.items + parsed->detail;
+        if (trace->wants & WANTS_BLOCKS && !keep_block(trace, parsed, record)) return fail_memory(error);
     }
     *batch = (InstrBatch){reader->records.items, count};
     return true;
 }
 
-void cutracer_close(InstrReader *reader) {
-    if (!reader) return;
+static void close_reader(InstrReader *base) {
+    Reader *reader = (Reader *)base;
     entries_close(reader->entries);
     resolver_free(&reader->resolver);
     ARRAY_FREE(reader->records);
     free(reader);
+}
+
+InstrReader *cutracer_open(Source *source, const EntrySyntax *syntax, const ReadOptions *options, InstrTrace *trace,
+                           ws_error *error) {
+    Reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        fail_memory(error);
+        return NULL;
+    }
+    reader->base = (InstrReader){next_batch, close_reader};
+    reader->resolver = resolver_make(trace);
+    field_list_init(&reader->fields);
+    reader->slots = detail_slots_make(&reader->fields, trace->wants);
+    EntryHandler handler = {&reader->slots, &reader->fields, sizeof(ParsedBatch), clear_batch, release_batch, take_entry};
+    reader->entries = entries_open(source, syntax, options, handler, &trace->damage, error);
+    if (reader->entries) return &reader->base;
+    close_reader(&reader->base);
+    return NULL;
 }

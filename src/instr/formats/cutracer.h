@@ -10,6 +10,7 @@ typedef struct ParsedEntry {
     uint64_t pc, launch_id;
     Symbol *sass; // if it is inline
     uint32_t warp, opcode_id, mask, line;
+    uint32_t detail; // its place in the batch's DetailPool, or NONE
     uint8_t type;
     bool has_pc, has_mask, is_local;
     bool is_usable; // a record of a warp, with all that the model needs
@@ -17,7 +18,7 @@ typedef struct ParsedEntry {
 
 typedef struct Resolver {
     InstrTrace *trace;
-    uint32_t kernel, launch; // the current ones, or NONE
+    uint32_t kernel, code, launch; // the current ones, or NONE
     Map launches;            // by id, since the last header
     Buffer scratch;
 } Resolver;
@@ -32,10 +33,5 @@ uint32_t cutracer_listed_sass(const Resolver *resolver, uint64_t opcode_id);
 Resolver resolver_make(InstrTrace *trace);
 void resolver_free(Resolver *resolver);
 
-typedef struct InstrReader InstrReader;
-
 InstrReader *cutracer_open(Source *source, const EntrySyntax *syntax, const ReadOptions *options, InstrTrace *trace,
                            ws_error *error);
-// The batch is valid until the next call. False at the end, or with `error` set.
-bool cutracer_next(InstrReader *reader, InstrBatch *batch, ws_error *error);
-void cutracer_close(InstrReader *reader);

@@ -2,7 +2,7 @@
 #include "instr/formats/cutracer.h"
 
 Resolver resolver_make(InstrTrace *trace) {
-    return (Resolver){.trace = trace, .kernel = NONE, .launch = NONE};
+    return (Resolver){.trace = trace, .kernel = NONE, .code = NONE, .launch = NONE};
 }
 
 void resolver_free(Resolver *resolver) {
@@ -33,14 +33,24 @@ static void add_size(int64_t *sum, Value value) {
     if (value_to_uint(value, &size) && size <= UINT32_MAX) *sum = MAX(*sum, 0) + (int64_t)size;
 }
 
+static void read_capture_setting(Value key, Value value, Kernel *kernel) {
+    Value first;
+    Cursor items = cursor_of_list(value);
+    if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories") || value_is(key, "trace_pc_offsets"))
+        kernel->is_filtered |= cursor_item(&items, &first);
+    if (value_is(key, "instrument_ipoints"))
+        kernel->has_late_registers = value_is(value_member(value, "reg_trace"), "after");
+}
+
 // A header and a launch event say much the same, under different keys.
 static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch *launch) {
-    Value key, value, mangled = {0};
+    Value key, value;
     bool ok = true, has_grid = false, has_block = false;
     for (Cursor members = cursor_of_object(source); ok && cursor_member(&members, &key, &value);) {
         if (value_is(key, "unmangled_name") || value_is(key, "kernel_name"))
             ok = keep_string(resolver, value, &kernel->name);
-        if (value_is(key, "mangled_name")) mangled = value;
+        if (value_is(key, "mangled_name")) ok = keep_string(resolver, value, &kernel->mangled);
+        if (value_is(key, "cubin_path")) ok = keep_string(resolver, value, &kernel->cubin_path);
         if (value_is(key, "kernel_checksum")) ok = keep_string(resolver, value, &kernel->checksum);
         if (value_is(key, "grid")) has_grid = value_to_uints(value, kernel->grid, 3);
         if (value_is(key, "block")) has_block = value_to_uints(value, kernel->block, 3);
@@ -49,9 +59,11 @@ static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch
             add_size(&kernel->shared_bytes, value);
         if (value_is(key, "grid_launch_id") || value_is(key, "kernel_launch_id")) value_to_uint(value, &launch->id);
         if (value_is(key, "instructions")) ok = add_instructions(resolver, value, kernel);
+        read_capture_setting(key, value, kernel);
     }
+    if (!kernel->name.data) kernel->name = kernel->mangled;
     kernel->has_geometry = has_grid && has_block;
-    return ok && (kernel->name.data || keep_string(resolver, mangled, &kernel->name)) && !resolver->scratch.failed;
+    return ok && !resolver->scratch.failed;
 }
 
 bool cutracer_resolve_other(Resolver *resolver, EntryType type, Value source) {
@@ -61,9 +73,10 @@ bool cutracer_resolve_other(Resolver *resolver, EntryType type, Value source) {
     Launch launch = {(uint32_t)trace->kernels.count, NO_LAUNCH_ID};
     if (!ARRAY_ADD(trace->kernels, (Kernel){.registers = -1, .shared_bytes = -1}) ||
         !read_kernel(resolver, source, &trace->kernels.items[launch.kernel], &launch) ||
-        !ARRAY_ADD(trace->launches, launch))
+        !instr_identify_kernel(trace, launch.kernel) || !ARRAY_ADD(trace->launches, launch))
         return false;
     resolver->kernel = launch.kernel;
+    resolver->code = trace->kernels.items[launch.kernel].code;
     resolver->launch = (uint32_t)trace->launches.count - 1;
     map_free(&resolver->launches);
     return launch.id == NO_LAUNCH_ID || map_put(&resolver->launches, launch.id, resolver->launch);

@@ -11,6 +11,7 @@ static const Text TYPE_NAMES[ENTRY_TYPES] = {
     [ENTRY_VALUES] = NAME("mem_value_trace"),
     [ENTRY_ADDRESSES] = NAME("mem_addr_trace"),
     [ENTRY_OLD_ADDRESSES] = NAME("mem_trace"),
+    [ENTRY_SYNC] = NAME("sync_trace"),
     [ENTRY_TMA] = NAME("tma_trace"),
     [ENTRY_LAUNCH] = NAME("kernel_launch"),
     [ENTRY_OBSERVATION] = NAME("plan_observation"),

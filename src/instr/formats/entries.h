@@ -13,6 +13,7 @@ typedef enum EntryType {
     ENTRY_VALUES,
     ENTRY_ADDRESSES,
     ENTRY_OLD_ADDRESSES,
+    ENTRY_SYNC,
     ENTRY_TMA,
     // The types above are executed instructions.
     ENTRY_LAUNCH,
@@ -29,6 +30,10 @@ typedef enum EntryType {
 
 static inline bool entry_is_instruction(EntryType type) {
     return type <= ENTRY_TMA;
+}
+
+static inline bool entry_has_text_form(EntryType type) {
+    return entry_is_instruction(type) && type != ENTRY_VALUES && type != ENTRY_SYNC && type != ENTRY_TMA;
 }
 
 static inline bool entry_is_record(EntryType type) {

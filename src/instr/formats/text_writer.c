@@ -52,8 +52,7 @@ static bool add_record(Buffer *out, const Entry *entry, const ParsedEntry *parse
 
 bool text_write_record(Buffer *out, const Entry *entry, const ParsedEntry *parsed, TextSlots slots, size_t *sass_at) {
     size_t start = out->length;
-    if (parsed->is_usable && entry_is_instruction(entry->type) && entry->type != ENTRY_VALUES &&
-        entry->type != ENTRY_TMA && add_record(out, entry, parsed, slots, sass_at))
+    if (parsed->is_usable && entry_has_text_form(entry->type) && add_record(out, entry, parsed, slots, sass_at))
         return true;
     out->length = start;
     return false;

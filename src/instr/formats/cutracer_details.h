@@ -1,0 +1,18 @@
+// The addresses, registers, copies and barriers in CUTracer's records.
+#pragma once
+
+#include "instr/details.h"
+#include "instr/formats/entries.h"
+
+typedef struct DetailSlots {
+    uint64_t types; // a bit for each EntryType that has something wanted
+    unsigned wants;
+    uint8_t addresses, space, is_load, size, values, issuer_rank, target_ranks;
+    uint8_t registers, numbers, uniform, uniform_numbers;
+    uint8_t sync, objects, operands, passed, transfer;
+} DetailSlots;
+
+// Adds the fields that `wants` needs.
+DetailSlots detail_slots_make(FieldList *fields, unsigned wants);
+// Sets `place` if the entry has a usable detail, and notes damage if it has another. False if memory is short.
+bool cutracer_parse_detail(const DetailSlots *slots, const Entry *entry, DetailPool *pool, uint32_t *place) MUST_CHECK;

@@ -1,0 +1,30 @@
+// What a record with addresses did to memory.
+#pragma once
+
+#include "instr/instr.h"
+
+// Shared memory lies at the start of an aligned window of this size. Higher bits name the window, or the block within
+// its cluster.
+enum { SHARED_WINDOW = 1 << 24, MATRIX_ROWS = 8 };
+
+typedef struct MemoryUse {
+    Space space; // SPACE_NONE: it is no load, store or atomic
+    Access access;
+    unsigned width;
+    uint32_t lanes; // whose addresses count
+    bool is_matrix;
+} MemoryUse;
+
+static inline MemoryUse memory_use(const InstrTrace *trace, const InstrRecord *record) {
+    const Sass *sass = record_sass(trace, record);
+    const Addresses *addresses = record->addresses;
+    MemoryUse use = sass ? (MemoryUse){sass->space, sass->access, sass->width, record->mask, sass->matrices != 0}
+                         : (MemoryUse){addresses->space, addresses->access, addresses->width, record->mask};
+    if (use.access == ACCESS_COPY && record->operand) use.space = SPACE_GLOBAL;
+    if (sass && sass->matrices) use.lanes &= (uint32_t)(BIT(MATRIX_ROWS * sass->matrices) - 1);
+    // No lane can have used a null pointer, so without a mask those are known to be idle.
+    if (UNLIKELY(!record->has_mask) && (use.space == SPACE_GLOBAL || use.space == SPACE_GENERIC))
+        for (unsigned lane = 0; lane < LANES; lane++)
+            use.lanes &= ~((uint32_t)!addresses->of[lane] << lane);
+    return use;
+}

@@ -1,0 +1,55 @@
+// Which registers an instruction reads and writes, and as what.
+#pragma once
+
+#include "instr/instr.h"
+
+// Uniform registers are numbered after the others.
+enum { ZERO_REGISTER = 255, FIRST_UNIFORM = 256, UNIFORM_ZERO = 511, REGISTER_NUMBERS = 512, MOST_OPERANDS = 12 };
+
+typedef enum NumberType { NUMBER_OTHER, NUMBER_F32, NUMBER_F64, NUMBER_F64_HIGH, NUMBER_F16, NUMBER_BF16 } NumberType;
+enum { LOW_HALF = 1, HIGH_HALF = 2 };
+
+typedef struct Operand {
+    uint16_t number;
+    uint8_t span; // registers from that one on
+    uint8_t type;
+    uint8_t halves; // of a 16-bit type, those that are read
+    bool is_written, is_address, is_descriptor;
+} Operand;
+
+// In the order of the text. Predicates, constants and immediates are not among them.
+typedef struct Operands {
+    Operand items[MOST_OPERANDS];
+    uint8_t count;
+    bool reads_constant;
+    bool varies; // its result differs from run to run, as a clock's does
+} Operands;
+
+// By SASS. Begins zeroed.
+typedef ARRAY(Operands) OperandTable;
+
+// Decodes the instructions that are new. False if memory is short.
+bool operand_table_update(OperandTable *table, const InstrTrace *trace) MUST_CHECK;
+
+// The number of each register in a record, and then of each uniform one; REGISTER_NUMBERS where it cannot be told.
+typedef struct RegisterNumbers {
+    uint16_t of[2 * MOST_REGISTERS];
+} RegisterNumbers;
+
+void registers_number(const Registers *registers, const Operands *operands, RegisterNumbers *numbers);
+// "R4" or "UR4".
+void register_write_name(unsigned number, Buffer *out);
+
+static inline bool operand_holds(const Operand *operand, unsigned number) {
+    return number - operand->number < operand->span;
+}
+
+static inline bool is_zero_register(unsigned number) {
+    return number == ZERO_REGISTER || number == UNIFORM_ZERO;
+}
+
+// The value in one lane of the record's register at this position, the uniform ones coming last.
+static inline uint32_t registers_value(const Registers *registers, size_t position, unsigned lane) {
+    return position < registers->count ? registers->values[position][lane]
+                                       : registers_uniform(registers)[position - registers->count];
+}
