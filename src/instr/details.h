@@ -8,7 +8,15 @@
 enum { LANES = 32, MOST_REGISTERS = 32, MOST_VALUE_WORDS = 4 };
 #define ALL_LANES UINT32_MAX
 
-enum { WANTS_ADDRESSES = 1, WANTS_MEMORY_VALUES = 2, WANTS_REGISTERS = 4, WANTS_SYNC = 8, WANTS_BLOCKS = 16 };
+enum {
+    WANTS_ADDRESSES = 1,
+    WANTS_MEMORY_VALUES = 2,
+    WANTS_REGISTERS = 4,
+    WANTS_SYNC = 8,
+    WANTS_BLOCKS = 16,
+    WANTS_LINES = 32,
+    WANTS_SAVED_LINES = 64, // but not at the price of disassembling a cubin that the user did not name
+};
 
 typedef uint32_t LaneWords[LANES];
 

@@ -53,6 +53,12 @@ bool instr_has_gaps(const InstrTrace *trace) {
     return trace->has_dropped || is_torn_twice || trace->damage.kinds & losses;
 }
 
+bool instr_has_every_instruction(const InstrTrace *trace) {
+    for (size_t i = 0; i < trace->kernels.count; i++)
+        if (trace->kernels.items[i].is_filtered) return false;
+    return trace->kinds & (BIT(RECORD_OPCODE) | BIT(RECORD_REGISTERS));
+}
+
 static uint32_t add_page(InstrTrace *trace, WarpName first) {
     if (instr_warp_slots(trace) >= NONE - WARPS_PER_PAGE || !ARRAY_ADD(trace->pages, first)) return NONE;
     return ARRAY_EXTEND(trace->cursors, instr_warp_slots(trace)) ? (uint32_t)trace->pages.count - 1 : NONE;

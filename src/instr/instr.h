@@ -19,6 +19,8 @@ typedef struct Kernel {
     Map instructions;                // static index to Sass
     uint32_t code;                   // the first kernel with this name and checksum
     uint64_t shared_base;            // where generic addresses reach shared memory, or 0
+    bool traces_all, traces_sync;    // the header says that every instruction, or every barrier, leaves a record
+    bool has_bulk_copies;            // among the instructions that the header lists
     bool is_filtered;                // only some instructions were traced
     bool is_complete;                // the trace says that the launch ran to its end
     bool has_late_registers;         // they were recorded after each instruction, not before
@@ -101,6 +103,7 @@ typedef struct InstrTrace {
     Symbols sass_texts, opcodes;
     uint64_t records;
     uint64_t uninterpreted; // records that are not executed instructions
+    unsigned kinds;         // a bit for each RecordKind that was seen
     bool has_dropped;       // the recorder says that it lost records
     Damage damage;
     Buffer source_note; // why source lines are missing, if a cubin or listing was found
@@ -136,6 +139,8 @@ uint32_t instr_find_site(InstrTrace *trace, Site site);
 bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) MUST_CHECK;
 // Whether records may be missing from before the end of the trace.
 bool instr_has_gaps(const InstrTrace *trace);
+// Whether all kinds of instruction were traced, and not only accesses, barriers or a chosen few.
+bool instr_has_every_instruction(const InstrTrace *trace);
 // How many warps a block, or the whole grid, has. 0 if it is not known, or too large to be true.
 uint64_t kernel_warps_per_block(const Kernel *kernel);
 uint64_t kernel_warps(const Kernel *kernel);
@@ -196,6 +201,7 @@ static inline const Kernel *launch_kernel(const InstrTrace *trace, size_t launch
 static inline void instr_mark_execution(InstrTrace *trace, InstrRecord *record, uint32_t site) {
     enum { MOST_COUNTED = 15 };
     if (UNLIKELY(record->kind == RECORD_OTHER)) return;
+    trace->kinds |= 1U << record->kind;
     WarpCursor *cursor = &trace->cursors.items[record->warp_slot];
     unsigned shift = 4U * record->kind, allowed = 1;
     bool is_memory = record->kind == RECORD_ADDRESSES || record->kind == RECORD_VALUES;

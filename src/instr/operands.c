@@ -1,5 +1,7 @@
 #include "instr/operands.h"
 
+#include <stdio.h>
+
 // "R4", "RZ", "UR4" or "URZ", followed by anything.
 static bool take_register(Text *rest, uint16_t *number) {
     Text text = *rest;
@@ -136,6 +138,7 @@ static Operands decode(const Sass *sass) {
         Operand *operand = &operands.items[i];
         unsigned room = ZERO_REGISTER - operand->number % FIRST_UNIFORM;
         operand->span = (uint8_t)MAX(MIN(operand->span, room), 1U);
+        operands.reads_floats |= operand->type != NUMBER_OTHER;
     }
     return operands;
 }
@@ -174,6 +177,14 @@ void registers_number(const Registers *registers, const Operands *operands, Regi
         derive_numbers(operands, true, registers->uniform_count, uniform);
 }
 
-void register_write_name(unsigned number, Buffer *out) {
-    buffer_format(out, "%sR%u", number >= FIRST_UNIFORM ? "U" : "", number % FIRST_UNIFORM);
+uint32_t registers_find(const Registers *registers, const RegisterNumbers *numbers, unsigned number) {
+    for (uint32_t position = (uint32_t)registers->count + registers->uniform_count; position--;)
+        if (numbers->of[position] == number) return position;
+    return NONE;
+}
+
+RegisterName register_name(unsigned number) {
+    RegisterName name;
+    snprintf(name.text, sizeof name.text, "%sR%u", number >= FIRST_UNIFORM ? "U" : "", number % FIRST_UNIFORM);
+    return name;
 }

@@ -21,7 +21,7 @@ typedef struct Operand {
 typedef struct Operands {
     Operand items[MOST_OPERANDS];
     uint8_t count;
-    bool reads_constant;
+    bool reads_constant, reads_floats;
     bool varies; // its result differs from run to run, as a clock's does
 } Operands;
 
@@ -37,8 +37,15 @@ typedef struct RegisterNumbers {
 } RegisterNumbers;
 
 void registers_number(const Registers *registers, const Operands *operands, RegisterNumbers *numbers);
+// The last position of that register in the record, or NONE.
+uint32_t registers_find(const Registers *registers, const RegisterNumbers *numbers, unsigned number);
+
+typedef struct RegisterName {
+    char text[8];
+} RegisterName;
+
 // "R4" or "UR4".
-void register_write_name(unsigned number, Buffer *out);
+RegisterName register_name(unsigned number);
 
 static inline bool operand_holds(const Operand *operand, unsigned number) {
     return number - operand->number < operand->span;

@@ -36,10 +36,7 @@ BlockPlace instr_block_place(const InstrTrace *trace, size_t slot) {
         uint64_t kept = slot < trace->ctas.count ? trace->ctas.items[slot] : 0;
         return (BlockPlace){.block = kept - 1, .is_known = kept != 0};
     }
-    uint64_t block = warp.number / warps, row = block / kernel->grid[0];
-    uint32_t cta[3] = {(uint32_t)(block % kernel->grid[0]), (uint32_t)(row % kernel->grid[1]),
-                       (uint32_t)(row / kernel->grid[1])};
-    return (BlockPlace){cta_key(cta), warps, warp.number % warps, true};
+    return (BlockPlace){kernel_block_of_warp(kernel, warp.number), warps, warp.number % warps, true};
 }
 
 uint32_t kernel_warp_lanes(const Kernel *kernel, uint32_t index) {
@@ -48,6 +45,9 @@ uint32_t kernel_warp_lanes(const Kernel *kernel, uint32_t index) {
     return left_over ? (uint32_t)BIT(left_over) - 1 : ALL_LANES;
 }
 
-void cta_key_write(uint64_t key, Buffer *out) {
-    buffer_format(out, "(%u,%u,%u)", (unsigned)key, (unsigned)(uint16_t)(key >> 32), (unsigned)(key >> 48));
+uint64_t kernel_block_of_warp(const Kernel *kernel, uint64_t warp) {
+    uint64_t block = warp / MAX(kernel_warps_per_block(kernel), 1U), row = block / kernel->grid[0];
+    uint32_t cta[3] = {(uint32_t)(block % kernel->grid[0]), (uint32_t)(row % kernel->grid[1]),
+                       (uint32_t)(row / kernel->grid[1])};
+    return cta_key(cta);
 }

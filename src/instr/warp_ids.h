@@ -23,5 +23,5 @@ typedef struct BlockPlace {
 BlockPlace instr_block_place(const InstrTrace *trace, size_t slot);
 // The lanes that a block's warp starts with. All, if the block's size is not known.
 uint32_t kernel_warp_lanes(const Kernel *kernel, uint32_t index);
-// "(1,0,0)"
-void cta_key_write(uint64_t key, Buffer *out);
+// The cta_key of a warp's block. The kernel's grid must be known.
+uint64_t kernel_block_of_warp(const Kernel *kernel, uint64_t warp);

@@ -24,6 +24,7 @@ static bool add_instructions(Resolver *resolver, Value table, Kernel *kernel) {
         if (!text_to_uint(value_inside(key), 10, &index) || !value_is_string(text)) continue;
         uint32_t sass = instr_add_sass(resolver->trace, value_text(text, &resolver->scratch));
         if (sass == NONE || !map_put(&kernel->instructions, index, sass)) return false;
+        kernel->has_bulk_copies |= resolver->trace->sass.items[sass].role == ROLE_BULK_COPY;
     }
     return true;
 }
@@ -38,6 +39,10 @@ static void read_capture_setting(Value key, Value value, Kernel *kernel) {
     Cursor items = cursor_of_list(value);
     if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories") || value_is(key, "trace_pc_offsets"))
         kernel->is_filtered |= cursor_item(&items, &first);
+    for (Value mode; value_is(key, "instrument_modes") && cursor_item(&items, &mode);) {
+        kernel->traces_all |= value_is(mode, "opcode_only") || value_is(mode, "reg_trace");
+        kernel->traces_sync |= value_is(mode, "sync_trace");
+    }
     if (value_is(key, "instrument_ipoints"))
         kernel->has_late_registers = value_is(value_member(value, "reg_trace"), "after");
 }

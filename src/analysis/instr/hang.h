@@ -1,0 +1,28 @@
+// Where each warp was when the trace ended.
+#pragma once
+
+#include "analysis/instr/history.h"
+#include "analysis/instr/places.h"
+#include "instr/barriers.h"
+
+// In the order in which they are shown.
+typedef enum WarpState { STATE_LOOPING, STATE_BARRIER, STATE_RUNNING, STATE_NEVER_RAN, STATE_FINISHED } WarpState;
+
+typedef struct WarpEnd {
+    int64_t id;
+    uint64_t block; // a cta_key
+    uint32_t launch;
+    uint32_t site; // its last, or its loop's first
+    Loop loop;
+    BarrierUse barrier;
+    uint32_t row; // in the table of states
+    uint8_t state;
+    bool has_block, has_values;
+} WarpEnd;
+
+// By launch, and then by id. Warps that never ran are not among them.
+typedef ARRAY(WarpEnd) WarpEnds;
+
+// Adds the one finding that says most.
+void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, const ws_table *states,
+                   ws_result *result);
