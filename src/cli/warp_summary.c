@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "cli/inputs.h"
-#include "instr/formats/cutracer.h"
+#include "instr/formats/readers.h"
 #include "json/emit.h"
 
 static const Option OPTIONS[] = {
@@ -15,7 +15,7 @@ static bool summarise(void *summary, Source *source, const EntrySyntax *syntax, 
                       Damage *damage, ws_error *error) {
     InstrTrace trace = {0};
     WarpProgresses warps = {0};
-    InstrReader *reader = cutracer_open(source, syntax, options, &trace, error);
+    InstrReader *reader = instr_reader_open(source, syntax, options, &trace, error);
     for (InstrBatch batch; error->status == WS_OK && reader->next(reader, &batch, error);)
         if (!warp_progress_feed(&warps, &trace, batch)) fail_memory(error);
     instr_reader_close(reader);
@@ -48,7 +48,7 @@ static int summarise_all(Inputs *inputs, bool is_json, Buffer *out) {
     for (size_t i = 0; i < inputs->files.count; i++) {
         InputFile file = inputs->files.items[i];
         WarpSummary summary = {0};
-        int status = read_entries(inputs, file, false, summarise, &summary);
+        int status = read_entries(inputs, file, TAKES_ALL_INSTRUCTIONS, summarise, &summary);
         if (status == EXIT_RAN && summary.observed) {
             add_summary(&summary, inputs->are_several ? file.path : NULL, is_json, out);
         } else if (status == EXIT_RAN) {

@@ -15,7 +15,6 @@ void instr_trace_free(InstrTrace *trace) {
     symbols_free(&trace->local_pages);
     symbols_free(&trace->site_keys);
     symbols_free(&trace->codes);
-    buffer_free(&trace->source_note);
     arena_free(&trace->arena);
     map_free(&trace->page_index);
 }

@@ -15,15 +15,15 @@ typedef struct Kernel {
     Text name, mangled, checksum, cubin_path; // without data if not known
     uint64_t grid[3], block[3];
     bool has_geometry;
-    int64_t registers, shared_bytes; // or -1
-    Map instructions;                // static index to Sass
-    uint32_t code;                   // the first kernel with this name and checksum
-    uint64_t shared_base;            // where generic addresses reach shared memory, or 0
-    bool traces_all, traces_sync;    // the header says that every instruction, or every barrier, leaves a record
-    bool has_bulk_copies;            // among the instructions that the header lists
-    bool is_filtered;                // only some instructions were traced
-    bool is_complete;                // the trace says that the launch ran to its end
-    bool has_late_registers;         // they were recorded after each instruction, not before
+    int64_t registers, shared_bytes;                // or -1
+    Map instructions;                               // static index to Sass
+    uint32_t code;                                  // the first kernel with this name and checksum
+    uint64_t shared_base;                           // where generic addresses reach shared memory, or 0
+    bool traces_all, traces_sync, traces_addresses; // what leaves a record, as the header says
+    bool has_bulk_copies;                           // among the instructions that the header lists
+    bool is_filtered;                               // only some instructions were traced
+    bool is_complete;                               // the trace says that the launch ran to its end
+    bool has_late_registers;                        // they were recorded after each instruction, not before
 } Kernel;
 
 // One instruction in the code of one kernel.
@@ -106,7 +106,6 @@ typedef struct InstrTrace {
     unsigned kinds;         // a bit for each RecordKind that was seen
     bool has_dropped;       // the recorder says that it lost records
     Damage damage;
-    Buffer source_note; // why source lines are missing, if a cubin or listing was found
 
     Arena arena;
     ARRAY(WarpName) pages; // the first warp of each
@@ -156,7 +155,8 @@ static inline uint32_t instr_site(InstrTrace *trace, uint32_t code, uint32_t sas
     uint32_t *recent = &trace->recent_sites[(has_pc ? pc / 8 : sass) % RECENT_SITES];
     if (LIKELY(*recent < trace->sites.count)) {
         const Site *site = &trace->sites.items[*recent];
-        if (LIKELY(site->pc == pc && site->code == code && site->sass == sass && site->has_pc == has_pc)) return *recent;
+        if (LIKELY(site->pc == pc && site->code == code && site->sass == sass && site->has_pc == has_pc))
+            return *recent;
     }
     return *recent = instr_find_site(trace, (Site){pc, code, sass, has_pc});
 }

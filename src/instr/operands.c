@@ -62,7 +62,8 @@ static NumberType source_type(const Sass *sass, size_t position) {
     if (is_listed(family, "HADD2 HADD2_32I HMUL2 HMUL2_32I HFMA2 HFMA2_32I HMNMX2 HSETP2 HSET2")) return half;
     if (text_is(family, "MUFU") && sass_has_modifier(sass, "RCP64H RSQ64H")) return NUMBER_F64_HIGH;
     if (is_listed(family, "MUFU F2F F2I FRND")) return converted_type(sass, false);
-    if (text_is(family, "F2FP")) return position < 2 && !text_find(sass->mnemonic, "UNPACK") ? NUMBER_F32 : NUMBER_OTHER;
+    if (text_is(family, "F2FP"))
+        return position < 2 && !text_find(sass->mnemonic, "UNPACK") ? NUMBER_F32 : NUMBER_OTHER;
     if (!text_is(family, "HMMA") || position > 2) return NUMBER_OTHER;
     return sass_has_modifier(sass, position == 2 ? "F32" : "TF32") ? NUMBER_F32 : position == 2 ? NUMBER_F16 : half;
 }
@@ -70,7 +71,8 @@ static NumberType source_type(const Sass *sass, size_t position) {
 // Of the matrices A, B and C, of which the result is like C.
 static uint8_t fragment_span(const Sass *sass, size_t position) {
     if (position >= 2) return sass_has_modifier(sass, "F32") && !sass_has_modifier(sass, "884") ? 4 : 2;
-    bool is_deep = sass_has_modifier(sass, "16816") || (sass_has_modifier(sass, "TF32") && sass_has_modifier(sass, "1688"));
+    bool is_deep =
+        sass_has_modifier(sass, "16816") || (sass_has_modifier(sass, "TF32") && sass_has_modifier(sass, "1688"));
     return (uint8_t)((is_deep ? 4 : 2) >> position);
 }
 
@@ -115,12 +117,14 @@ static Operands decode(const Sass *sass) {
     Operands operands = {0};
     operands.varies = text_find(sass->operands, "SR_CLOCK") || text_find(sass->operands, "SR_GLOBALTIMER") ||
                       text_find(sass->operands, "SR_VIRT");
+    operands.takes_carry = sass_has_modifier(sass, "X HI");
     bool awaits_result = may_have_result(sass);
     size_t position = 0;
     for (Text rest = sass->operands, text; text_split(&rest, ',', &text);) {
         text = text_trim(text);
         if (is_predicate(text)) continue;
-        while (text_skip(&text, "-") || text_skip(&text, "|") || text_skip(&text, "~")) {}
+        while (text_skip(&text, "-") || text_skip(&text, "|") || text_skip(&text, "~")) {
+        }
         uint16_t number;
         bool is_register = take_register(&text, &number), is_result = is_register && awaits_result;
         if (is_result)

@@ -21,7 +21,7 @@ typedef struct Operand {
 typedef struct Operands {
     Operand items[MOST_OPERANDS];
     uint8_t count;
-    bool reads_constant, reads_floats;
+    bool reads_constant, reads_floats, takes_carry;
     bool varies; // its result differs from run to run, as a clock's does
 } Operands;
 

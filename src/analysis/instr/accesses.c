@@ -185,11 +185,11 @@ static bool add_finding(Finding finding, const InstrTrace *trace, uint32_t site,
     finding.code = is_shared ? "bank-conflicts" : "uncoalesced-access";
     finding.severity = tally->excess * SERIOUS_PART >= all ? WS_SEVERITY_WARNING : WS_SEVERITY_INFO;
     finding.advice = is_shared ? PATTERN_WORDS[pattern].shared_remedy : PATTERN_WORDS[pattern].global_remedy;
-    result_add_finding(result, finding, "%s needs %s %s where %s would do: its addresses are %s%s. The excess is %s of all %s.",
-                       site_words(trace, site).text, figure_count(tally->units).text,
-                       is_shared ? "wavefronts" : "sectors", figure_count(tally->units - tally->excess).text,
-                       PATTERN_WORDS[pattern].name, stride.text, figure_share((double)tally->excess / (double)all).text,
-                       is_shared ? "wavefronts" : "sectors");
+    result_add_finding(
+        result, finding, "%s needs %s %s where %s would do: its addresses are %s%s. The excess is %s of all %s.",
+        site_words(trace, site).text, figure_count(tally->units).text, is_shared ? "wavefronts" : "sectors",
+        figure_count(tally->units - tally->excess).text, PATTERN_WORDS[pattern].name, stride.text,
+        figure_share((double)tally->excess / (double)all).text, is_shared ? "wavefronts" : "sectors");
     return true;
 }
 
@@ -198,7 +198,8 @@ typedef struct Tables {
     size_t most_findings;              // for each side
 } Tables;
 
-static bool report_side(const Accesses *accesses, const InstrTrace *trace, Side side, Tables tables, ws_result *result) {
+static bool report_side(const Accesses *accesses, const InstrTrace *trace, Side side, Tables tables,
+                        ws_result *result) {
     KeyedArray order = {0};
     bool ok = sites_in_order(trace, &order);
     int64_t all = 0;
@@ -254,7 +255,8 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     tables.shared = result_add_table(result, &SHARED);
     tables.other = result_add_table(result, &OTHER);
     if (accesses->lacks_opcodes)
-        table_add_note(totals, "Some addresses are left out, since the trace does not say which instruction used them.");
+        table_add_note(totals,
+                       "Some addresses are left out, since the trace does not say which instruction used them.");
     else if (!accesses->tallies.count)
         table_add_note(totals, "The trace holds no addresses; `trace -i mem_addr_trace` records them.");
     if (accesses->lacks_masks)
@@ -276,4 +278,5 @@ static void release(void *state) {
 }
 
 const InstrPass ACCESS_COSTS = {sizeof(Accesses), feed, finish, release, WANTS_ADDRESSES | WANTS_LINES};
-const InstrPass ACCESS_FINDINGS = {sizeof(Accesses), feed, finish_briefly, release, WANTS_ADDRESSES | WANTS_SAVED_LINES};
+const InstrPass ACCESS_FINDINGS = {sizeof(Accesses), feed, finish_briefly, release,
+                                   WANTS_ADDRESSES | WANTS_SAVED_LINES};

@@ -128,10 +128,12 @@ static void add_idle_finding(const Divergence *divergence, const InstrTrace *tra
                        .advice = "Group the threads that take the same path into the same warps, and make the block's "
                                  "size a multiple of 32.",
                        .table = table};
-    result_add_finding(result, finding, "Only %s of the lanes were active. Most were idle in %s, which ran %s time%s with %.1f of 32 lanes.",
-                       figure_share((double)all.lanes / (double)(LANES * all.executions)).text,
-                       site_words(trace, worst).text, figure_count(tally->executions).text, plural(tally->executions),
-                       (double)tally->lanes / (double)tally->executions);
+    result_add_finding(
+        result, finding,
+        "Only %s of the lanes were active. Most were idle in %s, which ran %s time%s with %.1f of 32 lanes.",
+        figure_share((double)all.lanes / (double)(LANES * all.executions)).text, site_words(trace, worst).text,
+        figure_count(tally->executions).text, plural(tally->executions),
+        (double)tally->lanes / (double)tally->executions);
 }
 
 static bool report_instructions(const Divergence *divergence, const InstrTrace *trace, ws_table *table,
@@ -186,13 +188,15 @@ static void add_launch(const Divergence *divergence, const InstrTrace *trace, co
     Keyed busiest = warps->items[work->items[0].index];
     uint32_t launch = instr_warp(trace, busiest.index).launch;
     const Kernel *kernel = launch_kernel(trace, launch);
-    Imbalance own = {-work->items[0].key, -work->items[count / 2].key, busiest.key, table ? ws_table_row_count(table) : 0};
+    Imbalance own = {-work->items[0].key, -work->items[count / 2].key, busiest.key,
+                     table ? ws_table_row_count(table) : 0};
     TABLE_ADD(table, cell_launch(trace, launch), cell_int(count),
               cell_if(!divergence->lacks_masks, cell_share(lanes, LANES * executions)),
               cell_int(-work->items[count - 1].key), cell_int(own.median), cell_int(own.most), cell_int(own.warp),
               cell_share(executions, count * own.most), kernel ? cell_text(kernel->name) : CELL_UNKNOWN);
     enum { NOTABLE_TIMES = 4, NOTABLE_INSTRUCTIONS = 100 };
-    if (own.most >= NOTABLE_TIMES * own.median && own.most >= NOTABLE_INSTRUCTIONS && own.most > worst->most) *worst = own;
+    if (own.most >= NOTABLE_TIMES * own.median && own.most >= NOTABLE_INSTRUCTIONS && own.most > worst->most)
+        *worst = own;
 }
 
 static bool report_balance(const Divergence *divergence, const InstrTrace *trace, ws_table *table, ws_result *result) {

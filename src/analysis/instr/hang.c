@@ -9,19 +9,15 @@
 static const char *const STATE_NAMES[] = {"looping", "barrier", "running", "never_ran", "finished"};
 
 static const Column STATE_COLUMNS[] = {
-    {"state", WS_TYPE_TEXT, "state", 0},
-    {"pc", WS_TYPE_ADDRESS, "pc", 0},
-    {"loop_end", WS_TYPE_ADDRESS, "to", 0},
-    {"period", WS_TYPE_COUNT, "period", COLUMN_OPTIONAL},
-    {"warps", WS_TYPE_COUNT, "warps", 0},
-    {"ids", WS_TYPE_TEXT, "ids", COLUMN_FLEXIBLE},
-    SITE_COLUMNS("", "source", "instruction"),
-    KERNEL_COLUMN,
+    {"state", WS_TYPE_TEXT, "state", 0},       {"pc", WS_TYPE_ADDRESS, "pc", 0},
+    {"loop_end", WS_TYPE_ADDRESS, "to", 0},    {"period", WS_TYPE_COUNT, "period", COLUMN_OPTIONAL},
+    {"warps", WS_TYPE_COUNT, "warps", 0},      {"ids", WS_TYPE_TEXT, "ids", COLUMN_FLEXIBLE},
+    SITE_COLUMNS("", "source", "instruction"), KERNEL_COLUMN,
 };
 static const TableKind STATES = {"states", "Warps at the end of the trace", COLUMNS(STATE_COLUMNS), LAYOUT_GRID, 20};
 
 static const Column WARP_COLUMNS[] = {
-    {"launch", WS_TYPE_ID}, {"warp", WS_TYPE_ID}, {"block", WS_TYPE_TEXT}, {"state", WS_TYPE_TEXT},
+    {"launch", WS_TYPE_ID},  {"warp", WS_TYPE_ID},   {"block", WS_TYPE_TEXT}, {"state", WS_TYPE_TEXT},
     {"pc", WS_TYPE_ADDRESS}, {"file", WS_TYPE_TEXT}, {"line", WS_TYPE_ID},
 };
 static const TableKind WARPS = {"warp_states", "Warps", COLUMNS(WARP_COLUMNS), LAYOUT_HIDDEN, 1};
@@ -79,7 +75,8 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     if (!warp_progress_feed(&hang->progress, trace, batch) || !ARRAY_EXTEND(hang->by_slot, instr_warp_slots(trace)))
         return false;
     for (size_t i = 0; i < batch.count; i++)
-        if (batch.records[i].mask && batch.records[i].kind != RECORD_OTHER && !watch_record(hang, trace, &batch.records[i]))
+        if (batch.records[i].mask && batch.records[i].kind != RECORD_OTHER &&
+            !watch_record(hang, trace, &batch.records[i]))
             return false;
     for (size_t i = 0; i < batch.count; i++)
         if (!retire(hang, batch.records[i].warp_slot)) return false;
@@ -89,7 +86,8 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
 static WarpEnd end_of(const Hang *hang, const InstrTrace *trace, Keyed warp) {
     Watch watch = hang->by_slot.items[warp.index];
     BlockPlace place = instr_block_place(trace, warp.index);
-    WarpEnd end = {warp.key, place.block, instr_warp(trace, warp.index).launch, watch.site, .has_block = place.is_known};
+    WarpEnd end = {warp.key, place.block, instr_warp(trace, warp.index).launch, watch.site,
+                   .has_block = place.is_known};
     const Kernel *kernel = launch_kernel(trace, end.launch);
     end.state = STATE_FINISHED;
     if (warp_has_finished(&hang->progress.by_slot.items[warp.index]) || (kernel && kernel->is_complete)) return end;
@@ -149,16 +147,17 @@ static void add_state(ws_table *table, const InstrTrace *trace, const WarpEnd *e
 static void add_warp(ws_table *table, const InstrTrace *trace, const WarpEnd *end) {
     const Site *site = site_at(trace, end->site);
     Words block = block_words(end->block);
-    TABLE_ADD(table, cell_launch(trace, end->launch), cell_int(end->id), cell_if(end->has_block, cell_string(block.text)),
-              cell_string(STATE_NAMES[end->state]), cell_pc(trace, end->site), cell_text(site->file),
-              cell_if(site->line, cell_int(site->line)));
+    TABLE_ADD(table, cell_launch(trace, end->launch), cell_int(end->id),
+              cell_if(end->has_block, cell_string(block.text)), cell_string(STATE_NAMES[end->state]),
+              cell_pc(trace, end->site), cell_text(site->file), cell_if(site->line, cell_int(site->line)));
 }
 
 static bool is_full(const ws_table *warps) {
     return !warps || warps->result->failed || ws_table_row_count(warps) >= MOST_LISTED_WARPS;
 }
 
-static void add_absent(const InstrTrace *trace, uint32_t launch, int64_t first, int64_t last, IdList *ids, ws_table *warps) {
+static void add_absent(const InstrTrace *trace, uint32_t launch, int64_t first, int64_t last, IdList *ids,
+                       ws_table *warps) {
     if (first > last) return;
     add_ids(ids, first, last);
     const Kernel *kernel = launch_kernel(trace, launch);
@@ -245,7 +244,8 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
             table_add_note(states, "Register values were not traced, so loops are judged by their pcs alone, and may "
                                    "be making progress; `trace -i reg_trace` records the values.");
         if (add_saturating(never_ran, (int64_t)ends.count) > MOST_LISTED_WARPS)
-            table_add_note(warps, "Only the first %d warps are listed one by one, the unfinished first.", MOST_LISTED_WARPS);
+            table_add_note(warps, "Only the first %d warps are listed one by one, the unfinished first.",
+                           MOST_LISTED_WARPS);
         hang_diagnose(&ends, never_ran, trace, states, result);
     }
     ARRAY_FREE(seen);
@@ -265,4 +265,5 @@ static void release(void *state) {
 }
 
 const InstrPass HANG_STATES = {sizeof(Hang), feed, finish, release,
-                               WANTS_REGISTERS | WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_SYNC | WANTS_BLOCKS | WANTS_LINES};
+                               WANTS_REGISTERS | WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_SYNC | WANTS_BLOCKS |
+                                   WANTS_LINES};

@@ -48,16 +48,19 @@ static Suspicion suspect_block(const WarpEnd *first, const WarpEnd *end, const I
     const WarpEnd *in_state[STATE_FINISHED + 1] = {0};
     for (const WarpEnd *warp = end; warp-- > first;)
         in_state[warp->state] = warp;
-    const WarpEnd *waiting = in_state[STATE_BARRIER], *looping = in_state[STATE_LOOPING], *running = in_state[STATE_RUNNING];
+    const WarpEnd *waiting = in_state[STATE_BARRIER], *looping = in_state[STATE_LOOPING],
+                  *running = in_state[STATE_RUNNING];
     if (waiting && site_sass(trace, waiting->site) && site_sass(trace, waiting->site)->role == ROLE_WARP_SYNC) {
         running = running ? running : waiting; // it waits for its own lanes
         waiting = NULL;
     }
-    if (looping) return waiting ? (Suspicion){CAUSE_WAITS_FOR_LOOPING, waiting, looping} : (Suspicion){CAUSE_LOOPS, looping};
+    if (looping)
+        return waiting ? (Suspicion){CAUSE_WAITS_FOR_LOOPING, waiting, looping} : (Suspicion){CAUSE_LOOPS, looping};
     if (!waiting) return (Suspicion){running ? CAUSE_STILL_RUNNING : CAUSE_NONE, running};
     if (running) return (Suspicion){CAUSE_WAITS_FOR_RUNNING, waiting, running};
     bool is_whole = (uint64_t)(end - first) >= kernel_warps_per_block(launch_kernel(trace, first->launch));
-    return is_whole && first->has_block ? suspect_barriers(first, end, waiting) : (Suspicion){CAUSE_STILL_RUNNING, waiting};
+    return is_whole && first->has_block ? suspect_barriers(first, end, waiting)
+                                        : (Suspicion){CAUSE_STILL_RUNNING, waiting};
 }
 
 static Suspicion suspect(const WarpEnds *ends, const InstrTrace *trace) {
@@ -75,8 +78,9 @@ static Suspicion suspect(const WarpEnds *ends, const InstrTrace *trace) {
 
 static void write_loop(const WarpEnd *warp, const InstrTrace *trace, Buffer *out) {
     buffer_format(out, "%s a loop of %s instruction%s from %s to %s%s",
-                  warp->loop.awaits_mbarrier ? "waits for an mbarrier in" : "repeats", figure_count(warp->loop.period).text,
-                  plural(warp->loop.period), site_place(trace, warp->loop.first).text, site_place(trace, warp->loop.last).text,
+                  warp->loop.awaits_mbarrier ? "waits for an mbarrier in" : "repeats",
+                  figure_count(warp->loop.period).text, plural(warp->loop.period),
+                  site_place(trace, warp->loop.first).text, site_place(trace, warp->loop.last).text,
                   warp->has_values ? " with unchanging registers" : ", to judge by its pcs alone");
 }
 
@@ -90,7 +94,8 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
         write_loop(warp, trace, out);
         return warp->loop.awaits_mbarrier
                    ? "Check the mbarrier's count, its expected bytes and the parity that is waited for."
-                   : "Find who should change what the loop reads, and check that it runs and that the read is volatile or atomic.";
+                   : "Find who should change what the loop reads, and check that it runs and that the read is volatile "
+                     "or atomic.";
     }
     if (suspicion.cause == CAUSE_STILL_RUNNING) {
         buffer_format(out, " was last at %s, and nothing shows that it is stuck", site_place(trace, warp->site).text);
@@ -109,7 +114,8 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
     }
     if (suspicion.cause == CAUSE_WAITS_FOR_LOOPING) {
         write_loop(other, trace, out);
-        return "If the loop waits for something that is done after the barrier, neither can go on; do it before the barrier.";
+        return "If the loop waits for something that is done after the barrier, neither can go on; do it before the "
+               "barrier.";
     }
     buffer_format(out, "waits at another barrier at %s", site_place(trace, other->site).text);
     return "Make all warps that share barriers reach them in the same order.";
@@ -118,9 +124,9 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
 void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, const ws_table *states,
                    ws_result *result) {
     Suspicion suspicion = suspect(ends, trace);
-    const WarpEnd *spinner = suspicion.cause == CAUSE_LOOPS             ? suspicion.warp
+    const WarpEnd *spinner = suspicion.cause == CAUSE_LOOPS               ? suspicion.warp
                              : suspicion.cause == CAUSE_WAITS_FOR_LOOPING ? suspicion.other
-                                                                        : NULL;
+                                                                          : NULL;
     Finding finding = {"no-hang", WS_SEVERITY_INFO};
     Buffer text = {0};
     if (!ends->count) {

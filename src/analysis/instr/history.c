@@ -9,7 +9,7 @@ static uint64_t hash_lanes(const LaneWords *rows, size_t count, uint32_t mask, u
     if (mask == ALL_LANES) return hash * 31 + XXH3_64bits(rows, count * sizeof *rows);
     for (size_t row = 0; row < count; row++) {
         LaneWords active = {0};
-        FOR_EACH_LANE(lane, mask)
+        FOR_EACH_LANE (lane, mask)
             active[lane] = rows[row][lane];
         hash = hash * 31 + XXH3_64bits(active, sizeof active);
     }
@@ -19,7 +19,7 @@ static uint64_t hash_lanes(const LaneWords *rows, size_t count, uint32_t mask, u
 static uint32_t hash_values(const InstrRecord *record) {
     uint64_t hash = 0;
     if (record_has_addresses(record)) {
-        FOR_EACH_LANE(lane, record->mask)
+        FOR_EACH_LANE (lane, record->mask)
             hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) + record->addresses->of[lane];
         hash = hash_lanes(record->addresses->values, record->addresses->words, record->mask, hash);
     } else if (record->kind == RECORD_REGISTERS && record->registers) {
@@ -38,7 +38,8 @@ bool history_add(History *history, const InstrRecord *record) {
         history->sites.items[site] = record->site;
         history->count++;
     }
-    if (history->count && record->detail) history->prints.items[(history->count - 1) % MOST_PRINTS] += hash_values(record);
+    if (history->count && record->detail)
+        history->prints.items[(history->count - 1) % MOST_PRINTS] += hash_values(record);
     return true;
 }
 
@@ -68,8 +69,10 @@ Loop history_loop(const History *history, const InstrTrace *trace) {
     for (size_t age = 0; age < loop.period; age++) {
         uint32_t site = site_of_age(history, age);
         const Site *sites = trace->sites.items;
-        if (key_pair((uint32_t)sites[site].pc, site) < key_pair((uint32_t)sites[loop.first].pc, loop.first)) loop.first = site;
-        if (key_pair((uint32_t)sites[site].pc, site) > key_pair((uint32_t)sites[loop.last].pc, loop.last)) loop.last = site;
+        if (key_pair((uint32_t)sites[site].pc, site) < key_pair((uint32_t)sites[loop.first].pc, loop.first))
+            loop.first = site;
+        if (key_pair((uint32_t)sites[site].pc, site) > key_pair((uint32_t)sites[loop.last].pc, loop.last))
+            loop.last = site;
         loop.awaits_mbarrier |= site_sass(trace, site) && site_sass(trace, site)->role == ROLE_MBARRIER_WAIT;
     }
     return loop;

@@ -10,12 +10,15 @@
 #define SITE_COLUMNS(suffix, place_title, sass_title)                                                                  \
     {"place" suffix, WS_TYPE_TEXT, place_title, COLUMN_FLEXIBLE},                                                      \
         {"sass" suffix, WS_TYPE_TEXT, sass_title, COLUMN_FLEXIBLE}, {"file" suffix, WS_TYPE_TEXT, NULL, 0},            \
-        {"line" suffix, WS_TYPE_ID, NULL, 0}, {"inlined_at" suffix, WS_TYPE_TEXT, NULL, 0}
+        {"line" suffix, WS_TYPE_ID, NULL, 0}, {                                                                        \
+        "inlined_at" suffix, WS_TYPE_TEXT, NULL, 0                                                                     \
+    }
 #define SITE_CELLS(trace, site)                                                                                        \
     cell_text(site_at(trace, site)->brief), cell_text(site_text(trace, site)), cell_text(site_at(trace, site)->file),  \
         cell_if(site_at(trace, site)->line, cell_int(site_at(trace, site)->line)),                                     \
         cell_text(site_at(trace, site)->inlined_at)
-#define KERNEL_COLUMN {"kernel", WS_TYPE_TEXT, NULL, 0}
+#define KERNEL_COLUMN                                                                                                  \
+    { "kernel", WS_TYPE_TEXT, NULL, 0 }
 
 // For a message.
 typedef struct Words {

@@ -11,7 +11,7 @@ static bool is_consecutive(const uint64_t addresses[LANES], MemoryUse use) {
 // Lanes are mostly in order already.
 static size_t sort_lanes(const uint64_t addresses[LANES], uint32_t lanes, uint64_t sorted[LANES]) {
     size_t count = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         size_t at = count++;
         for (; at && sorted[at - 1] > addresses[lane]; at--)
             sorted[at] = sorted[at - 1];
@@ -32,7 +32,8 @@ RequestCost sector_cost(const uint64_t addresses[LANES], MemoryUse use) {
     RequestCost cost = {sectors_of_run(sorted[0], use.width), 0, use.width, true};
     for (size_t i = 1; i < count; i++) {
         uint64_t step = sorted[i] - sorted[i - 1];
-        uint64_t sectors_on = (sorted[i] + use.width - 1) / SECTOR_BYTES - (sorted[i - 1] + use.width - 1) / SECTOR_BYTES;
+        uint64_t sectors_on =
+            (sorted[i] + use.width - 1) / SECTOR_BYTES - (sorted[i - 1] + use.width - 1) / SECTOR_BYTES;
         cost.bytes += (uint32_t)MIN(step, use.width);
         cost.units += (uint32_t)MIN(sectors_on, sectors_of_run(sorted[i], use.width));
         cost.is_one_run &= step <= use.width;
@@ -42,7 +43,7 @@ RequestCost sector_cost(const uint64_t addresses[LANES], MemoryUse use) {
 }
 
 static bool pairs_share_addresses(const uint64_t addresses[LANES], uint32_t lanes, unsigned distance) {
-    FOR_EACH_LANE(lane, lanes)
+    FOR_EACH_LANE (lane, lanes)
         if (lanes >> (lane ^ distance) & 1 && addresses[lane] != addresses[lane ^ distance]) return false;
     return true;
 }
@@ -90,7 +91,7 @@ static bool usual_stride(const uint64_t addresses[LANES], uint32_t lanes, int64_
     int64_t steps[LANES];
     size_t count = 0, lead = 0, votes = 0;
     unsigned before = first_lane(lanes);
-    FOR_EACH_LANE(lane, lanes & (lanes - 1)) {
+    FOR_EACH_LANE (lane, lanes & (lanes - 1)) {
         int64_t step = (int64_t)(addresses[lane] - addresses[before]), apart = lane - before;
         steps[count] = apart == 1 ? step : step % apart ? INT64_MIN : step / apart;
         if (!lead) *stride = steps[count];

@@ -24,7 +24,8 @@ static const Column VALUE_COLUMNS[] = {
 static const TableKind FIRST_BAD = {"first_bad_values", "First NaN or infinity that each warp read",
                                     COLUMNS(VALUE_COLUMNS), LAYOUT_GRID, 10};
 // Infinities are often meant, as the start of a maximum or as a mask, and would hide the NaNs that follow.
-static const TableKind LATER_NANS = {"later_nans", "First NaN after an infinity", COLUMNS(VALUE_COLUMNS), LAYOUT_GRID, 10};
+static const TableKind LATER_NANS = {"later_nans", "First NaN after an infinity", COLUMNS(VALUE_COLUMNS), LAYOUT_GRID,
+                                     10};
 
 static const struct {
     const char *name;
@@ -80,15 +81,19 @@ static bool may_hold_bad(const Registers *registers, size_t position, uint32_t e
 }
 
 // `low` is the position of a double's low word, or NONE. Keeps the lowest lane in `bad`.
-static void search_word(const Search *search, size_t position, uint32_t low, NumberType type, unsigned shift, BadValue *bad) {
+static void search_word(const Search *search, size_t position, uint32_t low, NumberType type, unsigned shift,
+                        BadValue *bad) {
     uint32_t exponent = TYPES[type].exponent << shift, fraction = TYPES[type].fraction << shift;
     if (!may_hold_bad(search->registers, position, exponent)) return;
-    FOR_EACH_LANE(lane, search->mask & (uint32_t)(BIT(bad->lane) - 1)) {
+    FOR_EACH_LANE (lane, search->mask & (uint32_t)(BIT(bad->lane) - 1)) {
         uint32_t word = registers_value(search->registers, position, lane);
         bool is_nan = word & fraction || (low != NONE && registers_value(search->registers, low, lane));
         if ((word & exponent) != exponent || (search->wants_nan && !is_nan)) continue;
-        *bad = (BadValue){.number = search->numbers.of[low == NONE ? position : low], .lane = (uint8_t)lane,
-                          .type = (uint8_t)type, .is_nan = is_nan, .is_negative = word & exponent << 1 & ~exponent};
+        *bad = (BadValue){.number = search->numbers.of[low == NONE ? position : low],
+                          .lane = (uint8_t)lane,
+                          .type = (uint8_t)type,
+                          .is_nan = is_nan,
+                          .is_negative = word & exponent << 1 & ~exponent};
         return;
     }
 }
@@ -112,14 +117,15 @@ static bool check_record(Values *values, WarpValues *warp, const InstrTrace *tra
     const Operands *operands = &values->operands.items[record->sass];
     if (!operands->reads_floats) return true;
     const Kernel *kernel = launch_kernel(trace, record->launch);
-    const Operand *overwritten = kernel && kernel->has_late_registers && operands->items[0].is_written ? operands->items : NULL;
+    const Operand *overwritten =
+        kernel && kernel->has_late_registers && operands->items[0].is_written ? operands->items : NULL;
     Search search = {.registers = record->registers, .mask = record->mask, .wants_nan = warp->first};
     registers_number(record->registers, operands, &search.numbers);
     BadValue bad = {.lane = LANES};
     for (const Operand *operand = operands->items; operand < operands->items + operands->count; operand++)
         if (operand->type && !is_zero_register(operand->number))
-            values->has_unchecked |= (overwritten && operand_holds(overwritten, operand->number)) ||
-                                     !search_operand(&search, operand, &bad);
+            values->has_unchecked |=
+                (overwritten && operand_holds(overwritten, operand->number)) || !search_operand(&search, operand, &bad);
     values->lacks_masks |= !record->has_mask;
     if (bad.lane == LANES) return true;
     bad.step = warp->steps - 1;
@@ -208,10 +214,12 @@ static void add_finding(Leader *leader, const InstrTrace *trace, ws_result *resu
     leader->finding.advice =
         writer && writer->role == ROLE_ACCESS
             ? "It came from memory: look at what wrote that buffer, or at a read of memory that was never written."
-        : bad->is_nan ? "Look at the writer's inputs for 0/0, inf - inf, 0 * inf, or a root or logarithm of a negative number."
-                      : "Unless it is meant, as a mask or the start of a maximum, look for an overflow or a division by zero.";
+        : bad->is_nan
+            ? "Look at the writer's inputs for 0/0, inf - inf, 0 * inf, or a root or logarithm of a negative number."
+            : "Unless it is meant, as a mask or the start of a maximum, look for an overflow or a division by zero.";
     result_add_finding(result, leader->finding,
-                       "%s reads %s from %s in lane %u of warp %" PRId64 "; it was written by %s. Of %s warp%s with %s, %s first read it there.",
+                       "%s reads %s from %s in lane %u of warp %" PRId64
+                       "; it was written by %s. Of %s warp%s with %s, %s first read it there.",
                        site_words(trace, bad->site).text, value_name(bad), register_name(bad->number).text, bad->lane,
                        leader->warp, writer ? site_words(trace, bad->writer).text : "no instruction in the trace",
                        figure_count(leader->all).text, plural(leader->all), bad->is_nan ? "a NaN" : "an infinity",
@@ -224,8 +232,10 @@ static void add_notes(const Values *values, ws_table *table) {
     else if (!values->found.count)
         table_add_note(table, "No floating-point instruction read a NaN or an infinity.");
     if (values->has_unchecked)
-        table_add_note(table, "Some operands could not be checked, since the trace lacks their registers (such as the high word of a double) or their SASS.");
-    if (values->lacks_masks) table_add_note(table, "Some records have no lane mask; all 32 lanes are assumed to be active.");
+        table_add_note(table, "Some operands could not be checked, since the trace lacks their registers (such as the "
+                              "high word of a double) or their SASS.");
+    if (values->lacks_masks)
+        table_add_note(table, "Some records have no lane mask; all 32 lanes are assumed to be active.");
 }
 
 static bool finish(void *state, const InstrTrace *trace, ws_result *result) {

@@ -75,7 +75,8 @@ static void parse_lines(void *context, Piece *piece, size_t worker) {
     Batch *batch = piece->batch;
     batch->lines.count = batch->details.count = 0;
     Text rest = piece->text, line;
-    for (uint32_t number = 0; rest.length && text_split(&rest, '\n', &line) && (rest.data || piece->is_last); number++) {
+    for (uint32_t number = 0; rest.length && text_split(&rest, '\n', &line) && (rest.data || piece->is_last);
+         number++) {
         if (!add_line(reader, &reader->workers[worker], piece, line, number)) {
             fail_memory(&piece->report.error);
             return;
@@ -114,7 +115,8 @@ static bool set_name(InstrTrace *trace, Text name) {
     kernel->mangled = arena_copy(&trace->arena, name);
     kernel->name = plain ? arena_copy(&trace->arena, text_of(plain)) : kernel->mangled;
     free(plain);
-    return kernel->mangled.data && kernel->name.data && instr_identify_kernel(trace, (uint32_t)trace->kernels.count - 1);
+    return kernel->mangled.data && kernel->name.data &&
+           instr_identify_kernel(trace, (uint32_t)trace->kernels.count - 1);
 }
 
 static bool set_size(Text value, uint64_t size[3]) {
@@ -245,7 +247,8 @@ static bool next_batch(InstrReader *base, InstrBatch *records, ws_error *error) 
     const Batch *batch = piece->batch;
     reader->records.count = 0;
     if (!ARRAY_RESERVE(reader->records, batch->lines.count)) return fail_memory(error);
-    for (const AccelLine *line = batch->lines.items, *end = line ? line + batch->lines.count : NULL; line != end; line++)
+    for (const AccelLine *line = batch->lines.items, *end = line ? line + batch->lines.count : NULL; line != end;
+         line++)
         if (!take_line(reader, batch, line, piece->place + line->line)) return fail_memory(error);
     if (piece->is_last && reader->is_counted && reader->expected && !(damage->kinds & BIT(DAMAGE_CUT)))
         damage_note(damage, DAMAGE_CUT, AT_LINE, piece->place + piece->advance);

@@ -55,7 +55,7 @@ static bool take_addresses(Text *rest, uint32_t mask, uint64_t addresses[LANES])
     if (mode != LISTED && !take_address(rest, &address)) return false;
     if (mode == STRIDED && !text_to_int(take_word(rest), &step)) return false;
     memset(addresses, 0, LANES * sizeof *addresses);
-    FOR_EACH_LANE(lane, mask) {
+    FOR_EACH_LANE (lane, mask) {
         bool is_first = lane == first_lane(mask);
         if (mode == LISTED && !take_address(rest, &address)) return false;
         if (mode == STEPPED && !is_first && !text_to_int(take_word(rest), &step)) return false;

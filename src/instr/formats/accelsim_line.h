@@ -6,7 +6,15 @@
 #include "base/symbols.h"
 #include "instr/details.h"
 
-typedef enum AccelKind { ACCEL_BAD, ACCEL_BLANK, ACCEL_SETTING, ACCEL_BLOCK, ACCEL_WARP, ACCEL_COUNT, ACCEL_RECORD } AccelKind;
+typedef enum AccelKind {
+    ACCEL_BAD,
+    ACCEL_BLANK,
+    ACCEL_SETTING,
+    ACCEL_BLOCK,
+    ACCEL_WARP,
+    ACCEL_COUNT,
+    ACCEL_RECORD
+} AccelKind;
 
 typedef struct AccelLine {
     Text text; // of a setting, without its dash; of a record, from its registers to its width

@@ -88,10 +88,14 @@ uint32_t cutracer_listed_sass(const Resolver *resolver, uint64_t opcode_id) {
 }
 
 ALWAYS_INLINE bool resolve(Resolver *resolver, const ParsedEntry *parsed, InstrRecord *record) {
-    static const uint8_t KINDS[] = {
-        [ENTRY_OPCODE] = RECORD_OPCODE,       [ENTRY_REGISTERS] = RECORD_REGISTERS,     [ENTRY_VALUES] = RECORD_VALUES,
-        [ENTRY_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_OLD_ADDRESSES] = RECORD_ADDRESSES, [ENTRY_TMA] = RECORD_TMA,
-        [ENTRY_SYNC] = RECORD_SYNC, [ENTRY_UNKNOWN] = RECORD_OTHER};
+    static const uint8_t KINDS[] = {[ENTRY_OPCODE] = RECORD_OPCODE,
+                                    [ENTRY_REGISTERS] = RECORD_REGISTERS,
+                                    [ENTRY_VALUES] = RECORD_VALUES,
+                                    [ENTRY_ADDRESSES] = RECORD_ADDRESSES,
+                                    [ENTRY_OLD_ADDRESSES] = RECORD_ADDRESSES,
+                                    [ENTRY_TMA] = RECORD_TMA,
+                                    [ENTRY_SYNC] = RECORD_SYNC,
+                                    [ENTRY_UNKNOWN] = RECORD_OTHER};
     InstrTrace *trace = resolver->trace;
     bool stays = resolver->launch != NONE &&
                  (parsed->launch_id == trace->launches.items[resolver->launch].id || parsed->launch_id == NO_LAUNCH_ID);
@@ -171,7 +175,8 @@ static void take_footer(Reader *reader, Value footer, uint64_t line) {
         damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, line);
     trace->has_dropped |= value_to_uint(value_member(footer, "dropped_records"), &count) && count;
     if (reader->resolver.kernel != NONE)
-        trace->kernels.items[reader->resolver.kernel].is_complete = value_is(value_member(footer, "status"), "complete");
+        trace->kernels.items[reader->resolver.kernel].is_complete =
+            value_is(value_member(footer, "status"), "complete");
 }
 
 static bool take_other(Reader *reader, const ParsedEntry *parsed, uint64_t first_line) {
@@ -233,7 +238,8 @@ InstrReader *cutracer_open(Source *source, const EntrySyntax *syntax, const Read
     reader->resolver = resolver_make(trace);
     field_list_init(&reader->fields);
     reader->slots = detail_slots_make(&reader->fields, trace->wants);
-    EntryHandler handler = {&reader->slots, &reader->fields, sizeof(ParsedBatch), clear_batch, release_batch, take_entry};
+    EntryHandler handler = {&reader->slots, &reader->fields, sizeof(ParsedBatch),
+                            clear_batch,    release_batch,   take_entry};
     reader->entries = entries_open(source, syntax, options, handler, &trace->damage, error);
     if (reader->entries) return &reader->base;
     close_reader(&reader->base);

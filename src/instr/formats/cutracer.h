@@ -19,7 +19,7 @@ typedef struct ParsedEntry {
 typedef struct Resolver {
     InstrTrace *trace;
     uint32_t kernel, code, launch; // the current ones, or NONE
-    Map launches;            // by id, since the last header
+    Map launches;                  // by id, since the last header
     Buffer scratch;
 } Resolver;
 

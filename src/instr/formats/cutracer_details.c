@@ -57,7 +57,8 @@ static bool parse_memory_values(Value list, Addresses *addresses) {
 
 // What a record with values says of itself, for when its instruction is not listed.
 static void parse_access(const DetailSlots *slots, const Record *record, Addresses *addresses) {
-    static const uint8_t SPACES[] = {SPACE_NONE, SPACE_LOCAL, SPACE_GENERIC, SPACE_GLOBAL, SPACE_SHARED}; // NVBit's order
+    static const uint8_t SPACES[] = {SPACE_NONE, SPACE_LOCAL, SPACE_GENERIC, SPACE_GLOBAL,
+                                     SPACE_SHARED}; // NVBit's order
     enum { WIDEST = 32 };
     uint64_t space, size;
     if (!value_to_uint(record_get(record, slots->space), &space) || space >= COUNT_OF(SPACES) ||

@@ -37,10 +37,12 @@ static void add_size(int64_t *sum, Value value) {
 static void read_capture_setting(Value key, Value value, Kernel *kernel) {
     Value first;
     Cursor items = cursor_of_list(value);
-    if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories") || value_is(key, "trace_pc_offsets"))
+    if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories") ||
+        value_is(key, "trace_pc_offsets"))
         kernel->is_filtered |= cursor_item(&items, &first);
     for (Value mode; value_is(key, "instrument_modes") && cursor_item(&items, &mode);) {
         kernel->traces_all |= value_is(mode, "opcode_only") || value_is(mode, "reg_trace");
+        kernel->traces_addresses |= value_is(mode, "mem_addr_trace") || value_is(mode, "mem_value_trace");
         kernel->traces_sync |= value_is(mode, "sync_trace");
     }
     if (value_is(key, "instrument_ipoints"))

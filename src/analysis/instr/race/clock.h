@@ -1,0 +1,44 @@
+// What a thread knows to have happened before it. Most threads know the same, so clocks are shared, and never change
+// once they are.
+#pragma once
+
+#include "instr/details.h"
+
+enum { MOST_WARPS = 32, MOST_MBARRIERS = 96 };
+
+typedef struct Clock {
+    uint32_t users, size;
+    uint16_t doubts;                 // it may know more than this shows
+    uint32_t phases[MOST_MBARRIERS]; // how many have completed
+    LaneWords times[];               // for each of `size` warps: a lane's accesses up to this time of its warp
+} Clock;
+
+// These two give NULL if memory is short.
+Clock *clock_new(size_t warps);
+Clock *clock_copy(const Clock *clock);
+void clock_join(Clock *into, const Clock *from);
+// Either may be NULL.
+void clock_assign(Clock **holder, Clock *clock);
+void clock_drop(Clock *clock);
+
+// A warp's view. Its time goes up whenever some of its lanes make their accesses known.
+typedef struct WarpClocks {
+    Clock *of[LANES];
+    uint32_t index, time;
+} WarpClocks;
+
+void clocks_release(WarpClocks *warp, uint32_t lanes, Clock *into);
+// For a clock that those lanes have released into.
+void clocks_adopt(WarpClocks *warp, uint32_t lanes, Clock *clock);
+bool clocks_acquire(WarpClocks *warp, uint32_t lanes, Clock *from) MUST_CHECK;
+bool clocks_doubt(WarpClocks *warp, uint16_t doubts) MUST_CHECK;
+
+// The warps that arrived at a barrier in one round, and when.
+typedef struct Arrivals {
+    uint32_t warps;
+    uint32_t times[MOST_WARPS];
+} Arrivals;
+
+// Whether all of them came before the present of this warp, whose lanes take turns in one stream.
+bool clocks_follow(const WarpClocks *warp, const Arrivals *arrivals);
+uint32_t clocks_phases(const WarpClocks *warp, size_t mbarrier);

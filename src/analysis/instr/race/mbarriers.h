@@ -1,0 +1,32 @@
+// A block's mbarriers, phase by phase.
+#pragma once
+
+#include "analysis/instr/race/shadow.h"
+
+enum { KEPT_PHASES = 8 };
+
+typedef struct Phase {
+    Clock *clock; // it includes those of the phases before
+    Arrivals arrivals;
+} Phase;
+
+// Phases are counted on when it is set up anew, so that what a clock knows of it stays true.
+typedef struct Mbarrier {
+    uint32_t address, expected, arrived;
+    uint32_t first, current;
+    Phase phases[KEPT_PHASES]; // a ring that ends with the current one
+} Mbarrier;
+
+// Begins zeroed.
+typedef struct Mbarriers {
+    ARRAY(Mbarrier) all;
+    bool is_ambiguous; // some arrival could have counted for another phase
+} Mbarriers;
+
+typedef enum Outcome { OUTCOME_DONE, OUTCOME_BLOCKED, OUTCOME_NO_MEMORY } Outcome;
+
+// Takes any of the four events that have an mbarrier. Lanes that are done leave the event's mask.
+Outcome mbarriers_apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, Event *event);
+// Its index, or NONE.
+uint32_t mbarriers_find(const Mbarriers *mbarriers, uint32_t address);
+void mbarriers_free(Mbarriers *mbarriers);

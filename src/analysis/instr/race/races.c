@@ -1,0 +1,234 @@
+// Hands each record to the replay of its block, and lets a block go once its warps have exited.
+#include <stdlib.h>
+
+#include "analysis/instr/passes.h"
+#include "analysis/instr/race/replay.h"
+#include "analysis/instr/race/report.h"
+#include "instr/warp_ids.h"
+
+typedef struct RunningBlock {
+    Replay replay;
+    Symbol *name; // its link is its place among the running ones
+    uint64_t key;
+    uint32_t launch;
+    uint16_t hidden;
+    bool sees_all, sees_sync; // by the kinds of its records
+} RunningBlock;
+
+typedef struct Seat {
+    RunningBlock *block;
+    uint32_t index;
+} Seat;
+
+typedef struct Races {
+    ARRAY(Seat) by_slot;
+    ARRAY(RunningBlock *) running;
+    Symbols names;
+    OperandTable operands;
+    RaceSummary summary;
+    uint32_t launch;
+} Races;
+
+static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t launch, BlockPlace place) {
+    uint64_t key[2] = {launch, place.block};
+    Symbol *name = symbols_intern(&races->names, (Text){(const char *)key, sizeof key});
+    if (!name) return NULL;
+    if (name->link != NONE) return races->running.items[name->link];
+    RunningBlock *block = calloc(1, sizeof *block);
+    if (!block || !ARRAY_ADD(races->running, block)) {
+        free(block);
+        return NULL;
+    }
+    name->link = (uint32_t)races->running.count - 1;
+    block->replay.trace = trace;
+    block->name = name;
+    block->key = place.block;
+    block->launch = launch;
+    races->summary.blocks++;
+    if (!place.warps) return block; // its warps are known only at the end
+    if (!ARRAY_EXTEND(block->replay.warps, place.warps)) return NULL;
+    for (uint32_t i = 0; i < place.warps; i++) {
+        block->replay.warps.items[i].slot = NONE;
+        block->replay.warps.items[i].live = kernel_warp_lanes(launch_kernel(trace, launch), i);
+    }
+    replay_start(&block->replay);
+    return block->replay.failed ? NULL : block;
+}
+
+// Leaves the seat empty if the warp's block cannot be told.
+static bool take_seat(Races *races, const InstrTrace *trace, const InstrRecord *record) {
+    BlockPlace place = instr_block_place(trace, record->warp_slot);
+    bool is_known = place.is_known && place.warps <= MOST_WARPS;
+    RunningBlock *block = is_known ? open_block(races, trace, record->launch, place) : NULL;
+    if (is_known && !block) return false;
+    if (!block || (!place.warps && block->replay.warps.count == MOST_WARPS)) {
+        races->summary.hidden |= DOUBT_BLOCKS;
+        return true;
+    }
+    if (!place.warps) place.index = (uint32_t)block->replay.warps.count;
+    if (!ARRAY_EXTEND(block->replay.warps, place.index + 1U)) return false;
+    block->replay.warps.items[place.index].slot = record->warp_slot;
+    races->by_slot.items[record->warp_slot] = (Seat){block, place.index};
+    return true;
+}
+
+static void submit(Races *races, RunningBlock *block, ReplayWarp *warp) {
+    const Event *event = &warp->draft.event;
+    warp->draft.is_open = false;
+    block->hidden |= warp->draft.hides;
+    if (event->kind == EVENT_NONE || event->kind == EVENT_OPAQUE_WAIT)
+        block->replay.vague |= event->doubts & (uint16_t)~DOUBT_GENERIC;
+    if (event->kind == EVENT_NONE) return;
+    races->summary.accesses += event->kind == EVENT_ACCESS || event->kind == EVENT_BULK_COPY;
+    races->summary.guesses_barriers |= event->kind == EVENT_BARRIER && event->barrier.is_guess;
+    if (!queue_push(&warp->queue, event))
+        block->replay.failed = true;
+    else
+        replay_advance(&block->replay, warp);
+}
+
+static int by_warp_number(const void *left, const void *right, void *trace) {
+    return COMPARE(instr_warp(trace, ((const ReplayWarp *)left)->slot).number,
+                   instr_warp(trace, ((const ReplayWarp *)right)->slot).number);
+}
+
+static void run_to_the_end(Races *races, RunningBlock *block, bool sees_exits) {
+    Replay *replay = &block->replay;
+    const Kernel *kernel = launch_kernel(replay->trace, block->launch);
+    const uint64_t cuts = BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_INCOMPLETE_CAPTURE);
+    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !(replay->trace->damage.kinds & cuts)),
+         is_finished = true;
+    for (size_t i = 0; i < replay->warps.count; i++) {
+        ReplayWarp *warp = &replay->warps.items[i];
+        if (warp->draft.is_open) submit(races, block, warp);
+        warp->may_have_exited |= has_ended;
+        is_finished &= warp->may_have_exited;
+    }
+    races->summary.unfinished_blocks += !is_finished;
+    if (!replay->has_started) {
+        qsort_r(replay->warps.items, replay->warps.count, sizeof(ReplayWarp), by_warp_number, (void *)replay->trace);
+        replay_start(replay);
+    }
+    replay_end(replay);
+}
+
+static bool conclude(Races *races, RunningBlock *block) {
+    Replay *replay = &block->replay;
+    Clashes *clashes = &replay->shadow.clashes;
+    const Kernel *kernel = launch_kernel(replay->trace, block->launch);
+    bool sees_all = (block->sees_all || (kernel && kernel->traces_all)) && !(kernel && kernel->is_filtered);
+    bool sees_sync = sees_all || block->sees_sync || (kernel && kernel->traces_sync);
+    run_to_the_end(races, block, sees_all);
+    uint16_t mispaired = replay->mbarriers.is_ambiguous ? DOUBT_UNPAIRED : 0;
+    uint16_t doubts =
+        mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (replay->vague & DOUBT_POLLED);
+    races->summary.hidden |= block->hidden;
+    if (!sees_all && !replay->shadow.bulk.items && kernel && kernel->has_bulk_copies)
+        races->summary.hidden |= DOUBT_BULK_COPIES;
+    if (!sees_all && !(replay->trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))) &&
+        !(kernel && kernel->traces_addresses))
+        races->summary.hidden |= DOUBT_ADDRESSES;
+    if (replay->shadow.has_writes && (mispaired || replay->guessed))
+        races->summary.hidden |= DOUBT_UNPAIRED | replay->vague;
+    for (size_t i = 0; i < clashes->pairs.count; i++) {
+        Clash *clash = &clashes->pairs.items[i];
+        clash_doubt(clash, doubts | (clash_has_copy(clash) ? replay->vague & DOUBT_COPY_WAITS : 0));
+        if (clash->doubts & DOUBT_UNPAIRED) clash->doubts |= replay->vague; // the likely reason
+        for (Witness *witness = clash->witnesses; witness < clash->witnesses + LEVELS; witness++) {
+            witness->launch = block->launch;
+            witness->block = block->key;
+            for (int side = 0; side < 2; side++)
+                witness->slots[side] = replay->warps.items[witness->threads[side] / LANES].slot;
+        }
+    }
+    return !replay->failed && clashes_merge(&races->summary.clashes, clashes);
+}
+
+static void discard(Races *races, RunningBlock *block) {
+    for (size_t i = 0; i < block->replay.warps.count; i++)
+        if (block->replay.warps.items[i].slot != NONE)
+            races->by_slot.items[block->replay.warps.items[i].slot].block = NULL;
+    RunningBlock *last = races->running.items[--races->running.count];
+    races->running.items[block->name->link] = last;
+    last->name->link = block->name->link;
+    block->name->link = NONE;
+    replay_free(&block->replay);
+    free(block);
+}
+
+static bool close_block(Races *races, RunningBlock *block) {
+    bool ok = conclude(races, block);
+    discard(races, block);
+    return ok;
+}
+
+static bool is_done(const RunningBlock *block) {
+    for (size_t i = 0; i < block->replay.warps.count; i++)
+        if (!replay_warp_is_done(&block->replay.warps.items[i])) return false;
+    return block->replay.has_started;
+}
+
+static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord *record) {
+    const Seat *seat = &races->by_slot.items[record->warp_slot];
+    if (!seat->block && record->is_execution && !take_seat(races, trace, record)) return false;
+    RunningBlock *block = seat->block;
+    if (!block) return true;
+    ReplayWarp *warp = &block->replay.warps.items[seat->index];
+    const Sass *sass = record_sass(trace, record);
+    block->sees_all |= record->kind == RECORD_OPCODE || record->kind == RECORD_REGISTERS;
+    block->sees_sync |= record->kind == RECORD_SYNC;
+    if (record->is_execution) {
+        if (warp->draft.is_open) submit(races, block, warp);
+        draft_begin(&warp->draft, record);
+        warp->may_have_exited = sass && sass->is_exit;
+        races->summary.has_hidden_reads |= sass && sass->role == ROLE_HIDDEN_READ;
+        if (!block->replay.has_started) warp->live |= record->mask;
+    }
+    if (warp->draft.is_open) draft_add(&warp->draft, trace, &races->operands, record);
+    if (warp->draft.is_open && warp->draft.is_final) submit(races, block, warp);
+    if (block->replay.failed) return false;
+    return !warp->may_have_exited || !is_done(block) || close_block(races, block);
+}
+
+// No record of a launch comes after the next header.
+static bool close_earlier_kernels(Races *races, const InstrTrace *trace, uint32_t launch) {
+    bool is_new_kernel = trace->launches.items[launch].kernel != trace->launches.items[races->launch].kernel;
+    races->launch = launch;
+    while (is_new_kernel && races->running.count)
+        if (!close_block(races, races->running.items[races->running.count - 1])) return false;
+    return true;
+}
+
+static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
+    Races *races = state;
+    if (!ARRAY_EXTEND(races->by_slot, instr_warp_slots(trace)) || !operand_table_update(&races->operands, trace))
+        return false;
+    for (const InstrRecord *record = batch.records; batch.count--; record++) {
+        if (UNLIKELY(record->launch != races->launch) && !close_earlier_kernels(races, trace, record->launch))
+            return false;
+        if (record->mask && record->kind != RECORD_OTHER && !take_record(races, trace, record)) return false;
+    }
+    return true;
+}
+
+static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
+    Races *races = state;
+    while (races->running.count)
+        if (!close_block(races, races->running.items[races->running.count - 1])) return false;
+    return race_report(&races->summary, trace, result);
+}
+
+static void release(void *state) {
+    Races *races = state;
+    while (races->running.count)
+        discard(races, races->running.items[races->running.count - 1]);
+    ARRAY_FREE(races->by_slot);
+    ARRAY_FREE(races->running);
+    ARRAY_FREE(races->operands);
+    symbols_free(&races->names);
+    clashes_free(&races->summary.clashes);
+}
+
+const InstrPass DATA_RACES = {sizeof(Races), feed, finish, release,
+                              WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_REGISTERS | WANTS_SYNC | WANTS_BLOCKS |
+                                  WANTS_LINES};
