@@ -44,8 +44,7 @@ static const CheckedEntry *next_comparable(Side *side, ws_error *error) {
         side->has_ended = !entry;
         if (entry && entry_is_record(entry->parsed.type) && !tally(side, entry)) fail_memory(error);
         error_name_file(error, side->path);
-        if (entry && entry->parsed.is_usable && entry_has_text_form(entry->parsed.type))
-            return entry;
+        if (entry && entry->parsed.is_usable && entry_has_text_form(entry->parsed.type)) return entry;
     }
     return NULL;
 }

@@ -1,13 +1,13 @@
-// Hands each record to the replay of its block, and lets a block go once its warps have exited.
+// Hands each record to the rerun of its block, and lets a block go once its warps have exited.
 #include <stdlib.h>
 
 #include "analysis/instr/passes.h"
-#include "analysis/instr/race/replay.h"
 #include "analysis/instr/race/report.h"
+#include "analysis/instr/race/rerun.h"
 #include "instr/warp_ids.h"
 
 typedef struct RunningBlock {
-    Replay replay;
+    Rerun rerun;
     Symbol *name; // its link is its place among the running ones
     uint64_t key;
     uint32_t launch;
@@ -40,19 +40,19 @@ static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t 
         return NULL;
     }
     name->link = (uint32_t)races->running.count - 1;
-    block->replay.trace = trace;
+    block->rerun.trace = trace;
     block->name = name;
     block->key = place.block;
     block->launch = launch;
     races->summary.blocks++;
     if (!place.warps) return block; // its warps are known only at the end
-    if (!ARRAY_EXTEND(block->replay.warps, place.warps)) return NULL;
+    if (!ARRAY_EXTEND(block->rerun.warps, place.warps)) return NULL;
     for (uint32_t i = 0; i < place.warps; i++) {
-        block->replay.warps.items[i].slot = NONE;
-        block->replay.warps.items[i].live = kernel_warp_lanes(launch_kernel(trace, launch), i);
+        block->rerun.warps.items[i].slot = NONE;
+        block->rerun.warps.items[i].live = kernel_warp_lanes(launch_kernel(trace, launch), i);
     }
-    replay_start(&block->replay);
-    return block->replay.failed ? NULL : block;
+    rerun_start(&block->rerun);
+    return block->rerun.failed ? NULL : block;
 }
 
 // Leaves the seat empty if the warp's block cannot be told.
@@ -61,98 +61,98 @@ static bool take_seat(Races *races, const InstrTrace *trace, const InstrRecord *
     bool is_known = place.is_known && place.warps <= MOST_WARPS;
     RunningBlock *block = is_known ? open_block(races, trace, record->launch, place) : NULL;
     if (is_known && !block) return false;
-    if (!block || (!place.warps && block->replay.warps.count == MOST_WARPS)) {
+    if (!block || (!place.warps && block->rerun.warps.count == MOST_WARPS)) {
         races->summary.hidden |= DOUBT_BLOCKS;
         return true;
     }
-    if (!place.warps) place.index = (uint32_t)block->replay.warps.count;
-    if (!ARRAY_EXTEND(block->replay.warps, place.index + 1U)) return false;
-    block->replay.warps.items[place.index].slot = record->warp_slot;
+    if (!place.warps) place.index = (uint32_t)block->rerun.warps.count;
+    if (!ARRAY_EXTEND(block->rerun.warps, place.index + 1U)) return false;
+    block->rerun.warps.items[place.index].slot = record->warp_slot;
     races->by_slot.items[record->warp_slot] = (Seat){block, place.index};
     return true;
 }
 
-static void submit(Races *races, RunningBlock *block, ReplayWarp *warp) {
+static void submit(Races *races, RunningBlock *block, RerunWarp *warp) {
     const Event *event = &warp->draft.event;
     warp->draft.is_open = false;
     block->hidden |= warp->draft.hides;
     if (event->kind == EVENT_NONE || event->kind == EVENT_OPAQUE_WAIT)
-        block->replay.vague |= event->doubts & (uint16_t)~DOUBT_GENERIC;
+        block->rerun.vague |= event->doubts & (uint16_t)~DOUBT_GENERIC;
     if (event->kind == EVENT_NONE) return;
     races->summary.accesses += event->kind == EVENT_ACCESS || event->kind == EVENT_BULK_COPY;
     races->summary.guesses_barriers |= event->kind == EVENT_BARRIER && event->barrier.is_guess;
     if (!queue_push(&warp->queue, event))
-        block->replay.failed = true;
+        block->rerun.failed = true;
     else
-        replay_advance(&block->replay, warp);
+        rerun_advance(&block->rerun, warp);
 }
 
 static int by_warp_number(const void *left, const void *right, void *trace) {
-    return COMPARE(instr_warp(trace, ((const ReplayWarp *)left)->slot).number,
-                   instr_warp(trace, ((const ReplayWarp *)right)->slot).number);
+    return COMPARE(instr_warp(trace, ((const RerunWarp *)left)->slot).number,
+                   instr_warp(trace, ((const RerunWarp *)right)->slot).number);
 }
 
 static void run_to_the_end(Races *races, RunningBlock *block, bool sees_exits) {
-    Replay *replay = &block->replay;
-    const Kernel *kernel = launch_kernel(replay->trace, block->launch);
+    Rerun *rerun = &block->rerun;
+    const Kernel *kernel = launch_kernel(rerun->trace, block->launch);
     const uint64_t cuts = BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_INCOMPLETE_CAPTURE);
-    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !(replay->trace->damage.kinds & cuts)),
+    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !(rerun->trace->damage.kinds & cuts)),
          is_finished = true;
-    for (size_t i = 0; i < replay->warps.count; i++) {
-        ReplayWarp *warp = &replay->warps.items[i];
+    for (size_t i = 0; i < rerun->warps.count; i++) {
+        RerunWarp *warp = &rerun->warps.items[i];
         if (warp->draft.is_open) submit(races, block, warp);
         warp->may_have_exited |= has_ended;
         is_finished &= warp->may_have_exited;
     }
     races->summary.unfinished_blocks += !is_finished;
-    if (!replay->has_started) {
-        qsort_r(replay->warps.items, replay->warps.count, sizeof(ReplayWarp), by_warp_number, (void *)replay->trace);
-        replay_start(replay);
+    if (!rerun->has_started) {
+        qsort_r(rerun->warps.items, rerun->warps.count, sizeof(RerunWarp), by_warp_number, (void *)rerun->trace);
+        rerun_start(rerun);
     }
-    replay_end(replay);
+    rerun_end(rerun);
 }
 
 static bool conclude(Races *races, RunningBlock *block) {
-    Replay *replay = &block->replay;
-    Clashes *clashes = &replay->shadow.clashes;
-    const Kernel *kernel = launch_kernel(replay->trace, block->launch);
+    Rerun *rerun = &block->rerun;
+    Clashes *clashes = &rerun->shadow.clashes;
+    const Kernel *kernel = launch_kernel(rerun->trace, block->launch);
     bool sees_all = (block->sees_all || (kernel && kernel->traces_all)) && !(kernel && kernel->is_filtered);
     bool sees_sync = sees_all || block->sees_sync || (kernel && kernel->traces_sync);
     run_to_the_end(races, block, sees_all);
-    uint16_t mispaired = replay->mbarriers.is_ambiguous ? DOUBT_UNPAIRED : 0;
+    uint16_t mispaired = rerun->mbarriers.is_ambiguous ? DOUBT_UNPAIRED : 0;
     uint16_t doubts =
-        mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (replay->vague & DOUBT_POLLED);
+        mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (rerun->vague & DOUBT_POLLED);
     races->summary.hidden |= block->hidden;
-    if (!sees_all && !replay->shadow.bulk.items && kernel && kernel->has_bulk_copies)
+    if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->has_bulk_copies)
         races->summary.hidden |= DOUBT_BULK_COPIES;
-    if (!sees_all && !(replay->trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))) &&
+    if (!sees_all && !(rerun->trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))) &&
         !(kernel && kernel->traces_addresses))
         races->summary.hidden |= DOUBT_ADDRESSES;
-    if (replay->shadow.has_writes && (mispaired || replay->guessed))
-        races->summary.hidden |= DOUBT_UNPAIRED | replay->vague;
+    if (rerun->shadow.has_writes && (mispaired || rerun->guessed))
+        races->summary.hidden |= DOUBT_UNPAIRED | rerun->vague;
     for (size_t i = 0; i < clashes->pairs.count; i++) {
         Clash *clash = &clashes->pairs.items[i];
-        clash_doubt(clash, doubts | (clash_has_copy(clash) ? replay->vague & DOUBT_COPY_WAITS : 0));
-        if (clash->doubts & DOUBT_UNPAIRED) clash->doubts |= replay->vague; // the likely reason
+        clash_doubt(clash, doubts | (clash_has_copy(clash) ? rerun->vague & DOUBT_COPY_WAITS : 0));
+        if (clash->doubts & DOUBT_UNPAIRED) clash->doubts |= rerun->vague; // the likely reason
         for (Witness *witness = clash->witnesses; witness < clash->witnesses + LEVELS; witness++) {
             witness->launch = block->launch;
             witness->block = block->key;
             for (int side = 0; side < 2; side++)
-                witness->slots[side] = replay->warps.items[witness->threads[side] / LANES].slot;
+                witness->slots[side] = rerun->warps.items[witness->threads[side] / LANES].slot;
         }
     }
-    return !replay->failed && clashes_merge(&races->summary.clashes, clashes);
+    return !rerun->failed && clashes_merge(&races->summary.clashes, clashes);
 }
 
 static void discard(Races *races, RunningBlock *block) {
-    for (size_t i = 0; i < block->replay.warps.count; i++)
-        if (block->replay.warps.items[i].slot != NONE)
-            races->by_slot.items[block->replay.warps.items[i].slot].block = NULL;
+    for (size_t i = 0; i < block->rerun.warps.count; i++)
+        if (block->rerun.warps.items[i].slot != NONE)
+            races->by_slot.items[block->rerun.warps.items[i].slot].block = NULL;
     RunningBlock *last = races->running.items[--races->running.count];
     races->running.items[block->name->link] = last;
     last->name->link = block->name->link;
     block->name->link = NONE;
-    replay_free(&block->replay);
+    rerun_free(&block->rerun);
     free(block);
 }
 
@@ -163,9 +163,9 @@ static bool close_block(Races *races, RunningBlock *block) {
 }
 
 static bool is_done(const RunningBlock *block) {
-    for (size_t i = 0; i < block->replay.warps.count; i++)
-        if (!replay_warp_is_done(&block->replay.warps.items[i])) return false;
-    return block->replay.has_started;
+    for (size_t i = 0; i < block->rerun.warps.count; i++)
+        if (!rerun_warp_is_done(&block->rerun.warps.items[i])) return false;
+    return block->rerun.has_started;
 }
 
 static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord *record) {
@@ -173,7 +173,7 @@ static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord
     if (!seat->block && record->is_execution && !take_seat(races, trace, record)) return false;
     RunningBlock *block = seat->block;
     if (!block) return true;
-    ReplayWarp *warp = &block->replay.warps.items[seat->index];
+    RerunWarp *warp = &block->rerun.warps.items[seat->index];
     const Sass *sass = record_sass(trace, record);
     block->sees_all |= record->kind == RECORD_OPCODE || record->kind == RECORD_REGISTERS;
     block->sees_sync |= record->kind == RECORD_SYNC;
@@ -182,11 +182,11 @@ static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord
         draft_begin(&warp->draft, record);
         warp->may_have_exited = sass && sass->is_exit;
         races->summary.has_hidden_reads |= sass && sass->role == ROLE_HIDDEN_READ;
-        if (!block->replay.has_started) warp->live |= record->mask;
+        if (!block->rerun.has_started) warp->live |= record->mask;
     }
     if (warp->draft.is_open) draft_add(&warp->draft, trace, &races->operands, record);
     if (warp->draft.is_open && warp->draft.is_final) submit(races, block, warp);
-    if (block->replay.failed) return false;
+    if (block->rerun.failed) return false;
     return !warp->may_have_exited || !is_done(block) || close_block(races, block);
 }
 

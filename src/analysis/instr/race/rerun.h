@@ -5,7 +5,7 @@
 
 #include "analysis/instr/race/mbarriers.h"
 
-typedef struct ReplayWarp {
+typedef struct RerunWarp {
     EventQueue queue;
     Draft draft;
     WarpClocks clocks;
@@ -17,7 +17,7 @@ typedef struct ReplayWarp {
     BarrierUse barrier;
     bool waits, has_arrived;
     LaneWords members;
-} ReplayWarp;
+} RerunWarp;
 
 typedef struct Round {
     Clock *clock, *last_clock;
@@ -25,25 +25,25 @@ typedef struct Round {
     uint32_t threads;
 } Round;
 
-typedef struct Replay {
+typedef struct Rerun {
     const InstrTrace *trace;
-    ARRAY(ReplayWarp) warps;
+    ARRAY(RerunWarp) warps;
     ARRAY(Round) rounds; // by barrier id
     Mbarriers mbarriers;
     Shadow shadow;
     uint16_t vague;   // doubts of operations that were left out
     uint16_t guessed; // doubts of rounds that were ended by force
     bool has_started, is_ending, failed;
-} Replay;
+} Rerun;
 
 // Once all of `warps` are there. `failed` remembers want of memory.
-void replay_start(Replay *replay);
+void rerun_start(Rerun *rerun);
 // After an event has joined this warp's queue.
-void replay_advance(Replay *replay, ReplayWarp *warp);
+void rerun_advance(Rerun *rerun, RerunWarp *warp);
 // Runs all that is left, since no more events will come.
-void replay_end(Replay *replay);
-void replay_free(Replay *replay);
+void rerun_end(Rerun *rerun);
+void rerun_free(Rerun *rerun);
 
-static inline bool replay_warp_is_done(const ReplayWarp *warp) {
+static inline bool rerun_warp_is_done(const RerunWarp *warp) {
     return !warp->live && !warp->at_barrier && !queue_head(&warp->queue);
 }
