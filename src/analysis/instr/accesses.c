@@ -38,14 +38,11 @@ static const Column BANK_COLUMNS[] = {
 static const TableKind SHARED = {"shared", "Shared memory", COLUMNS(BANK_COLUMNS), LAYOUT_GRID, 12};
 
 static const Column KERNEL_COLUMNS[] = {
-    {"kernel", WS_TYPE_TEXT, "kernel", COLUMN_FLEXIBLE | COLUMN_GRID_ONLY},
-    {"sectors", WS_TYPE_COUNT, "global sectors", 0},
-    {"excess_sectors", WS_TYPE_COUNT, "excess", 0},
-    {"efficiency", WS_TYPE_SHARE, "used", COLUMN_OPTIONAL},
-    {"wavefronts", WS_TYPE_COUNT, "shared wavefronts", 0},
-    {"conflicts", WS_TYPE_COUNT, "conflicts", 0},
+    {"kernel", WS_TYPE_TEXT, "kernel", COLUMN_FLEXIBLE},   {"sectors", WS_TYPE_COUNT, "global sectors", 0},
+    {"excess_sectors", WS_TYPE_COUNT, "excess", 0},        {"efficiency", WS_TYPE_SHARE, "used", COLUMN_OPTIONAL},
+    {"wavefronts", WS_TYPE_COUNT, "shared wavefronts", 0}, {"conflicts", WS_TYPE_COUNT, "conflicts", 0},
 };
-static const TableKind KERNELS = {"access_totals", "Kernels", COLUMNS(KERNEL_COLUMNS), LAYOUT_FACTS, 10};
+static const TableKind KERNELS = {"access_totals", "Memory accesses", COLUMNS(KERNEL_COLUMNS), LAYOUT_GRID, 10};
 
 static const struct {
     const char *name, *global_remedy, *shared_remedy;

@@ -26,17 +26,17 @@ static const Column SPLIT_COLUMNS[] = {
 static const TableKind SPLITS = {"splits", "Where warps split", COLUMNS(SPLIT_COLUMNS), LAYOUT_GRID, 6};
 
 static const Column BALANCE_COLUMNS[] = {
-    {"launch", WS_TYPE_ID, "launch", COLUMN_GRID_ONLY},
+    {"launch", WS_TYPE_ID, "launch", 0},
     {"warps", WS_TYPE_COUNT, "warps", 0},
     {"lane_efficiency", WS_TYPE_SHARE, "lane efficiency", 0},
-    {"fewest_instructions", WS_TYPE_COUNT, "fewest instructions", 0},
+    {"fewest_instructions", WS_TYPE_COUNT, "fewest", 0},
     {"median_instructions", WS_TYPE_COUNT, "median", 0},
     {"most_instructions", WS_TYPE_COUNT, "most", 0},
     {"busiest_warp", WS_TYPE_ID, "busiest warp", 0},
     {"balance", WS_TYPE_SHARE, "balance", 0},
     KERNEL_COLUMN,
 };
-static const TableKind BALANCE = {"balance", "Work of each warp", COLUMNS(BALANCE_COLUMNS), LAYOUT_FACTS, 10};
+static const TableKind BALANCE = {"balance", "Instructions in each warp", COLUMNS(BALANCE_COLUMNS), LAYOUT_GRID, 10};
 
 typedef struct SiteTally {
     int64_t executions, lanes, empty, splits;
@@ -130,7 +130,7 @@ static void add_idle_finding(const Divergence *divergence, const InstrTrace *tra
                        .table = table};
     result_add_finding(
         result, finding,
-        "Only %s of the lanes were active. Most were idle in %s, which ran %s time%s with %.1f of 32 lanes.",
+        "Only %s of the lanes were active. The most were lost in %s, which ran %s time%s with %.1f of 32 lanes.",
         figure_share((double)all.lanes / (double)(LANES * all.executions)).text, site_words(trace, worst).text,
         figure_count(tally->executions).text, plural(tally->executions),
         (double)tally->lanes / (double)tally->executions);

@@ -8,6 +8,7 @@ typedef enum Cause {
     CAUSE_NONE,
     CAUSE_STILL_RUNNING,
     CAUSE_WAITS_FOR_RUNNING,
+    CAUSE_WAITS_FOR_ABSENT,
     CAUSE_LOOPS,
     CAUSE_WAITS_FOR_LOOPING,
     CAUSE_TOO_FEW_ARRIVE,
@@ -18,6 +19,7 @@ typedef struct Suspicion {
     Cause cause;
     const WarpEnd *warp, *other;
     int64_t arrived; // warps at that barrier
+    int64_t absent;  // the id of a warp without records
 } Suspicion;
 
 static bool is_at_block_barrier(const WarpEnd *end) {
@@ -58,9 +60,14 @@ static Suspicion suspect_block(const WarpEnd *first, const WarpEnd *end, const I
         return waiting ? (Suspicion){CAUSE_WAITS_FOR_LOOPING, waiting, looping} : (Suspicion){CAUSE_LOOPS, looping};
     if (!waiting) return (Suspicion){running ? CAUSE_STILL_RUNNING : CAUSE_NONE, running};
     if (running) return (Suspicion){CAUSE_WAITS_FOR_RUNNING, waiting, running};
-    bool is_whole = (uint64_t)(end - first) >= kernel_warps_per_block(launch_kernel(trace, first->launch));
-    return is_whole && first->has_block ? suspect_barriers(first, end, waiting)
-                                        : (Suspicion){CAUSE_STILL_RUNNING, waiting};
+    int64_t size = (int64_t)kernel_warps_per_block(launch_kernel(trace, first->launch));
+    if (!first->has_block) return (Suspicion){CAUSE_STILL_RUNNING, waiting};
+    if (end - first >= size) return suspect_barriers(first, end, waiting);
+    int64_t absent = first->id - first->id % size;
+    for (const WarpEnd *warp = first; warp < end && warp->id == absent && absent < INT64_MAX; warp++)
+        absent++;
+    bool needs_it = is_at_block_barrier(waiting) && !waiting->barrier.threads;
+    return (Suspicion){needs_it ? CAUSE_WAITS_FOR_ABSENT : CAUSE_STILL_RUNNING, waiting, .absent = absent};
 }
 
 static Suspicion suspect(const WarpEnds *ends, const InstrTrace *trace) {
@@ -107,6 +114,10 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
                       warp->barrier.threads, suspicion.arrived * LANES);
         return "Check the barrier's thread count, and that no warp exits before it arrives.";
     }
+    if (suspicion.cause == CAUSE_WAITS_FOR_ABSENT) {
+        buffer_format(out, " for warp %" PRId64 ", which has left no record", suspicion.absent);
+        return "A block's warps start together, so its records were lost, or filtered out, or it is stuck before them.";
+    }
     buffer_format(out, " for warp %" PRId64 ", which ", other->id);
     if (suspicion.cause == CAUSE_WAITS_FOR_RUNNING) {
         buffer_format(out, "was still running at %s", site_place(trace, other->site).text);
@@ -139,8 +150,9 @@ void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *tr
         buffer_string(&text, "Only some instructions were traced, so it is not known which warps have finished");
     } else {
         finding = (Finding){"hang", WS_SEVERITY_ERROR, .table = states, .row = suspicion.warp->row};
-        if (spinner && !spinner->has_values) finding.severity = WS_SEVERITY_WARNING;
-        if (suspicion.cause < CAUSE_LOOPS) {
+        if (spinner ? !spinner->has_values : suspicion.cause == CAUSE_WAITS_FOR_ABSENT)
+            finding.severity = WS_SEVERITY_WARNING;
+        if (suspicion.cause < CAUSE_WAITS_FOR_ABSENT) {
             finding.code = "still-running";
             finding.severity = WS_SEVERITY_INFO;
         }

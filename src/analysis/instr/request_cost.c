@@ -86,7 +86,7 @@ RequestCost bank_cost(const uint64_t addresses[LANES], MemoryUse use) {
     return cost;
 }
 
-// False unless most neighbours have the same distance. Two lanes alone show a habit only if they are close.
+// False unless most neighbours have the same distance. Two lanes alone show no habit.
 static bool usual_stride(const uint64_t addresses[LANES], uint32_t lanes, int64_t *stride) {
     int64_t steps[LANES];
     size_t count = 0, lead = 0, votes = 0;
@@ -100,7 +100,7 @@ static bool usual_stride(const uint64_t addresses[LANES], uint32_t lanes, int64_
     }
     for (size_t i = 0; i < count; i++)
         votes += steps[i] == *stride;
-    return count && 2 * votes > count && *stride != INT64_MIN && (count > 1 || *stride == (int8_t)*stride);
+    return count > 1 && 2 * votes > count && *stride != INT64_MIN;
 }
 
 Pattern request_pattern(const uint64_t addresses[LANES], MemoryUse use, RequestCost cost, int64_t *stride) {
