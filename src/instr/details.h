@@ -12,7 +12,7 @@ enum {
     WANTS_ADDRESSES = 1,
     WANTS_MEMORY_VALUES = 2,
     WANTS_REGISTERS = 4,
-    WANTS_SYNC = 8,
+    WANTS_SYNC = 8, // and the registers of barriers and of stores, if not all are wanted
     WANTS_BLOCKS = 16,
     WANTS_LINES = 32,
     WANTS_SAVED_LINES = 64, // but not at the price of disassembling a cubin that the user did not name

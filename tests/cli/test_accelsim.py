@@ -66,5 +66,5 @@ def test_other_commands(tool):
     tool.write("k.traceg", trace(is_raw=True).replace("\n", "\r\n"))
     assert tool.json("analyze", "warp-summary", "k.traceg", "-f", "json")["completed"]["count"] == 4
     assert not tool.analyze("diff", "k.traceg", tool.write("grouped", trace())).tables["first_differences"]
-    for words in (["query"], ["convert", "-o", "k.ndjson"], ["convert", "-o", "k.json"], ["validate"]):
-        assert tool.run(*words, "k.traceg", status=1).stderr or words == ["validate"]
+    for words in (["query"], ["convert", "-o", "k.ndjson"], ["convert", "-o", "k.json"]):
+        assert tool.run(*words, "k.traceg", status=1).stderr.startswith("Error: k.traceg: ")

@@ -76,7 +76,8 @@ def test_every_pc_has_its_line_and_its_inlining(folder):
     assert all(row["file"] and row["line"] for row in tables["instructions"] + tables["states"])
     load = tables["global"][0]
     assert (Path(load["file"]).name, load["line"], load["place"]) == ("fetch.cuh", 2, "fetch.cuh:2 < flip.cu:5")
-    assert re.fullmatch(r".*fetch\.cuh:5 < .*flip\.cu:5", load["inlined_at"])
+    # For some targets the compiler leaves out the frame in the middle.
+    assert re.fullmatch(r"([^<]*fetch\.cuh:5 < )?[^<]*flip\.cu:5", load["inlined_at"])
     assert [(row["verdict"], row["place_a"], row["place_b"]) for row in tables["races"]] == [
         ("race", "flip.cu:5", "flip.cu:7")
     ]

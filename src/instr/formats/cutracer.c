@@ -139,6 +139,7 @@ typedef struct Reader {
     DetailSlots slots;
     Resolver resolver;
     ARRAY(InstrRecord) records;
+    Arena late_details; // of the current batch
     uint64_t records_before_header;
 } Reader;
 
@@ -195,6 +196,21 @@ static bool keep_block(InstrTrace *trace, const ParsedEntry *parsed, const Instr
     return true;
 }
 
+static bool choose_registers(Reader *reader, InstrRecord *record, uint64_t line) {
+    const RegisterLists *lists = record->detail;
+    const Sass *sass = record_sass(reader->resolver.trace, record);
+    record->detail = NULL;
+    if (!sass || !(sass->role == ROLE_BARRIER || sass->role == ROLE_BARRIER_ARRIVE || sass->role == ROLE_WARP_SYNC ||
+                   (sass->access == ACCESS_STORE && sass->space != SPACE_GLOBAL)))
+        return true;
+    _Alignas(Registers) char room[LARGEST_DETAIL];
+    size_t size = cutracer_parse_registers(lists, (Registers *)(void *)room);
+    void *kept = size ? arena_alloc(&reader->late_details, size) : NULL;
+    if (kept) record->detail = memcpy(kept, room, size);
+    if (!size) damage_note(&reader->resolver.trace->damage, DAMAGE_BAD_OPERANDS, AT_LINE, line);
+    return kept || !size;
+}
+
 static bool next_batch(InstrReader *base, InstrBatch *batch, ws_error *error) {
     Reader *reader = (Reader *)base;
     InstrTrace *trace = reader->resolver.trace;
@@ -202,6 +218,7 @@ static bool next_batch(InstrReader *base, InstrBatch *batch, ws_error *error) {
     const ParsedBatch *parsed_batch = entries_next(reader->entries, &first_line, error);
     if (!parsed_batch) return false;
     if (!ARRAY_RESERVE(reader->records, parsed_batch->entries.count)) return fail_memory(error);
+    arena_free(&reader->late_details);
     size_t count = 0;
     for (size_t i = 0; i < parsed_batch->entries.count; i++) {
         const ParsedEntry *parsed = &parsed_batch->entries.items[i];
@@ -213,6 +230,9 @@ static bool next_batch(InstrReader *base, InstrBatch *batch, ws_error *error) {
         InstrRecord *record = &reader->records.items[count++];
         if (!resolve(&reader->resolver, parsed, record)) return fail_memory(error);
         if (parsed->detail != NONE) record->detail = parsed_batch->details.items + parsed->detail;
+        if (record->detail && record->kind == RECORD_REGISTERS && !(trace->wants & WANTS_REGISTERS) &&
+            !choose_registers(reader, record, first_line + parsed->line))
+            return fail_memory(error);
         if (trace->wants & WANTS_BLOCKS && !keep_block(trace, parsed, record)) return fail_memory(error);
     }
     *batch = (InstrBatch){reader->records.items, count};
@@ -224,6 +244,7 @@ static void close_reader(InstrReader *base) {
     entries_close(reader->entries);
     resolver_free(&reader->resolver);
     ARRAY_FREE(reader->records);
+    arena_free(&reader->late_details);
     free(reader);
 }
 

@@ -14,7 +14,7 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.issuer_rank = field_list_slot(fields, "issuer_cluster_rank");
         slots.target_ranks = field_list_slot(fields, "target_cluster_ranks");
     }
-    if (wants & WANTS_REGISTERS) {
+    if (wants & (WANTS_REGISTERS | WANTS_SYNC)) {
         slots.types |= BIT(ENTRY_REGISTERS);
         slots.registers = field_list_slot(fields, "regs");
         slots.numbers = field_list_slot(fields, "regs_indices");
@@ -103,8 +103,8 @@ static bool parse_numbers(Value list, uint8_t *numbers, size_t wanted) {
     return true;
 }
 
-static size_t parse_registers(const DetailSlots *slots, const Record *record, Registers *registers) {
-    Value list = record->values[slots->registers], uniform = record_get(record, slots->uniform);
+size_t cutracer_parse_registers(const RegisterLists *lists, Registers *registers) {
+    Value list = lists->values, uniform = lists->uniform;
     size_t count = 0, lanes, uniform_count = 0;
     if (!value_is_list(list)) return 0;
     for (const char *at = list.data + 1; (at = next_inner_list(at)); count++) {
@@ -114,10 +114,17 @@ static size_t parse_registers(const DetailSlots *slots, const Record *record, Re
     if (uniform.data && !take_words(uniform.data, registers->values[count], MOST_REGISTERS, &uniform_count)) return 0;
     registers->count = (uint8_t)count;
     registers->uniform_count = (uint8_t)uniform_count;
-    registers->has_numbers = parse_numbers(record_get(record, slots->numbers), registers->numbers, count);
-    registers->has_uniform_numbers =
-        parse_numbers(record_get(record, slots->uniform_numbers), registers->uniform_numbers, uniform_count);
+    registers->has_numbers = parse_numbers(lists->numbers, registers->numbers, count);
+    registers->has_uniform_numbers = parse_numbers(lists->uniform_numbers, registers->uniform_numbers, uniform_count);
     return registers_size(registers);
+}
+
+static size_t parse_registers(const DetailSlots *slots, const Record *record, void *room) {
+    RegisterLists lists = {record->values[slots->registers], record_get(record, slots->numbers),
+                           record_get(record, slots->uniform), record_get(record, slots->uniform_numbers)};
+    if (slots->wants & WANTS_REGISTERS) return cutracer_parse_registers(&lists, room);
+    memcpy(room, &lists, sizeof lists);
+    return sizeof lists;
 }
 
 static size_t parse_sync(const DetailSlots *slots, const Record *record, Sync *sync) {
@@ -162,7 +169,7 @@ bool cutracer_parse_detail(const DetailSlots *slots, const Entry *entry, DetailP
                      : entry->type == ENTRY_TMA     ? slots->transfer
                                                     : slots->addresses;
     if (!record_has(record, needed)) return true; // `query --fields` may have left it out
-    void *room = detail_room(pool, sizeof(Registers) + (MOST_REGISTERS + 1) * sizeof(LaneWords));
+    void *room = detail_room(pool, LARGEST_DETAIL);
     if (!room) return false;
     size_t size = entry->type == ENTRY_REGISTERS ? parse_registers(slots, record, room)
                   : entry->type == ENTRY_SYNC    ? parse_sync(slots, record, room)

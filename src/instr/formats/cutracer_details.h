@@ -12,6 +12,15 @@ typedef struct DetailSlots {
     uint8_t sync, objects, operands, passed, transfer;
 } DetailSlots;
 
+enum { LARGEST_DETAIL = sizeof(Registers) + (MOST_REGISTERS + 1) * sizeof(LaneWords) };
+
+// The detail of a record of registers, unless all of those are wanted: only the consumer knows its instruction.
+typedef struct RegisterLists {
+    Value values, numbers, uniform, uniform_numbers;
+} RegisterLists;
+
+// Gives the size of what it wrote, or 0 if the lists are unusable.
+size_t cutracer_parse_registers(const RegisterLists *lists, Registers *registers);
 // Adds the fields that `wants` needs.
 DetailSlots detail_slots_make(FieldList *fields, unsigned wants);
 // Sets `place` if the entry has a usable detail, and notes damage if it has another. False if memory is short.

@@ -1,6 +1,6 @@
 #include "analysis/instr/race/clashes.h"
 
-enum { WORDS_IN_KEY = 8, ONE_BIT_PER_LEVEL = 0x010101 };
+enum { ONE_BIT_PER_LEVEL = 0x010101 };
 
 static uint32_t find_pair(Clashes *clashes, const uint32_t sites[2], const uint8_t accesses[2]) {
     uint64_t key = key_pair(sites[0], sites[1]);
@@ -41,6 +41,7 @@ static Witness least_witness(Party a, Party b, uint32_t address) {
 
 bool clashes_note(Clashes *clashes, const InstrTrace *trace, Party a, Party b, uint32_t address, Level level,
                   uint16_t doubts) {
+    uint64_t sites = key_pair(a.site, b.site);
     uint64_t pc_a = trace->sites.items[a.site].pc, pc_b = trace->sites.items[b.site].pc;
     if (pc_a > pc_b || (pc_a == pc_b && a.site > b.site)) {
         Party later = a;
@@ -56,11 +57,17 @@ bool clashes_note(Clashes *clashes, const InstrTrace *trace, Party a, Party b, u
     uint32_t seen = map_get(&clashes->counted, key);
     if (seen == NONE) seen = 0;
     clash->doubts |= doubts;
-    if (seen & own && address > clash->witnesses[level].address) return true;
-    Witness witness = least_witness(a, b, address);
-    add_words(clash, level, !(seen & own), &witness);
-    add_words(clash, LEVEL_ANY, !(seen & any), &witness);
-    return map_put(&clashes->counted, key, seen | own);
+    if (!(seen & own) || address <= clash->witnesses[level].address) {
+        Witness witness = least_witness(a, b, address);
+        add_words(clash, level, !(seen & own), &witness);
+        add_words(clash, LEVEL_ANY, !(seen & any), &witness);
+        if (!(seen & own) && !map_put(&clashes->counted, key, seen | own)) return false;
+    }
+    uint32_t run = word / WORDS_IN_KEY, least = clash->witnesses[level].address / 4;
+    uint32_t settled = (seen | own) & (uint32_t)UINT8_MAX << level * WORDS_IN_KEY;
+    if (least / WORDS_IN_KEY == run) settled &= ~((uint32_t)ONE_BIT_PER_LEVEL << least % WORDS_IN_KEY);
+    clashes->recent[run % RECENT_RUNS] = (RecentRun){sites, run, settled};
+    return true;
 }
 
 void clash_doubt(Clash *clash, uint16_t doubts) {

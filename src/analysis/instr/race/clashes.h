@@ -22,12 +22,29 @@ typedef struct Clash {
     Witness witnesses[LEVELS];
 } Clash;
 
+enum { WORDS_IN_KEY = 8, RECENT_RUNS = 4 };
+
+// Eight words at which two instructions clash. A request mostly goes on where its last lane left off.
+typedef struct RecentRun {
+    uint64_t sites; // the earlier access's, and then the later one's
+    uint32_t run;
+    uint32_t settled; // as in `counted`, but without words that could still give a lesser witness
+} RecentRun;
+
 // Begins zeroed.
 typedef struct Clashes {
     ARRAY(Clash) pairs;
     Map by_sites;
     Map counted; // of one block: for a pair and eight words, a bit for each word and level
+    RecentRun recent[RECENT_RUNS];
 } Clashes;
+
+// True only if noting such a clash would change nothing.
+static inline bool clashes_has(const Clashes *clashes, uint32_t earlier, uint32_t later, uint32_t word, Level level) {
+    const RecentRun *recent = &clashes->recent[word / WORDS_IN_KEY % RECENT_RUNS];
+    return recent->sites == key_pair(earlier, later) && recent->run == word / WORDS_IN_KEY &&
+           recent->settled >> (level * WORDS_IN_KEY + word % WORDS_IN_KEY) & 1;
+}
 
 typedef struct Party {
     uint32_t site, lanes;

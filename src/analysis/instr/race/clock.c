@@ -50,6 +50,7 @@ void clock_assign(Clock **holder, Clock *clock) {
 static uint32_t sharers(const WarpClocks *warp, uint32_t lanes) {
     const Clock *clock = warp->of[first_lane(lanes)];
     uint32_t same = 0;
+    if (!memcmp(warp->of, warp->of + 1, sizeof warp->of / LANES * (LANES - 1))) return lanes;
     for (unsigned lane = 0; lane < LANES; lane++)
         same |= (uint32_t)(warp->of[lane] == clock) << lane;
     return same & lanes;

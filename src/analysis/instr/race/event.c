@@ -117,17 +117,11 @@ static void add_mbarrier(Draft *draft, const Sass *sass, const InstrRecord *reco
         if (kind == EVENT_COPY_ARRIVE) assume(draft, EVENT_NONE, DOUBT_COPY_WAITS);
         return;
     }
-    // Some forms only change the bytes that the phase waits for.
-    bool arrives = kind == EVENT_COPY_ARRIVE ? sass && sass_has_modifier(sass, "ARVCNT")
-                                             : !sass || !sass_has_modifier(sass, "A0T1 A0TR A0TX");
-    for (unsigned lane = 0; lane < LANES; lane++) {
-        uint32_t operand = sync->operands[lane];
-        event->rows[0][lane] = sync->objects[lane];
-        event->rows[1][lane] = kind == EVENT_COPY_ARRIVE       ? arrives
-                               : kind != EVENT_MBARRIER_ARRIVE ? operand
-                               : arrives                       ? MAX(operand, 1U)
-                                                               : 0;
-    }
+    memcpy(event->rows[0], sync->objects, sizeof(LaneWords));
+    memcpy(event->rows[1], sync->operands, sizeof(LaneWords));
+    // One form of it counts as an arrival. The other only holds the phase open until the copies are done.
+    for (unsigned lane = 0; kind == EVENT_COPY_ARRIVE && lane < LANES; lane++)
+        event->rows[1][lane] = sass && sass_has_modifier(sass, "ARVCNT");
     if (kind == EVENT_MBARRIER_WAIT) event->mask &= sync->passed;
     settle(draft, event->mask ? kind : EVENT_NONE, 2);
 }

@@ -230,5 +230,4 @@ static void release(void *state) {
 }
 
 const InstrPass DATA_RACES = {sizeof(Races), feed, finish, release,
-                              WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_REGISTERS | WANTS_SYNC | WANTS_BLOCKS |
-                                  WANTS_LINES};
+                              WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_SYNC | WANTS_BLOCKS | WANTS_LINES};

@@ -7,7 +7,7 @@
 #include "analysis/instr/race/doubts.h"
 
 static const Column VERDICT_COLUMNS[] = {
-    {"verdict", WS_TYPE_TEXT, "verdict on races", 0},
+    {"verdict", WS_TYPE_TEXT, "verdict:", 0},
     {"blocks", WS_TYPE_COUNT, "blocks", 0},
     {"shared_accesses", WS_TYPE_COUNT, "shared-memory accesses", 0},
 };
@@ -104,16 +104,18 @@ static void add_clash(const Clash *clash, const InstrTrace *trace, const GridGue
               cell_string(block.text), cell_int(witness->address), cell_int(warp_a), cell_int(lane_a), cell_int(warp_b),
               cell_int(lane_b), cell_kernel(trace, clash->sites[0]));
     if (!has_finding) return;
-    result_add_finding(result, finding,
-                       "Nothing orders %s and %s%s, at %s word%s of shared memory: as with lane %u of warp %" PRId64
-                       " and lane %u of warp %" PRId64 " at address 0x%x in block %s.",
-                       site_words(trace, clash->sites[0]).text,
-                       clash->sites[0] == clash->sites[1] ? "itself" : site_words(trace, clash->sites[1]).text,
-                       level == LEVEL_RACE ? ""
-                       : warp_a == warp_b  ? " within a warp"
-                                           : ", which store equal values",
-                       figure_count(clash->words[level]).text, plural(clash->words[level]), lane_a, warp_a, lane_b,
-                       warp_b, witness->address, block.text);
+    result_add_finding(
+        result, finding,
+        "Nothing orders %s and %s%s. This affects %s word%s of shared memory; one case is lane %u of warp %" PRId64
+        " and lane %u of warp %" PRId64 " at address 0x%x in block %s.",
+        site_words(trace, clash->sites[0]).text,
+        clash->sites[0] == clash->sites[1] ? "the same instruction in another thread"
+                                           : site_words(trace, clash->sites[1]).text,
+        level == LEVEL_RACE ? ""
+        : warp_a == warp_b  ? " within a warp"
+                            : ", which store equal values",
+        figure_count(clash->words[level]).text, plural(clash->words[level]), lane_a, warp_a, lane_b, warp_b,
+        witness->address, block.text);
 }
 
 static void add_doubts(uint16_t doubts, ws_table *table, ws_result *result) {

@@ -93,7 +93,7 @@ static void end_round(Rerun *rerun, uint32_t id) {
         warp->has_arrived = false;
     }
     if (is_of_all) {
-        rerun->failed |= !shadow_prune(&rerun->shadow, round->clock);
+        shadow_prune(&rerun->shadow, round->clock);
         round->clock->doubts = 0;
     }
     clock_drop(round->last_clock);

@@ -3,6 +3,8 @@
 #include "instr/memory_use.h"
 
 enum { WORD_BYTES = 4, ALL_BYTES = 0xf };
+// More than any block has words. Beyond that, words share a list.
+enum { MOST_LISTS = 1 << 16 };
 
 // A touch that is being added.
 typedef struct Visit {
@@ -48,17 +50,19 @@ static uint16_t doubts_between(const Shadow *shadow, const Touch *old, uint32_t 
 }
 
 // They share bytes in the words from `first` up to `end`.
-static bool check(const Visit *visit, const Touch *old, uint32_t first, uint32_t end) {
+ALWAYS_INLINE bool check(const Visit *visit, const Touch *old, uint32_t first, uint32_t end) {
     const Touch *touch = &visit->touch;
     uint32_t time = time_of(visit->shadow, old, visit->clock), lanes = unordered_lanes(old, time, visit->clock);
     bool is_same_warp = old->warp == touch->warp;
     if (!lanes || (is_same_warp && time != NONE && lanes == touch->lanes && !(lanes & (lanes - 1)))) return true;
     uint16_t doubts = doubts_between(visit->shadow, old, time, touch);
     Level level = doubts ? LEVEL_UNDECIDED : is_same_warp || stores_the_same(old, visit) ? LEVEL_WARNING : LEVEL_RACE;
+    uint32_t byte = first_lane(old->bytes & touch->bytes);
+    if (end == first + 1 && !doubts && clashes_has(&visit->shadow->clashes, old->site, touch->site, first, level))
+        return true;
     Party a = {old->site, lanes, old->warp, old->access}, b = {touch->site, touch->lanes, touch->warp, touch->access};
     for (uint32_t word = first; word < end; word++)
-        if (!clashes_note(&visit->shadow->clashes, visit->trace, a, b,
-                          word * WORD_BYTES + first_lane(old->bytes & touch->bytes), level, doubts))
+        if (!clashes_note(&visit->shadow->clashes, visit->trace, a, b, word * WORD_BYTES + byte, level, doubts))
             return false;
     return true;
 }
@@ -73,9 +77,9 @@ static bool check_bulk_copies(const Visit *visit, uint32_t first, uint32_t end) 
     return true;
 }
 
-static uint32_t first_touch(const Shadow *shadow, uint32_t word) {
-    uint32_t index = map_get(&shadow->latest, word);
-    return index < shadow->touches.count && shadow->touches.items[index].word == word ? index : NONE;
+static uint32_t first_touch(const Shadow *shadow, uint32_t list) {
+    uint32_t index = shadow->latest.items[list];
+    return index < shadow->touches.count && shadow->touches.items[index].word % MOST_LISTS == list ? index : NONE;
 }
 
 static bool is_alike(const Touch *old, const Touch *touch) {
@@ -83,28 +87,32 @@ static bool is_alike(const Touch *old, const Touch *touch) {
            old->doubts == touch->doubts && old->has_value == touch->has_value;
 }
 
-static bool visit_word(const Visit *visit) {
+static bool visit_word(Visit *visit) {
     Shadow *shadow = visit->shadow;
-    Touch touch = visit->touch, *place = NULL;
-    if (UNLIKELY(shadow->bulk.count) && !check_bulk_copies(visit, touch.word, touch.word + 1)) return false;
-    touch.next = first_touch(shadow, touch.word);
-    for (uint32_t index = touch.next; index != NONE; index = shadow->touches.items[index].next) {
+    Touch *touch = &visit->touch, *place = NULL;
+    uint32_t word = touch->word, list = word % MOST_LISTS, lanes = touch->lanes, changed = 0;
+    if (!ARRAY_EXTEND(shadow->latest, list + 1U)) return false;
+    if (UNLIKELY(shadow->bulk.count) && !check_bulk_copies(visit, word, word + 1)) return false;
+    uint32_t next = first_touch(shadow, list);
+    for (uint32_t index = next; index != NONE; index = shadow->touches.items[index].next) {
         Touch *old = &shadow->touches.items[index];
-        if (can_clash(old->access, touch.access) && old->bytes & touch.bytes &&
-            !check(visit, old, touch.word, touch.word + 1))
-            return false;
-        if (!is_alike(old, &touch)) continue;
-        if (touch.has_value && old->lanes == touch.lanes)
-            touch.changed = old->value == touch.value ? old->changed : old->time;
-        old->lanes &= ~touch.lanes;
-        if (!place && (!old->lanes || (!touch.has_value && old->time == touch.time))) place = old;
+        if (old->word != word || !(old->bytes & touch->bytes)) continue;
+        if (can_clash(old->access, touch->access) && !check(visit, old, word, word + 1)) return false;
+        if (!is_alike(old, touch)) continue;
+        if (touch->has_value && old->lanes == lanes) changed = old->value == touch->value ? old->changed : old->time;
+        old->lanes &= ~lanes;
+        if (!place && (!old->lanes || (!touch->has_value && old->time == touch->time))) place = old;
     }
-    if (!place)
-        return ARRAY_ADD(shadow->touches, touch) &&
-               map_put(&shadow->latest, touch.word, (uint32_t)shadow->touches.count - 1);
-    touch.lanes |= place->lanes;
-    touch.next = place->next;
-    *place = touch;
+    if (place) {
+        lanes |= place->lanes;
+        next = place->next;
+    } else {
+        shadow->latest.items[list] = (uint32_t)shadow->touches.count;
+        if (!(place = ARRAY_PUSH(shadow->touches))) return false;
+    }
+    // Field by field: a wide copy of what was just written in pieces would stall.
+    *place = (Touch){word,          next,        touch->site,  lanes,         touch->time,      {touch->value}, changed,
+                     touch->doubts, touch->warp, touch->bytes, touch->access, touch->has_value, touch->is_copy};
     return true;
 }
 
@@ -223,25 +231,24 @@ static size_t keep_unordered(const Shadow *shadow, Touch *touches, size_t count,
     return kept;
 }
 
-bool shadow_prune(Shadow *shadow, const Clock *clock) {
+void shadow_prune(Shadow *shadow, const Clock *clock) {
     shadow->bulk.count = keep_unordered(shadow, shadow->bulk.items, shadow->bulk.count, clock);
     size_t kept = keep_unordered(shadow, shadow->touches.items, shadow->touches.count, clock);
     for (shadow->touches.count = 0; shadow->touches.count < kept; shadow->touches.count++) {
         Touch *touch = &shadow->touches.items[shadow->touches.count];
-        touch->next = first_touch(shadow, touch->word);
-        if (!map_put(&shadow->latest, touch->word, (uint32_t)shadow->touches.count)) return false;
+        touch->next = first_touch(shadow, touch->word % MOST_LISTS);
+        shadow->latest.items[touch->word % MOST_LISTS] = (uint32_t)shadow->touches.count;
     }
     for (size_t warp = 0; !kept && !shadow->bulk.count && warp < clock->size; warp++) {
         WarpCopies *copies = &shadow->copies[warp];
         copies->all.count = copies->first_pending = copies->first_untied = shadow->blind_until[warp] = 0;
     }
-    return true;
 }
 
 void shadow_free(Shadow *shadow) {
     ARRAY_FREE(shadow->touches);
     ARRAY_FREE(shadow->bulk);
-    map_free(&shadow->latest);
+    ARRAY_FREE(shadow->latest);
     for (size_t warp = 0; warp < MOST_WARPS; warp++)
         ARRAY_FREE(shadow->copies[warp].all);
     clashes_free(&shadow->clashes);

@@ -7,7 +7,7 @@
 #include "analysis/instr/race/event.h"
 
 typedef struct Touch {
-    uint32_t word, next; // the touches of one word form a list
+    uint32_t word, next; // touches form a list for each word
     uint32_t site, lanes;
     uint32_t time; // of its warp; of a copy, its index among those instead
     union {
@@ -36,7 +36,7 @@ typedef struct WarpCopies {
 // Begins zeroed.
 typedef struct Shadow {
     ARRAY(Touch) touches, bulk;
-    Map latest; // by word. An entry that does not lead to a touch of its word is left over from before a barrier
+    ARRAY(uint32_t) latest; // by list. One that does not lead to a touch of its list is left from before a barrier
     WarpCopies copies[MOST_WARPS];
     Clashes clashes;
     uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
@@ -51,5 +51,5 @@ bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks 
 void shadow_wait_for_copies(Shadow *shadow, const WarpClocks *warp, uint32_t depth);
 void shadow_tie_copies(Shadow *shadow, const WarpClocks *warp, uint32_t mbarrier, uint32_t phase);
 // For a clock that every thread now has. What it does not order stays, and takes over its doubts.
-bool shadow_prune(Shadow *shadow, const Clock *clock) MUST_CHECK;
+void shadow_prune(Shadow *shadow, const Clock *clock);
 void shadow_free(Shadow *shadow);
