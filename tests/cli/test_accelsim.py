@@ -1,4 +1,4 @@
-"""Accel-Sim's traces, made up here in each version and layout, and the real ones of the corpus."""
+"""Accel-Sim's traces, made up here in each version and layout."""
 
 import pytest
 

@@ -154,3 +154,23 @@ def test_real_ranks(tool, corpus):
         "ranks", "busy_ns", "wait_ns", "times_last", "unmatched"
     )
     assert rows == [(547_656_000, 27_158_000, 1, 6), (580_050_000, 248_000, 3, 6)]
+
+
+@pytest.mark.parametrize(
+    ("name", "instructions", "loads", "stores"),
+    [
+        ("bfs_kernel-13.traceg", (9526, 5639, 59579), (1325, 2274, 10392), (116, 116, 260)),
+        ("bfs_kernel-5.traceg", (10451, 732, 55374), (1888, 2139, 10904), (677, 757, 1830)),
+        ("ffma_10.traceg", (1326, 2, 42432), (0, 0, 0), (0, 0, 0)),
+        ("vecadd_sm61.trace", (68849, 3125, 2203168), (6250, 50000, 1600000), (3125, 25000, 800000)),
+        ("vectoradd_sm80.traceg", (25039, 1562, 801056), (3126, 12500, 400000), (1563, 6250, 200000)),
+    ],
+)
+def test_accelsim_traces_give_their_known_figures(tool, corpus, name, instructions, loads, stores):
+    result = tool.analyze("analyze", "kernel", corpus / "cutracer/nvbit" / name)
+    counts = ("executions", "empty_executions", "thread_instructions")
+    assert tuple(sum(result.column("instructions", count)) for count in counts) == instructions
+    for access, wanted in (("load", loads), ("store", stores)):
+        rows = [row for row in result.tables["global"] if row["access"] == access]
+        assert tuple(sum(row[count] for row in rows) for count in ("requests", "sectors", "bytes")) == wanted
+    assert ("no-hang" in result.findings, result.warnings) == (True, {})
