@@ -22,7 +22,7 @@ typedef struct Kernel {
     bool traces_all, traces_sync, traces_addresses; // what leaves a record, as the header says
     bool has_bulk_copies;                           // among the instructions that the header lists
     bool is_filtered;                               // only some instructions were traced
-    bool is_complete;                               // the trace says that the launch ran to its end
+    bool is_complete, is_incomplete;                // as its footer says
     bool has_late_registers;                        // they were recorded after each instruction, not before
 } Kernel;
 

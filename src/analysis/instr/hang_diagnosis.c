@@ -114,7 +114,7 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
                       warp->barrier.threads, suspicion.arrived * LANES);
         return "Check the barrier's thread count, and that no warp exits before it arrives.";
     }
-    if (suspicion.cause == CAUSE_WAITS_FOR_ABSENT) {
+    if (!other) {
         buffer_format(out, " for warp %" PRId64 ", which has left no record", suspicion.absent);
         return "A block's warps start together, so its records were lost, or filtered out, or it is stuck before them.";
     }
@@ -143,7 +143,7 @@ void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *tr
     if (!ends->count) {
         finding.code = "hang-unknown";
         buffer_string(&text, "The trace holds no executed instructions");
-    } else if (suspicion.cause == CAUSE_NONE) {
+    } else if (!suspicion.warp) {
         buffer_string(&text, never_ran ? "Every warp that ran has finished" : "Every warp has finished");
     } else if (!spinner && !instr_has_every_instruction(trace)) {
         finding = (Finding){"hang-unknown", WS_SEVERITY_INFO, .advice = "`trace -i reg_trace` records all."};

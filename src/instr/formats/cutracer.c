@@ -175,9 +175,10 @@ static void take_footer(Reader *reader, Value footer, uint64_t line) {
         count > trace->records - reader->records_before_header)
         damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, line);
     trace->has_dropped |= value_to_uint(value_member(footer, "dropped_records"), &count) && count;
-    if (reader->resolver.kernel != NONE)
-        trace->kernels.items[reader->resolver.kernel].is_complete =
-            value_is(value_member(footer, "status"), "complete");
+    if (reader->resolver.kernel == NONE) return;
+    Kernel *kernel = &trace->kernels.items[reader->resolver.kernel];
+    kernel->is_complete = value_is(value_member(footer, "status"), "complete");
+    kernel->is_incomplete = !kernel->is_complete;
 }
 
 static bool take_other(Reader *reader, const ParsedEntry *parsed, uint64_t first_line) {

@@ -51,7 +51,7 @@ ALWAYS_INLINE const char *take_integers(const char *at, uint64_t *wide, uint32_t
         if (UNLIKELY(!at)) return NULL;
         if (wide)
             wide[i] = number;
-        else
+        else if (narrow)
             narrow[i * step] = (uint32_t)number;
         if (LIKELY(*at == ',')) continue;
         at = skip_blanks(at);

@@ -27,6 +27,8 @@ typedef struct Races {
     OperandTable operands;
     RaceSummary summary;
     uint32_t launch;
+    bool is_cut;            // known only at the end of the trace
+    bool may_lack_accesses; // in some block, an access without addresses would leave no record
 } Races;
 
 static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t launch, BlockPlace place) {
@@ -95,9 +97,8 @@ static int by_warp_number(const void *left, const void *right, void *trace) {
 static void run_to_the_end(Races *races, RunningBlock *block, bool sees_exits) {
     Rerun *rerun = &block->rerun;
     const Kernel *kernel = launch_kernel(rerun->trace, block->launch);
-    const uint64_t cuts = BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_INCOMPLETE_CAPTURE);
-    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !(rerun->trace->damage.kinds & cuts)),
-         is_finished = true;
+    bool is_cut = races->is_cut || (kernel && kernel->is_incomplete), is_finished = true;
+    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !is_cut);
     for (size_t i = 0; i < rerun->warps.count; i++) {
         RerunWarp *warp = &rerun->warps.items[i];
         if (warp->draft.is_open) submit(races, block, warp);
@@ -125,9 +126,7 @@ static bool conclude(Races *races, RunningBlock *block) {
     races->summary.hidden |= block->hidden;
     if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->has_bulk_copies)
         races->summary.hidden |= DOUBT_BULK_COPIES;
-    if (!sees_all && !(rerun->trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))) &&
-        !(kernel && kernel->traces_addresses))
-        races->summary.hidden |= DOUBT_ADDRESSES;
+    races->may_lack_accesses |= !sees_all && !(kernel && kernel->traces_addresses);
     if (rerun->shadow.has_writes && (mispaired || rerun->guessed))
         races->summary.hidden |= DOUBT_UNPAIRED | rerun->vague;
     for (size_t i = 0; i < clashes->pairs.count; i++) {
@@ -213,8 +212,11 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
 
 static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     Races *races = state;
+    races->is_cut = trace->damage.kinds & (BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT));
     while (races->running.count)
         if (!close_block(races, races->running.items[races->running.count - 1])) return false;
+    if (races->may_lack_accesses && !(trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))))
+        races->summary.hidden |= DOUBT_ADDRESSES;
     return race_report(&races->summary, trace, result);
 }
 

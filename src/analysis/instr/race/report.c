@@ -7,7 +7,7 @@
 #include "analysis/instr/race/doubts.h"
 
 static const Column VERDICT_COLUMNS[] = {
-    {"verdict", WS_TYPE_TEXT, "verdict:", 0},
+    {"verdict", WS_TYPE_TEXT, "race verdict", 0},
     {"blocks", WS_TYPE_COUNT, "blocks", 0},
     {"shared_accesses", WS_TYPE_COUNT, "shared-memory accesses", 0},
 };
