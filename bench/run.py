@@ -71,6 +71,12 @@ def records(result: Any) -> float:
     return float(result["inputs"][0]["records"] if "inputs" in result else result["record_count"])
 
 
+def excess_sectors(result: Any) -> float:
+    """The generated loads are all coalesced, at four sectors each."""
+    loads = result["tables"]["global"]
+    return float(sum(abs(row["sectors"] - 4 * row["requests"]) for row in loads) if loads else -1)
+
+
 def counted(result: Any) -> float:
     return float(sum(result.values()))
 
@@ -99,6 +105,17 @@ RACES = [
     Race(COUNT, "opcode.ndjson", "./peer count", "--format json", counted),
     Race(COUNT, "mixed.ndjson.zst", "zstd -tq", "--format json", counted),
     Race("analyze warp-summary", "mixed.ndjson", "./peer count", "-f json", observed, WARPS),
+    Race("analyze accesses", "mixed.ndjson", "./peer parse", "--json", excess_sectors, 0),
+    *(
+        Race(command, "mixed.ndjson", "./peer parse", "--json", records)
+        for command in (
+            "analyze divergence",
+            "analyze data-race",
+            "analyze hang",
+            "analyze values",
+            "diff mixed.ndjson",
+        )
+    ),
     Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
 ]
 

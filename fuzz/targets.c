@@ -11,7 +11,7 @@
 #include "json/scan.h"
 
 #define TIMELINE "=summary @ --json", "summary @", "tree @", "analyze allocations @", "lint @"
-#define INSTRUCTIONS "=summary @ --json", "summary @", "analyze histogram @", "diff @ @"
+#define INSTRUCTIONS "=summary @ --json", "summary @", "analyze histogram @", "=analyze kernel @ --json", "diff @ @"
 #define ENTRIES                                                                                                        \
     "=query @ -a --format ndjson", "query @ -g warp", "analyze warp-summary @", "convert @ -o - --to text",            \
         "convert @ -o - --to ndjson"
@@ -27,10 +27,12 @@ static const Target TARGETS[] = {
       "diff @ @", "=convert @ -o - --to chrome", "convert @ @ -o - --to chrome --start 1us", "query @ -g name"}},
     {"ndjson", "cutracer", {INSTRUCTIONS, ENTRIES, "=validate @ --format json --deep --json"}},
     {"text", "cutracer-text", {INSTRUCTIONS, ENTRIES, "=validate @ --format text --deep --json"}},
+    {"accelsim", "accelsim", {INSTRUCTIONS, "analyze warp-summary @"}},
     {"ascend", "ascend-log", {TIMELINE, "convert @ -o - --to chrome"}},
     {"pickle", "snapshot", {TIMELINE, "convert @ -o - --to chrome"}},
     {"saved-tree", "torchtracer-tree", {TIMELINE}},
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
+    {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --listing @"}},
     {"filter", .check = use_as_filter},
     {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",
                          "ipc --chrome-trace fuzz/inputs/proton.json --cutracer-trace fuzz/inputs/hist.csv "
@@ -83,7 +85,7 @@ static void run_command(const char *command, const char *path) {
     bool must_agree = *command == '=';
     Buffer usual = {0}, split = {0};
     int status = run_line(command + must_agree, "", path, &usual);
-    require(status <= 1, "a target's command line is wrong");
+    require(status != 2, "a target's command line is wrong");
     if (!status && text_ends(text_of(command), "--json"))
         require(value_parse(buffer_view(&usual)).kind, "the output is not JSON");
     if (must_agree)

@@ -44,6 +44,10 @@ typedef enum ws_kind { WS_TIMELINE, WS_INSTRUCTIONS } ws_kind;
 /* Called on the caller's thread as stored bytes are read. `total` is 0 for a pipe. Return false to cancel. */
 typedef bool ws_progress_fn(void *context, uint64_t done, uint64_t total);
 
+/* Gives what `nvdisasm -gi -c CUBIN` prints, for the library to free(); or NULL, with the error. The library itself
+ * runs no program. */
+typedef char *ws_disassemble_fn(void *context, const char *cubin, ws_error *error);
+
 typedef struct ws_open_options {
     size_t size;
     size_t threads;     /* 0: one for each core, up to 16 */
@@ -54,6 +58,11 @@ typedef struct ws_open_options {
     const char *const *communication_patterns;
     uint64_t flags;        /* WS_OPEN_* */
     const char *companion; /* of torchtracer's cpu.db: the same run's nvprof database, or NULL */
+    /* For source lines: a cubin or a saved listing, which must outlive the trace; NULL: look beside the trace. Without
+     * `disassemble`, only listings can be used. */
+    const char *cubin;
+    ws_disassemble_fn *disassemble;
+    void *disassemble_context;
 } ws_open_options;
 
 enum {
@@ -97,8 +106,10 @@ enum {
     WS_ANALYZE_GATE = 64,
 };
 
-/* Runs "summary", "tree", "lint", "allocations", "ops", "idle", "critical-path" or "histogram". A timeline is kept once
- * loaded. An instruction trace is read anew for each call, so one that comes from a pipe can be analysed once. */
+/* Runs "summary"; on a timeline "tree", "lint", "allocations", "ops", "idle" or "critical-path"; on an instruction
+ * trace "histogram", "accesses", "divergence", "data-race", "hang", "values", or "kernel" for the last five and the
+ * summary in one reading. A timeline is kept once loaded. An instruction trace is read anew for each call, so one that
+ * comes from a pipe can be analysed once. */
 WS_API ws_result *ws_trace_analyze(ws_trace *trace, const char *name, ws_error *error);
 WS_API ws_result *ws_trace_analyze_with(ws_trace *trace, const char *name, const ws_analyze_options *options,
                                         ws_error *error);

@@ -1,10 +1,18 @@
 #include "analysis/analysis.h"
 
+#include "analysis/instr/passes.h"
+
 const Analysis ANALYSES[] = {
     {"summary",
      {timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices,
       timeline_bottlenecks},
-     {&INSTRUCTION_MIX}},
+     {&INSTRUCTION_MIX, &ACCESS_FINDINGS, &DIVERGENCE_FINDINGS, &UNFINISHED_WARPS}},
+    {"accesses", {NULL}, {&ACCESS_COSTS}},
+    {"divergence", {NULL}, {&DIVERGENCE}},
+    {"data-race", {NULL}, {&DATA_RACES}},
+    {"hang", {NULL}, {&HANG_STATES}},
+    {"values", {NULL}, {&BAD_VALUES}},
+    {"kernel", {NULL}, {&INSTRUCTION_MIX, &ACCESS_COSTS, &DIVERGENCE, &DATA_RACES, &HANG_STATES, &BAD_VALUES}},
     {"histogram", {NULL}, {&REGION_HISTOGRAM}},
     {"tree", {timeline_tree}},
     {"lint", {timeline_lint}, .needs_flaws = true},

@@ -30,6 +30,7 @@ typedef struct InstrPass {
     bool (*feed)(void *state, const InstrTrace *trace, InstrBatch batch);
     bool (*finish)(void *state, const InstrTrace *trace, ws_result *result);
     void (*release)(void *state);
+    unsigned wants; // WANTS_*
 } InstrPass;
 
 enum { MOST_PASSES = 8 };

@@ -32,7 +32,7 @@ typedef struct Arguments {
     bool wants_help;
 } Arguments;
 
-enum { MOST_OPTION_LISTS = 5 };
+enum { MOST_OPTION_LISTS = 6 };
 
 struct Command {
     const char *name; // one word, or two as in "analyze histogram"
@@ -49,8 +49,9 @@ extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_C
     WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND, TREE_COMMAND, LINT_COMMAND, ALLOCATIONS_COMMAND,
     AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND, OPS_COMMAND, IDLE_COMMAND, CRITICAL_PATH_COMMAND, RANKS_COMMAND,
     DIFF_COMMAND;
-extern const Command RECORD_COMMAND, TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND,
-    COMPUTE_SANITIZER_COMMAND;
+extern const Command ACCESSES_COMMAND, DIVERGENCE_COMMAND, DATA_RACE_COMMAND, HANG_COMMAND, VALUES_COMMAND,
+    KERNEL_COMMAND;
+extern const Command RECORD_COMMAND, TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND, COMPUTE_SANITIZER_COMMAND;
 
 // Returns an exit status, having printed what is wrong.
 int arguments_parse(Arguments *arguments, char **words);

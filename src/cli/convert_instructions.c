@@ -32,7 +32,7 @@ int convert_instructions(Inputs *inputs, Destination destination) {
     if (!conversion.output) return EXIT_FAILED;
     int status = EXIT_RAN;
     for (size_t i = 0; status == EXIT_RAN && !conversion.has_output_failed && i < inputs->files.count; i++)
-        status = read_entries(inputs, inputs->files.items[i], false, convert_file, &conversion);
+        status = read_entries(inputs, inputs->files.items[i], TAKES_NO_MORE, convert_file, &conversion);
     if (warn_of_losses(&conversion) && inputs->is_strict) {
         console_say("Error: ", "the conversion is not faithful, and --strict was given");
         status = EXIT_FAILED;

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cli/disassemble.h"
 #include "cli/part_options.h"
 #include "cli/run_analysis.h"
 
@@ -53,7 +54,7 @@ const Command DIFF_COMMAND = {
     2,
     2,
     "Show what changed from one run to another",
-    {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, READING_OPTIONS},
+    {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, RESULT_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
     run,
     .example = "before.json after.json --fail-over 5",
 };

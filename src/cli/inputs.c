@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/disassemble.h"
 #include "record/folder.h"
 
 const Option READING_OPTIONS[] = {
@@ -99,7 +100,9 @@ Inputs inputs_from_options(const Arguments *arguments) {
                     .threads = (size_t)option_integer(arguments, "threads", 0),
                     .chunk_bytes = (size_t)option_integer(arguments, "chunk-bytes", 0),
                     .progress = shows_progress ? progress_update : NULL,
-                    .flags = option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0},
+                    .flags = option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0,
+                    .cubin = option_text(arguments, "cubin", NULL),
+                    .disassemble = disassemble_cubin},
     };
 }
 

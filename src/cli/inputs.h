@@ -43,9 +43,10 @@ void inputs_free(Inputs *inputs);
 // Reads one instruction trace as entries. False with `error` set.
 typedef bool EntryReader(void *context, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
                          Damage *damage, ws_error *error);
+// Besides CUTracer's traces. A timeline's events are its entries; another instruction trace comes without a syntax.
+typedef enum Takes { TAKES_NO_MORE, TAKES_TIMELINES, TAKES_ALL_INSTRUCTIONS } Takes;
 // Opens the file, runs `read` with a progress line, and prints damage and errors. Returns an exit status.
-// With `takes_timelines`, their events are the entries.
-int read_entries(Inputs *inputs, InputFile file, bool takes_timelines, EntryReader *read, void *context);
+int read_entries(Inputs *inputs, InputFile file, Takes takes, EntryReader *read, void *context);
 
 // Prints why, and gives NULL, if `path` cannot be written or is one of the inputs. NULL is standard output.
 Output *open_output(const Inputs *inputs, const char *path, OutputOptions options);

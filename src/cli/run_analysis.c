@@ -101,7 +101,7 @@ static int prepare(const Arguments *arguments, ws_analyze_options *options, Opti
     if (!parse_part(arguments, options)) return EXIT_USAGE;
     if (!option_values(arguments, "communication", patterns)) return console_no_memory();
     inputs->options.communication_patterns = patterns->items;
-    inputs->side_file = options->nvml_log;
+    inputs->side_file = options->nvml_log ? options->nvml_log : inputs->options.cubin;
     return EXIT_RAN;
 }
 

@@ -1,3 +1,4 @@
+#include "cli/disassemble.h"
 #include "cli/run_analysis.h"
 
 static int run(const Arguments *arguments) {
@@ -10,7 +11,7 @@ const Command SUMMARY_COMMAND = {
     1,
     SIZE_MAX,
     "Show where the time went, or what a kernel executed",
-    {RESULT_OPTIONS, CLASS_OPTIONS, READING_OPTIONS},
+    {RESULT_OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
     run,
     .example = "trace.json.gz",
 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "timeline/formats/nvml_log.h"
-#include "trace/trace.h"
+#include "trace/instructions.h"
 
 Input trace_as_input(const ws_trace *trace, uint64_t records) {
     const Format *format = trace->format;
@@ -61,25 +61,6 @@ static void analyze_timeline(ws_trace *trace, const Analysis *analysis, const ws
         result_add_input(result, trace_as_input(trace, part.timeline->records), &part.timeline->damage);
     }
     ARRAY_FREE(gpus);
-}
-
-static void analyze_instructions(ws_trace *trace, const Analysis *analysis, ws_result *result, ws_error *error) {
-    const InstrPass *const *passes = analysis->instructions;
-    void *states[MOST_PASSES];
-    size_t count = 0;
-    for (; count < MOST_PASSES && passes[count] && !result->failed; count++) {
-        states[count] = calloc(1, passes[count]->state_size);
-        result->failed |= !states[count];
-    }
-    InstrTrace model = {0};
-    bool is_read = !result->failed && trace_feed(trace, &model, passes, states, count, error);
-    for (size_t i = 0; i < count; i++) {
-        if (is_read) result->failed |= !passes[i]->finish(states[i], &model, result);
-        if (states[i]) passes[i]->release(states[i]);
-        free(states[i]);
-    }
-    result_add_input(result, trace_as_input(trace, model.records), &model.damage);
-    instr_trace_free(&model);
 }
 
 static ws_result *analyze(ws_trace *trace, const char *name, const ws_analyze_options *options, ws_error *error) {

@@ -1,6 +1,6 @@
 // Comparing two traces.
 #include "analysis/timeline/diff.h"
-#include "trace/trace.h"
+#include "trace/instructions.h"
 
 static void add_side(const ws_trace *trace, const char *role, uint64_t records, const Damage *damage,
                      ws_result *result) {
@@ -40,7 +40,9 @@ static bool can_compare(const ws_trace *a, const ws_trace *b, const ws_analyze_o
                     a->format->title, b->path, b->format->title);
     if (options->flags & WS_ANALYZE_GATE && !(options->regression_percent >= 0))
         return FAIL(error, WS_ERROR_ARGUMENT, "the percentage of a gate cannot be negative");
-    return ws_trace_kind(a) == WS_TIMELINE || FAIL(error, WS_ERROR_ARGUMENT, "a diff needs two timelines");
+    return ws_trace_kind(a) == WS_TIMELINE || !(options->flags || options_choose_a_part(options)) ||
+           FAIL(error, WS_ERROR_ARGUMENT,
+                "instruction traces are compared whole; parts, rows and gates are for timelines");
 }
 
 ws_result *ws_trace_diff(ws_trace *a, ws_trace *b, const ws_analyze_options *options, ws_error *error) {
@@ -52,6 +54,9 @@ ws_result *ws_trace_diff(ws_trace *a, ws_trace *b, const ws_analyze_options *opt
     ws_result *result = result_new("diff", error);
     if (!result) return NULL;
     result->is_about_all = true;
-    diff_timelines(a, b, &known, result, error);
+    if (ws_trace_kind(a) == WS_TIMELINE)
+        diff_timelines(a, b, &known, result, error);
+    else
+        diff_instructions(a, b, result, error);
     return result_check(result, error);
 }

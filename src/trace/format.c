@@ -1,5 +1,6 @@
 #include "trace/format.h"
 
+#include "instr/formats/accelsim.h"
 #include "timeline/formats/chrome.h"
 #include "timeline/formats/event_database.h"
 #include "timeline/formats/readers.h"
@@ -11,6 +12,7 @@ const Format FORMATS[FORMAT_COUNT] = {
                             saved_ranks_refuse},
     [FORMAT_CUTRACER] = {"cutracer", "CUTracer trace", &NDJSON_SYNTAX},
     [FORMAT_CUTRACER_TEXT] = {"cutracer-text", "CUTracer text trace", &TEXT_SYNTAX},
+    [FORMAT_ACCELSIM] = {"accelsim", "Accel-Sim trace", NULL, accelsim_recognize},
     [FORMAT_SNAPSHOT] = {"snapshot", "PyTorch memory snapshot", NULL, snapshot_recognize, snapshot_load},
     [FORMAT_SAVED_TREE] = {"torchtracer-tree", "saved call tree", NULL, saved_tree_recognize, saved_tree_load},
     [FORMAT_ASCEND_LOG] = {"ascend-log", "compile log", NULL, ascend_log_recognize, ascend_log_load},

@@ -11,6 +11,7 @@ typedef enum FormatId {
     FORMAT_SAVED_RANKS,
     FORMAT_CUTRACER,
     FORMAT_CUTRACER_TEXT,
+    FORMAT_ACCELSIM,
     FORMAT_SNAPSHOT,
     FORMAT_SAVED_TREE,
     FORMAT_ASCEND_LOG,
@@ -35,7 +36,7 @@ typedef struct Format {
 extern const Format FORMATS[FORMAT_COUNT];
 
 static inline ws_kind format_kind(const Format *format) {
-    return format->syntax ? WS_INSTRUCTIONS : WS_TIMELINE;
+    return format->syntax || format == &FORMATS[FORMAT_ACCELSIM] ? WS_INSTRUCTIONS : WS_TIMELINE;
 }
 
 // NULL, with an error that says what the input is instead. If it is a database, `database` is left open.

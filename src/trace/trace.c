@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "instr/formats/cutracer.h"
 #include "record/folder.h"
 #include "timeline/formats/chrome.h"
 #include "timeline/formats/chrome_export.h"
@@ -29,6 +28,9 @@ static bool prepare(ws_trace *trace, const char *path, const ws_open_options *gi
     if (!options_copy(&options, sizeof options, given, error)) return false;
     trace->options = read_options_from(&options);
     trace->communication_patterns = options.communication_patterns;
+    trace->cubin = options.cubin;
+    trace->disassemble = options.disassemble;
+    trace->disassemble_context = options.disassemble_context;
     trace->path = strdup(path);
     if (!trace->path) return fail_memory(error);
     trace->compression = trace->source->compression;
@@ -144,16 +146,4 @@ bool trace_load_events(ws_trace *trace, Timeline *timeline, ws_error *error) {
     bool ok = source && chrome_load(source, &trace->options, timeline, error) && timeline_finish(timeline, NULL);
     source_close(source);
     return ok || fail_memory(error);
-}
-
-bool trace_feed(ws_trace *trace, InstrTrace *model, const InstrPass *const *passes, void *const *states, size_t count,
-                ws_error *error) {
-    Source *source = trace_take_source(trace, error);
-    InstrReader *reader = source ? cutracer_open(source, trace->format->syntax, &trace->options, model, error) : NULL;
-    for (InstrBatch batch; error->status == WS_OK && cutracer_next(reader, &batch, error);)
-        for (size_t i = 0; i < count; i++)
-            if (!passes[i]->feed(states[i], model, batch)) fail_memory(error);
-    cutracer_close(reader);
-    source_close(source);
-    return error->status == WS_OK;
 }

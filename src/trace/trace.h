@@ -8,6 +8,9 @@ struct ws_trace {
     char *path;
     ReadOptions options;
     const char *const *communication_patterns;
+    const char *cubin;
+    ws_disassemble_fn *disassemble;
+    void *disassemble_context;
     const Format *format;
     Compression compression;
     Source *source; // NULL once it has been read
@@ -18,9 +21,6 @@ struct ws_trace {
 
 // As ws_trace_open, for a source that is open already. Takes it over, also on failure.
 ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error);
-// Reads an instruction trace from its start into `model`, which begins zeroed, feeding each pass with its state.
-bool trace_feed(ws_trace *trace, InstrTrace *model, const InstrPass *const *passes, void *const *states, size_t count,
-                ws_error *error) MUST_CHECK;
 // Loads it the first time.
 Timeline *trace_timeline(ws_trace *trace, ws_error *error);
 void trace_drop_timeline(ws_trace *trace);

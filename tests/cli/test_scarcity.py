@@ -105,7 +105,8 @@ COMMANDS = [
     ),
     *(f"convert t.json {more} -o -" for more in ("--to chrome t.json.gz", "--to folded --step 0", "--to sqlite")),
     *(f"{command} k.ndjson" for command in ("summary", "validate --deep", "query -f warp<2", "convert --to text -o -")),
-    *(f"analyze {name} k.ndjson" for name in ("warp-summary", "histogram")),
+    *(f"analyze {name} k.ndjson" for name in ("warp-summary", "histogram", "kernel")),
+    "diff k.ndjson k.ndjson",
     "analyze allocations s.pickle",
 ]
 

@@ -83,7 +83,7 @@ static const Property HEADER[] = {
         {"sass", &STRING, true}, {"binary", RULE(IS_STRING, MATCHING("^[0-9a-fA-F]+$", is_bare_hex))},
         {"regs", LIST_OF(&INTEGER)}, {"uregs", LIST_OF(&INTEGER)}))))},
     {"instrument_modes", LIST_OF(ONE_OF(
-        "\"opcode_only\"|\"reg_trace\"|\"mem_addr_trace\"|\"mem_value_trace\"|\"tma_trace\"|\"random_delay\""))},
+        "\"opcode_only\"|\"reg_trace\"|\"mem_addr_trace\"|\"mem_value_trace\"|\"tma_trace\"|\"sync_trace\"|\"random_delay\""))},
     {"instr_categories", RULE(IS_LIST | IS_NULL, .items = ONE_OF("\"mma\"|\"tma\"|\"sync\""))},
     // Added after August 2026. Where only a null has been seen, any value passes.
     {"grid_launch_id", &UINT}, {"capture_config", &OBJECT}, {"cubin_sha256", RULE(IS_STRING | IS_NULL)},
@@ -167,6 +167,9 @@ const Schema SCHEMAS[SCHEMA_COUNT] = {
         {"cluster_attribution", ONE_OF("\"supported\"|\"unsupported_arch\"|\"unavailable\"")},
         {"cluster_shared_mask", &HEX}, {"issuer_cluster_rank", &UINT}, {"target_cluster_ranks", PER_LANE(&UINT)}),
     INSTRUCTION_SCHEMA("mem_trace", ENTRY_OLD_ADDRESSES, {"addrs", PER_LANE(&INTEGER), true}),
+    INSTRUCTION_SCHEMA("sync_trace", ENTRY_SYNC,
+        {"sync", ONE_OF("\"bar_sync\"|\"bar_arrive\"|\"warp_sync\"|\"mbarrier_init\"|\"mbarrier_arrive\"|\"mbarrier_wait\"|\"other\""), true},
+        {"objects", PER_LANE(&UINT), true}, {"operands", PER_LANE(&UINT), true}, {"passed_mask", &HEX}, MASK),
     INSTRUCTION_SCHEMA("tma_trace", ENTRY_TMA,
         {"tma_param_size", &UINT}, {"desc_addr", &HEX}, {"desc_raw", LIST_OF(RULE(IS_STRING | IS_INTEGER))},
         {"tma_transfer_info", &OBJECT}, MASK),
