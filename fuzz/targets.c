@@ -32,7 +32,7 @@ static const Target TARGETS[] = {
     {"pickle", "snapshot", {TIMELINE, "convert @ -o - --to chrome"}},
     {"saved-tree", "torchtracer-tree", {TIMELINE}},
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
-    {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --listing @"}},
+    {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --cubin @"}},
     {"filter", .check = use_as_filter},
     {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",
                          "ipc --chrome-trace fuzz/inputs/proton.json --cutracer-trace fuzz/inputs/hist.csv "

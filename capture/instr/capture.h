@@ -20,7 +20,7 @@ typedef struct TracedKernel TracedKernel;
 typedef struct CallStack CallStack;
 
 // As NVBit numbers them, and traces record them.
-enum { SPACE_SHARED = 4, SPACE_GLOBAL_TO_SHARED = 6, SPACE_DISTRIBUTED_SHARED = 9 };
+enum { MEM_SPACE_SHARED = 4, MEM_SPACE_GLOBAL_TO_SHARED = 6, MEM_SPACE_DISTRIBUTED_SHARED = 9 };
 enum { NO_REGISTER = -1, ZERO_REGISTER = 255, MOST_ARGUMENTS = 6 + 2 * MOST_REGISTERS };
 
 typedef enum OperandKind {

@@ -137,8 +137,8 @@ static bool spoils_access(const Instruction *instruction, const Operand *memory)
 static void probe_address(Place *place, const Operand *memory, uint32_t ordinal) {
     uint32_t space = place->instruction->memory_space;
     bool has_clusters = place->channel->sm_family >= FIRST_FAMILY_WITH_CLUSTERS;
-    bool can_tell =
-        has_clusters && space != SPACE_SHARED && space != SPACE_GLOBAL_TO_SHARED && space != SPACE_DISTRIBUTED_SHARED;
+    bool can_tell = has_clusters && space != MEM_SPACE_SHARED && space != MEM_SPACE_GLOBAL_TO_SHARED &&
+                    space != MEM_SPACE_DISTRIBUTED_SHARED;
     Site site = {.bytes = can_tell ? RING_UNIT + sizeof(ClusterPayload) : lanes_record_bytes(0), MODE_ADDRESSES};
     site.is_after = goes_after(place, MODE_ADDRESSES) && !spoils_access(place->instruction, memory);
     site.memory.space = space;

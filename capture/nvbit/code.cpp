@@ -7,9 +7,9 @@ namespace warpsight {
 using InstrType::MemorySpace;
 using InstrType::OperandType;
 
-static_assert(int(MemorySpace::SHARED) == SPACE_SHARED &&
-              int(MemorySpace::GLOBAL_TO_SHARED) == SPACE_GLOBAL_TO_SHARED &&
-              int(MemorySpace::DISTRIBUTED_SHARED) == SPACE_DISTRIBUTED_SHARED && InstrType::RZ == ZERO_REGISTER);
+static_assert(int(MemorySpace::SHARED) == MEM_SPACE_SHARED &&
+              int(MemorySpace::GLOBAL_TO_SHARED) == MEM_SPACE_GLOBAL_TO_SHARED &&
+              int(MemorySpace::DISTRIBUTED_SHARED) == MEM_SPACE_DISTRIBUTED_SHARED && InstrType::RZ == ZERO_REGISTER);
 
 static Operand describe(const InstrType::operand_t &operand) {
     auto as = [&](OperandKind kind, int number) {

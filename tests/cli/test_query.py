@@ -202,3 +202,10 @@ def test_a_cut_address_record_is_not_filled_with_zeros(tool):
     cut = opcode_text(1, 0, "LDG R0, [R2] ;")[:-2] + ":\n  Memory Addresses:\n  * T00: 0x0000000000001000 \n"
     done = tool.run("query", tool.write("t.log", opcode_text(0, 0, "NOP ;") + cut), "--fields", "warp", "--no-header")
     assert (done.stdout, "line 3: the trace is cut short" in done.stderr) == ("0\n", True)
+
+
+def test_repeats_that_multiply_are_refused(tool):
+    trace = tool.write("t.ndjson", ndjson([header(["EXIT"]), step(0, 0)]))
+    for pattern in ("a" + "+" * 40, "(a{100}){100}", "(" * 99 + ")" * 99):
+        assert "limit of 500" in tool.run("query", trace, "-f", f"sass~{pattern}", status=1).stderr
+    assert "EXIT" in tool.out("query", trace, "-f", "sass~^([A-Z+{]{2,8}|x+)+ ")

@@ -1,5 +1,7 @@
 #include "compat/cutracer/query/filter.h"
 
+#include "compat/cutracer/query/pattern.h"
+
 #include "instr/sass.h"
 #include "json/emit.h"
 
@@ -126,29 +128,10 @@ bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *sc
     return order ? (order < 0) == (sign == OP_LESS || sign == OP_AT_MOST) : sign == OP_AT_MOST || sign == OP_AT_LEAST;
 }
 
-// People bring \d, \w and \s along from Python. POSIX has none of them.
-static void spell_out_classes(Text pattern, Buffer *out) {
-    bool in_brackets = false;
-    for (size_t i = 0; i < pattern.length; i++) {
-        Text rest = text_from(pattern, i);
-        const char *set = text_starts(rest, "\\d")   ? "0-9"
-                          : text_starts(rest, "\\w") ? "[:alnum:]_"
-                          : text_starts(rest, "\\s") ? "[:space:]"
-                                                     : NULL;
-        if (set)
-            buffer_format(out, "%s%s%s", in_brackets ? "" : "[", set, in_brackets ? "" : "]");
-        else
-            buffer_add(out, rest.data, rest.data[0] == '\\' ? MIN(rest.length, (size_t)2) : 1);
-        if (rest.data[0] == '[' || rest.data[0] == ']') in_brackets = rest.data[0] == '[';
-        i += rest.data[0] == '\\';
-    }
-}
-
 static bool compile(Filters *filters, Filter *filter, size_t threads, ws_error *error) {
     Buffer pattern = {0};
-    spell_out_classes(filter->text, &pattern);
     filter->expressions = arena_alloc(&filters->arena, threads * sizeof(regex_t));
-    if (!buffer_seal(&pattern) || !filter->expressions) fail_memory(error);
+    if (pattern_prepare(filter->text, &pattern, error) && !filter->expressions) fail_memory(error);
     while (error->status == WS_OK && filter->expression_count < threads) {
         char words[128];
         int fault = regcomp(&filter->expressions[filter->expression_count], pattern.data, REG_EXTENDED | REG_NOSUB);
