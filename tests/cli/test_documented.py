@@ -1,0 +1,81 @@
+"""Every `warpsight` line in the docs and in the help runs, on made-up files and with scripts for NVIDIA's programs."""
+
+import gzip
+import pickle
+import re
+import shlex
+
+import pytest
+from conftest import ROOT
+from ipc_files import launch_line, region
+from launching import launcher_fixture  # noqa: F401
+from made_up import chrome, header, ndjson, numbered, step, zstd
+from made_up_databases import cpu_database, database, nvprof_markers
+from test_allocations import snapshot
+from test_help import commands
+from test_reduce import config
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def stock(tool):
+    training = (ROOT / "examples/made_up_training.json").read_text().replace("ProfilerStep#2", "ProfilerStep#12")
+    program = ["CS2R R8, SR_CLOCKLO", "FADD R1, R1, R1", "CS2R R8, SR_CLOCKLO", "EXIT"]
+    records = ndjson([header(program), *numbered([step(warp, index) for warp in (0, 1) for index in range(4)])])
+    files = {
+        "trace.json damaged.json huge.json before.json after.json rank7.json ranks/0.json traces/0.json": training,
+        "trace.json.gz": gzip.compress(training.encode()),
+        "t.ndjson kernel.ndjson run/k.ndjson kernels/k.ndjson kernel_7fa_iter0_add.ndjson": records,
+        "t.ndjson.zst kernel.ndjson.zst good.ndjson.zst bad.ndjson.zst": zstd(records.encode()),
+        "proton.chrome_trace": chrome([region("load", 0, 5, cta=0)]),
+        "cutracer_main.log": launch_line(),
+        "delay_config.json hunt/triggering_config.json": config(2),
+        "snapshot.pickle": pickle.dumps(snapshot()),
+        "memory.json": (ROOT / "fuzz/inputs/memory.json").read_text(),
+        "smi.csv": "index, memory.used [MiB]\n0, 0 MiB\n",
+        "kernel.cubin": (ROOT / "fuzz/cases/listing/inlined").read_text(),
+        "reduced/.keep train.py": "",
+    }
+    for names, content in files.items():
+        for name in names.split():
+            tool.write(name, content)
+    for name in ("app", "test.sh", "bin/python", "bin/compute-sanitizer"):
+        tool.script(name, "")
+    cpu_database(tool, [(1, "call", "main", "app.py"), (9, "return", "main", "app.py")])
+    database(tool, "cuda.db", **nvprof_markers([]))
+    tool.run("convert", "trace.json", "-o", "report.sqlite")
+    tool.run("convert", "kernel.ndjson", "-o", "kernel.log")
+
+
+def examples(page):
+    lines = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)).replace("\\\n", "")
+    found = [shlex.split(line, comments=True) for line in re.findall(r"^(?:build/)?warpsight (.*)", lines, re.M)]
+    return [words[: words.index("|")] if "|" in words else words for words in found]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_examples_of_a_page(launcher, page):
+    stock(launcher)
+    for words in examples(page):
+        launcher.run(*words)
+
+
+def test_the_examples_in_the_help(launcher):
+    stock(launcher)
+    # `record` replaces the trace that the others read.
+    for name in sorted(commands(launcher), key=lambda name: name == "record"):
+        example = launcher.out(*name.split(), "--help").split("Example:\n")[1]
+        words = shlex.split(example)[1:]
+        launcher.run(*(words[: words.index("|")] if "|" in words else words))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall("^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    for target in re.findall(r"(?:^|`|sudo )make ([a-z][a-z-]*)", text, re.M):
+        assert f"\n{target}:" in (ROOT / "Makefile").read_text()
