@@ -34,6 +34,12 @@ const char *why_no_device_work(const Part *part) {
     if (part->selection.first_step >= 0 && !part->steps.count)
         return "The trace has no steps to choose from; a step is a range named ProfilerStep#N.";
     if (!part->all_activities.count) return "The trace holds no device work.";
+    bool has_launch = false;
+    for (size_t i = 0; i < part->all_activities.count; i++)
+        has_launch |= part->all_activities.items[i].launch != NONE;
+    if (part->selection.first_step >= 0 && !has_launch)
+        return "The trace links no activity to one launch, so device work cannot be given to steps; choose a window of "
+               "time.";
     return "No device work lies in the chosen part; `summary` lists the steps and devices, and times count from the "
            "start of the trace.";
 }

@@ -90,3 +90,9 @@ Text utf8_fit(Text text, size_t width) {
     measure(&text, width);
     return text;
 }
+
+bool is_utf8(Text text) {
+    for (Rune rune; text.length; text = text_from(text, rune.length))
+        if (!(rune = utf8_decode(text.data, text.length)).valid) return false;
+    return true;
+}

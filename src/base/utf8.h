@@ -26,3 +26,4 @@ size_t utf8_length(Text text);
 size_t utf8_width(Text text);
 // The longest start of visible text that fits in `width` columns.
 Text utf8_fit(Text text, size_t width);
+bool is_utf8(Text text);

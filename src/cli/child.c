@@ -75,23 +75,6 @@ int child_wait(pid_t child) {
     return WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-bool child_read(ChildOptions options, Buffer *output, ws_error *error) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC)) return fail_system(error, errno, "cannot make a pipe");
-    options.output = ends[1];
-    pid_t child = child_start(options, error);
-    close(ends[1]);
-    while (child && buffer_reserve(output, READ_BYTES)) {
-        ssize_t count = read(ends[0], output->data + output->length, READ_BYTES);
-        if (count > 0) output->length += (size_t)count;
-        if (!count || (count < 0 && errno != EINTR)) break;
-    }
-    close(ends[0]);
-    int status = child ? child_wait(child) : 0;
-    if (!buffer_seal(output)) return fail_memory(error);
-    return child && (!status || FAIL(error, WS_ERROR_IO, "%s failed with exit status %d", options.words[0], status));
-}
-
 int child_become(const char *const *words, ws_error *error) {
     sighandler_t on_pipe = signal(SIGPIPE, SIG_DFL), on_size = signal(SIGXFSZ, SIG_DFL);
     execvp(words[0], (char *const *)words);

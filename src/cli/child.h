@@ -18,8 +18,6 @@ typedef struct ChildOptions {
 pid_t child_start(ChildOptions options, ws_error *error);
 // Its exit status, or 128 and the signal that ended it.
 int child_wait(pid_t child);
-// Runs it to the end and appends its standard output. False, with the error, unless it exits with 0.
-bool child_read(ChildOptions options, Buffer *output, ws_error *error) MUST_CHECK;
 // Replaces this process by the program, so that signals, the terminal and the exit status need no passing on.
 // Returns only if that fails: with the error, and with the status that a shell would give.
 int child_become(const char *const *words, ws_error *error);

@@ -98,7 +98,7 @@ bool console_shows_progress(void) {
     return is_capable_terminal(STDERR_FILENO);
 }
 
-static int64_t now_ms(void) {
+int64_t now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;

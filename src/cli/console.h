@@ -19,6 +19,9 @@ void console_report_interrupts(void);
 // Sets width, colour and character set for text that goes to standard output, or else to a file.
 void console_fit(ws_render_options *options, bool is_standard_output);
 
+// Of a clock that never steps back.
+int64_t now_ms(void);
+
 // A line on standard error that appears only once a read has taken a while.
 typedef struct Progress {
     const char *path;

@@ -88,7 +88,8 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
 }
 
 int inputs_add_file(Inputs *inputs, const char *path, int missing_status) {
-    if (strcmp(path, "-") != 0 && access(path, F_OK)) return fail_on(path, errno, missing_status);
+    if (!inputs->keeps_unreadable && strcmp(path, "-") != 0 && access(path, F_OK))
+        return fail_on(path, errno, missing_status);
     return ARRAY_ADD(inputs->files, (InputFile){path, false}) ? EXIT_RAN : console_no_memory();
 }
 
@@ -194,6 +195,12 @@ int write_output_as(const Inputs *inputs, const char *path, OutputOptions option
 
 int write_output(const Inputs *inputs, const char *path, const Buffer *text) {
     return write_output_as(inputs, path, (OutputOptions){0}, text);
+}
+
+int print_and_free(Buffer *text) {
+    int status = write_output(NULL, NULL, text);
+    buffer_free(text);
+    return status;
 }
 
 int report_strict_failure(const char *path) {

@@ -24,7 +24,7 @@ typedef struct Inputs {
     ws_open_options options;
     Progress progress;
     bool is_strict;
-    bool keeps_unreadable; // a folder's files that are named like timelines stay, even if they are not
+    bool keeps_unreadable; // missing files stay, and those of a folder that are only named like timelines
 } Inputs;
 
 enum { ANY_KIND = -1 };
@@ -55,6 +55,8 @@ int finish_output(Output *output, int status);
 // All three steps at once.
 int write_output_as(const Inputs *inputs, const char *path, OutputOptions options, const Buffer *text);
 int write_output(const Inputs *inputs, const char *path, const Buffer *text);
+// To standard output.
+int print_and_free(Buffer *text);
 // Prints the damage. Returns EXIT_FAILED if there is any and --strict was given.
 int report_damage(const Inputs *inputs, const char *path, const Damage *damage);
 int report_strict_failure(const char *path);

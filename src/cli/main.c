@@ -16,12 +16,6 @@ static const Command *const COMMANDS[] = {
 };
 // clang-format on
 
-static int print_and_free(Buffer *text) {
-    int status = write_output(NULL, NULL, text);
-    buffer_free(text);
-    return status;
-}
-
 // How many of `words` the name takes up, or 0 if it does not match.
 static size_t match(const char *name, char **words) {
     size_t count = 0;

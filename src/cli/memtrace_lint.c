@@ -18,14 +18,6 @@ static const Option OPTIONS[] = {
 
 static const char *const NAMES[GATES] = {"schema", "alloc_free_pairing", "monotonic_timestamps"};
 
-static bool is_utf8(Text text) {
-    for (Rune rune; text.length; text = text_from(text, rune.length)) {
-        rune = utf8_decode(text.data, text.length);
-        if (!rune.valid) return false;
-    }
-    return true;
-}
-
 static int read_json(const char *path, Buffer *text, Value *root) {
     ws_error error = {WS_OK};
     Damage damage = {0};

@@ -37,12 +37,6 @@ typedef struct Reducer {
     Output *minimal_file, *report_file;
 } Reducer;
 
-static int print_and_free(Buffer *text) {
-    int status = write_output(NULL, NULL, text);
-    buffer_free(text);
-    return status;
-}
-
 // Only for files of our own. One may be the input, when a search goes on from where an earlier one ended.
 static int write_config(const Reducer *reducer, PointSet points, const char *path) {
     Buffer text = {0};

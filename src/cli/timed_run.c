@@ -45,12 +45,6 @@ void interruptions_release(void) {
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void read_pipe(struct pollfd *end, Buffer *into) {
     char bytes[READ_BYTES];
     ssize_t count = read(end->fd, bytes, sizeof bytes);

@@ -2,6 +2,9 @@
 #include "base/utf8.h"
 #include "convert/writers.h"
 
+// Each line repeats its whole stack, so the output grows with the square of the depth.
+enum { DEEPEST_STACK = 10000 };
+
 // A semicolon or a line feed in a name would start another frame or another stack.
 static void add_escaped(Buffer *out, Text text) {
     for (Text piece; text_split(&text, ';', &piece);) {
@@ -29,6 +32,10 @@ bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
     ARRAY(size_t) lengths = {0}; // of the path down to each depth
     Buffer path = {0};
     bool ok = call_tree_build(timeline, &tree);
+    for (size_t i = 0; ok && i < tree.nodes.count; i++)
+        if (tree.nodes.items[i].depth >= DEEPEST_STACK)
+            ok = FAIL(error, WS_ERROR_LIMIT,
+                      "calls nest deeper than the limit of %d for folded stacks; `tree` has none", DEEPEST_STACK);
     for (size_t i = 0; ok && i < tree.order.count; i++) {
         const CallNode *node = &tree.nodes.items[tree.order.items[i]];
         ok = ARRAY_EXTEND(lengths, (size_t)node->depth + 2);

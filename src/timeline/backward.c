@@ -32,9 +32,11 @@ static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nes
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
             const FlowPoint *point = &timeline->flows.items[i];
             if (!point->leads_backward || (point->role >= FLOW_END) != is_end) continue;
+            // Ids count within a process, and stay far below 2^40.
+            uint64_t key = point->id ^ (uint64_t)timeline->tracks.items[point->track].process << 40;
             uint32_t slice = nesting_slice_at(nesting, timeline, point->track, point->time),
-                     forward = map_get(&starts, point->id);
-            if (slice != NONE && !is_end) ok = map_put(&starts, point->id, slice);
+                     forward = map_get(&starts, key);
+            if (slice != NONE && !is_end) ok = map_put(&starts, key, slice);
             if (slice == NONE || !is_end || forward == NONE) continue;
             uint32_t root = backward->root.items[slice] == NONE ? slice : backward->root.items[slice],
                      rival = map_get(&backward->forward_of, root);

@@ -215,16 +215,3 @@ const BlockingCall *blocking_call_before(const BlockingCalls *calls, uint32_t pr
     }
     return low && calls->items[low - 1].process == process ? &calls->items[low - 1] : NULL;
 }
-
-bool is_pageable_copy(const Timeline *timeline, const Activity *activity) {
-    return activity->work == WORK_MEMORY && text_find(slice_name(timeline, activity->slice), "Pageable");
-}
-
-Text timeline_maker(const Timeline *timeline) {
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        if (timeline->activities.items[i].launch == NONE) continue;
-        Text name = slice_name(timeline, timeline->activities.items[i].launch);
-        return (Text){name.data, MIN(name.length, (size_t)2)};
-    }
-    return TEXT("");
-}

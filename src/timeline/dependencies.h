@@ -26,7 +26,3 @@ typedef ARRAY(BlockingCall) BlockingCalls;
 bool blocking_calls_find(BlockingCalls *calls, const Timeline *timeline) MUST_CHECK;
 // The last that had returned by `time`, or NULL.
 const BlockingCall *blocking_call_before(const BlockingCalls *calls, uint32_t process, int64_t time);
-
-bool is_pageable_copy(const Timeline *timeline, const Activity *activity);
-// Tells makers of devices apart by the first letters of their API calls. Empty if the trace has no launch.
-Text timeline_maker(const Timeline *timeline);

@@ -214,5 +214,5 @@ bool timeline_finish(Timeline *timeline, const char *const *communication_patter
     find_extent(timeline);
     if (!timeline->activities.count) return true;
     return find_communication(timeline, communication_patterns) && order_activities(timeline) &&
-           link_launches(timeline) && find_stream_overlaps(timeline);
+           link_launches(timeline) && link_launches_by_flow(timeline) && find_stream_overlaps(timeline);
 }

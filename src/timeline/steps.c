@@ -6,6 +6,18 @@ static int compare_steps(const void *left, const void *right) {
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->slice, b->slice);
 }
 
+static void mark_stubs(Steps *steps) {
+    int64_t shortest = INT64_MAX;
+    for (size_t i = 0, before = 0; i < steps->count; i++, before++) {
+        StepRange *step = &steps->items[i];
+        if (i && step[-1].process != step->process) shortest = INT64_MAX, before = 0;
+        bool is_last = i + 1 == steps->count || step[1].process != step->process;
+        // A lone step before it may be long for warming up.
+        step->is_stub = is_last && before && step->end - step->start < shortest / (before > 1 ? 10 : 100);
+        shortest = MIN(shortest, step->end - step->start);
+    }
+}
+
 bool steps_find(Steps *steps, const Timeline *timeline) {
     for (uint32_t slice = 0; slice < timeline->slices.count; slice++) {
         if (slice_kind(timeline, slice) != SLICE_STEP || !slice_is_placed(timeline, slice)) continue;
@@ -15,6 +27,7 @@ bool steps_find(Steps *steps, const Timeline *timeline) {
         if (!ARRAY_ADD(*steps, step)) return false;
     }
     ARRAY_SORT(*steps, compare_steps);
+    mark_stubs(steps);
     return true;
 }
 

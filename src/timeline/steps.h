@@ -7,6 +7,7 @@ typedef struct StepRange {
     int64_t start, end;
     int64_t number; // or -1
     uint32_t process, slice;
+    bool is_stub; // the sliver of a step in which a profiler was stopped
 } StepRange;
 
 // By process, and then by start.

@@ -168,7 +168,7 @@ typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_MEMORY, WORK_CLA
 // A slice of device work.
 typedef struct Activity {
     uint32_t slice, device;
-    uint32_t launch; // the slice of the API call, or NONE
+    uint32_t launch; // the slice of the API call, or of the operator where there are no such calls; or NONE
     WorkClass work;
 } Activity;
 
@@ -248,6 +248,8 @@ bool timeline_reserve_slices(Timeline *timeline, size_t extra) MUST_CHECK;
 // Orders devices and activities, links activities to their launches, and looks for damage that only the whole shows.
 // A kernel whose name holds one of `communication_patterns` (NULL, or ended by NULL) becomes communication.
 bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) MUST_CHECK;
+// A part of timeline_finish.
+bool link_launches_by_flow(Timeline *timeline) MUST_CHECK;
 // Indexes of the allocations: blocks older than the trace first, then by time, and ties in file order.
 bool timeline_order_allocations(const Timeline *timeline, KeyedArray *order) MUST_CHECK;
 // Derived when first asked for. NULL if memory is short.

@@ -73,7 +73,11 @@ static bool drop_if_repeated(Merge *merge, size_t index) {
 static bool add_line(Merge *merge, const Line *line, ws_error *first_failure) {
     ws_error error = {WS_OK};
     size_t ranks = merge->job.ranks.count;
-    if (!saved_ranks_read(line->value, &merge->job, &error) && error.status == WS_ERROR_MEMORY) return false;
+    if (line > merge->lines.items && !by_path(line - 1, line)) {
+        warn(merge, "repeated-rank", "it was given twice, perhaps once as a saved rank");
+    } else if (!saved_ranks_read(line->value, &merge->job, &error) && error.status == WS_ERROR_MEMORY) {
+        return false;
+    }
     if (value_member(line->value, "error").kind)
         error_set(&error, WS_ERROR_FORMAT, "%s", member_text(merge, line->value, "error", ""));
     if (error.status != WS_OK) {

@@ -277,3 +277,8 @@ def test_stacks_need_slices(tool):
 
 def test_dropped_records_are_a_warning(tool):
     assert tool.summary(chrome(kernels(1), droppedRecords=7)).warnings["dropped-records"]["count"] == 7
+
+
+def test_folded_stacks_have_a_limit(tool):
+    path = tool.write("t.json", chrome([host("f", level, 2 * (10_001 - level)) for level in range(10_001)]))
+    assert "limit of 10000" in tool.run("convert", path, "-o", "out.folded", status=1).stderr

@@ -87,3 +87,25 @@ def test_refusals(tool):
     assert "absent.json" in tool.run("diff", "t.json", "absent.json", status=1).stderr
     for limit in ("-1", "nan", "5x", ""):
         assert "--fail-over" in tool.run("diff", "t.json", "t.json", "--fail-over", limit, status=2).stderr
+
+
+def test_a_stub_with_a_little_work_is_no_step(tool):
+    b = run_of({"k": 70}, {"k": 70}) + launched("Memcpy", 2001, 2003, 1, cat="gpu_memcpy")
+    result = diff(tool, run_of({"k": 50}, {"k": 50}), b, "--fail-over", 5, status=1)
+    assert "by 40.0%" in result.findings["regression"]["message"]
+
+
+def test_the_gate_sees_work_outside_steps(tool):
+    a = run_of({"k": 50})
+    result = diff(tool, a, a + launched("evaluate", 5000, 5010, 400), "--fail-over", 5, status=1)
+    assert "outside steps" in result.findings["regression"]["message"]
+
+
+def test_more_steps_are_no_regression_even_without_launches(tool):
+    a, b = ([event for event in run_of(*[{"k": 50}] * count) if event["cat"] != "cuda_runtime"] for count in (2, 4))
+    assert diff(tool, a, b, "--fail-over", 0).findings == {}
+
+
+def test_without_steps_the_span_is_judged(tool):
+    a, b = ([kernel("k", 0, 5), kernel("k", start, 5)] for start in (5, 95))
+    assert "span" in diff(tool, a, b, "--fail-over", 5, status=1).findings["regression"]["message"]

@@ -61,3 +61,13 @@ def test_findings_are_ranked_and_end_the_text(tool):
 def test_one_long_gap_is_told_from_steady_overhead(tool):
     events = paced(110, 100) + launched("gemm", 90_000, 90_005, 100)
     assert "One gap" in tool.summary(chrome(events)).findings["host-bound"]["advice"]
+
+
+def test_a_host_that_runs_ahead_has_no_slow_step(tool):
+    events = [training_step(number, 100 * number, 4600 if number == 4 else 100) for number in range(5)]
+    events += [event for number in range(5) for event in launched("k", 100 * number + 1, 5 + 1000 * number, 999)]
+    assert tool.summary(chrome(events)).findings == {}
+
+
+def test_copies_behind_compute_cost_nothing(tool):
+    assert tool.summary(chrome(copies("Pageable") + launched("gemm", 90, 1000, 2020, stream=8))).findings == {}

@@ -1,6 +1,6 @@
 import pytest
 from jobs import launched, training_step
-from made_up import chrome, host, kernel
+from made_up import chrome, host, kernel, process_name, without
 
 
 def ops(tool, events, *words):
@@ -142,3 +142,25 @@ def test_very_deep_nests_are_climbed_rightly(tool):
     assert by_name(ops(tool, events), "self_device_ns") == {
         f"op{level}": (1000 * (level + 1),) for level in range(depth)
     }
+
+
+def test_flows_of_different_processes_are_kept_apart(tool):
+    events = []
+    for pid in (1, 2):
+        flow = {"cat": "fwdbwd", "name": "fwdbwd", "id": 1, "pid": pid, "tid": 1, "bp": "e"}
+        events += [host(f"forward{pid}", 0, 5, pid=pid), host("autograd::engine::evaluate_function: B", 10, 9, pid=pid)]
+        call, work = launched("k", 11, 100 * pid, pid)
+        events += [{**flow, "ph": "s", "ts": 0}, {**flow, "ph": "f", "ts": 10}, {**call, "pid": pid}, work]
+    assert ops(tool, events).rows("forward", "name", "backward_device_ns") == [("forward2", 2000), ("forward1", 1000)]
+
+
+def test_a_flow_stands_in_for_a_correlation_id(tool):
+    flow = {"cat": "async_npu", "name": "torch_to_npu", "id": 7, "bp": "e"}
+    events = [
+        process_name(800, "Ascend Hardware"),
+        host("aten::add", 0, 9),
+        host("aclnnAdd", 2, 3),
+        without(host("Add", 20, 4, pid=800), "cat"),
+    ]
+    events += [{**flow, "ph": "s", "ts": 2, "pid": 1, "tid": 1}, {**flow, "ph": "f", "ts": 20, "pid": 800, "tid": 1}]
+    assert by_name(ops(tool, events), "total_device_ns") == {"aclnnAdd": (4000,), "aten::add": (4000,)}

@@ -125,3 +125,26 @@ def test_damage_to_saved_ranks_loses_only_its_line(tool):
 def test_version_1_of_saved_ranks_opens(tool):
     result = ranks(tool, ROOT / "tests/fixtures/made_up_version_1.ranks")
     assert result.rows("ranks", "rank", "wait_ns") == [(0, 2_400_000), (1, 2_397_000), (2, 0), (3, 2_391_000)]
+
+
+def test_a_short_trace_does_not_pass_for_the_straggler(tool):
+    for rank, count in enumerate([1, 20, 20]):
+        arrivals = [1000 * step + (500 if rank == 2 and step else 100 + 10 * rank) for step in range(count)]
+        write_rank(tool, rank, [all_reduce(start, start // 1000 * 1000 + 600) for start in arrivals])
+    assert ranks(tool, "job").column("job", "straggler") == [2]
+
+
+@pytest.mark.parametrize(
+    ("names", "unmatched"), [("send recv", 0), ("send recv send recv", 1), ("send send", 1), ("broadcast allreduce", 1)]
+)
+def test_only_one_operation_is_matched(tool, names, unmatched):
+    for rank, name in enumerate(names.split()):
+        write_rank(tool, rank, [kernel("nccl", 0, 10 + rank, **{"Collective name": name})])
+    assert set(ranks(tool, "job").column("ranks", "unmatched")) == {unmatched}
+
+
+def test_a_trace_and_its_saved_form_count_once_and_a_missing_one_is_named(tool):
+    tool.write("job/t.json", chrome([all_reduce(0, 10)]))
+    tool.run("analyze", "ranks", "job", "--save", "job/all.ranks")
+    result = ranks(tool, "job", "gone.json")
+    assert (result.column("job", "ranks"), set(result.warnings)) == ([1], {"repeated-rank", "unreadable-rank"})

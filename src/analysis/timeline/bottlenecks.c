@@ -7,6 +7,7 @@
 #include "analysis/timeline/gaps.h"
 #include "base/units.h"
 #include "timeline/dependencies.h"
+#include "timeline/naming.h"
 
 enum {
     MOST_SHOWN = 4,
@@ -45,7 +46,8 @@ static const struct {
     [HOST_BOUND] = {"host-bound", 25,
                     "Move host work off the launching thread, or give the device more work for each launch.",
                     "analyze idle"},
-    [TINY_KERNELS] = {"tiny-kernels", 10, "Fuse them, batch them, or replay them as a graph.", "analyze ops"},
+    [TINY_KERNELS] = {"tiny-kernels", 10, "Fuse or batch them; if they are not in a graph yet, replay them as one.",
+                      "analyze ops"},
     [BLOCKING_SYNC] = {"blocking-sync", 5,
                        "Read results back less often, as with .item() and .cpu(), so that the host can run ahead.",
                        "analyze critical-path"},
@@ -54,7 +56,7 @@ static const struct {
                                "Overlap it with compute, or look for a rank that the others wait for.",
                                "analyze ranks"},
     [SLOW_STEP] = {"slow-step", 5, "A first step may be warming up; otherwise see what it does that the others do not.",
-                   "analyze critical-path"},
+                   "analyze ops"},
 };
 
 typedef struct Stake {
@@ -109,7 +111,7 @@ static void weigh_gaps(const Timeline *timeline, const Device *device, const Blo
 static void weigh_device(const Timeline *timeline, const Device *device, const BlockingCalls *calls, Stake *worst) {
     Breakdown parts = break_down(timeline, device);
     Stake stakes[SLOW_STEP], *tiny = &stakes[TINY_KERNELS], *pageable = &stakes[PAGEABLE_COPIES];
-    Coverage copying = {0};
+    Coverage kernels = {0}, with_copies = {0};
     for (Problem problem = 0; problem < SLOW_STEP; problem++)
         stakes[problem] = (Stake){problem, .whole = parts.span, .subject = device->id};
     weigh_gaps(timeline, device, calls, stakes);
@@ -118,16 +120,34 @@ static void weigh_device(const Timeline *timeline, const Device *device, const B
         tiny->cases += is_tiny(timeline, activity);
         tiny->detail += activity->work != WORK_MEMORY;
         stakes[EXPOSED_COMMUNICATION].cases += activity->work == WORK_COMMUNICATION;
-        if (!is_pageable_copy(timeline, activity) || !slice_is_placed(timeline, activity->slice)) continue;
-        pageable->cases++;
-        coverage_add(&copying, slice_start(timeline, activity->slice), slice_end(timeline, activity->slice));
+        if (!slice_is_placed(timeline, activity->slice)) continue;
+        int64_t start = slice_start(timeline, activity->slice), end = slice_end(timeline, activity->slice);
+        bool is_pageable = is_pageable_copy(timeline, activity);
+        pageable->cases += is_pageable;
+        if (activity->work != WORK_MEMORY) coverage_add(&kernels, start, end);
+        if (activity->work != WORK_MEMORY || is_pageable) coverage_add(&with_copies, start, end);
     }
     if (tiny->cases < FEWEST_TINY_KERNELS || 2 * tiny->cases < tiny->detail) tiny->time = 0;
-    pageable->time = copying.length;
+    pageable->time = with_copies.length - kernels.length;
     stakes[EXPOSED_COMMUNICATION].time = parts.exposed_communication;
     stakes[EXPOSED_COMMUNICATION].detail = parts.of[WORK_COMMUNICATION];
     for (Problem problem = 0; problem < SLOW_STEP; problem++)
         keep_worst(&worst[problem], stakes[problem]);
+}
+
+// A host that runs ahead has short steps and one long wait, so a step is taken to last until its device work ends.
+static bool find_finished_steps(const Part *part, Steps *steps) {
+    const Timeline *timeline = part->timeline;
+    if (!ARRAY_EXTEND(*steps, part->steps.count)) return false;
+    for (size_t i = 0; i < steps->count; i++)
+        steps->items[i] = part->steps.items[i];
+    for (size_t i = 0; steps->count && i < timeline->activities.count; i++) {
+        const Activity *activity = &timeline->activities.items[i];
+        uint32_t step = steps_holding(&part->steps, timeline, activity->launch);
+        if (step != NONE && slice_is_placed(timeline, activity->slice))
+            steps->items[step].end = MAX(steps->items[step].end, slice_end(timeline, activity->slice));
+    }
+    return true;
 }
 
 // The slowest of a process's steps, if it takes half as long again as the median. With an even number the upper middle
@@ -137,8 +157,9 @@ static bool weigh_steps(const StepRange *steps, size_t count, Stake *worst) {
     Stake stake = {SLOW_STEP, .cases = (int64_t)count};
     bool ok = true;
     for (uint32_t i = 0; ok && i < count; i++) {
-        stake.whole = add_saturating(stake.whole, steps[i].end - steps[i].start);
-        ok = ARRAY_ADD(lengths, (Keyed){steps[i].end - steps[i].start, i});
+        int64_t length = MAX(steps[i].end - (i ? MAX(steps[i].start, steps[i - 1].end) : steps[i].start), 0);
+        stake.whole = add_saturating(stake.whole, length);
+        ok = ARRAY_ADD(lengths, (Keyed){length, i});
     }
     if (ok && count >= 3 && (ok = sort_keyed(&lengths))) {
         stake.detail = lengths.items[count / 2].key;
@@ -165,8 +186,8 @@ static void describe(const Stake *stake, Buffer *out) {
         buffer_format(out, "runs dry %s times because the host blocks on it, which costs up to %s, %s of its span",
                       cases.text, time.text, share.text);
     if (stake->problem == PAGEABLE_COPIES)
-        buffer_format(out, "spends %s, %s of its span, on %s cop%s to or from pageable memory", time.text, share.text,
-                      cases.text, stake->cases == 1 ? "y" : "ies");
+        buffer_format(out, "spends %s, %s of its span, on nothing but %s cop%s to or from pageable memory", time.text,
+                      share.text, cases.text, stake->cases == 1 ? "y" : "ies");
     if (stake->problem == EXPOSED_COMMUNICATION)
         buffer_format(out, "communicates for %s, and for %s of that, %s of its span, it computes nothing", detail.text,
                       time.text, share.text);
@@ -211,12 +232,13 @@ static bool report(const Stake *stake, size_t row, ws_table *table, ws_result *r
 }
 
 bool timeline_bottlenecks(Timeline *timeline, const Request *request, ws_result *result) {
-    const Steps *steps = &request->part->steps;
+    Steps finished = {0}, *steps = &finished;
     ws_table *table = result_add_table(result, &STAKES);
     if (timeline->is_summed) return true;
     Stake worst[PROBLEMS] = {0};
     BlockingCalls calls = {0};
-    bool ok = !timeline->activities.count || blocking_calls_find(&calls, timeline);
+    bool ok = find_finished_steps(request->part, steps) &&
+              (!timeline->activities.count || blocking_calls_find(&calls, timeline));
     for (size_t i = 0; ok && i < timeline->devices.count; i++)
         weigh_device(timeline, &timeline->devices.items[i], &calls, worst);
     for (size_t first = 0, end = 0; ok && first < steps->count; first = end) {
@@ -228,5 +250,6 @@ bool timeline_bottlenecks(Timeline *timeline, const Request *request, ws_result 
     for (size_t i = 0; ok && i < MOST_SHOWN && worst[i].time; i++)
         ok = report(&worst[i], i, table, result);
     ARRAY_FREE(calls);
+    ARRAY_FREE(finished);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "analysis/timeline/operators.h"
 #include "base/cxx_name.h"
 #include "timeline/dependencies.h"
+#include "timeline/naming.h"
 
 static const Column PART_COLUMNS[] = {
     {"part", WS_TYPE_TEXT, "part", 0},

@@ -13,3 +13,18 @@ typedef struct DiffRequest {
 } DiffRequest;
 
 bool timeline_diff(const Part parts[SIDES], DiffRequest request, ws_result *result) MUST_CHECK;
+
+// What the two halves of it share.
+typedef struct Comparison {
+    const Part *parts;
+    DiffRequest request;
+    Ledger device, host, steps;
+    ws_result *result;
+} Comparison;
+
+// Adds the table of the wholes, and the findings. The ledgers must be ranked.
+void diff_judge(const Comparison *comparison);
+
+static inline Cell cell_change(int64_t a, int64_t b) {
+    return cell_if(MAX(a, b) != INT64_MAX, cell_int(b - a));
+}

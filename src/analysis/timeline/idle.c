@@ -117,6 +117,17 @@ static size_t depth_of(const Nesting *nesting, uint32_t slice) {
     return depth;
 }
 
+static bool says_more(const Timeline *timeline, uint32_t a, uint32_t b) {
+    const Track *tracks = timeline->tracks.items;
+    const uint32_t *track_of = timeline->slices.track.items;
+    int order = COMPARE(depth_of(&timeline->nesting, a), depth_of(&timeline->nesting, b));
+    if (!order) order = COMPARE(slice_start(timeline, a), slice_start(timeline, b));
+    if (!order)
+        order = text_compare(timeline_text(timeline, tracks[track_of[b]].id),
+                             timeline_text(timeline, tracks[track_of[a]].id));
+    return order > 0;
+}
+
 // On the launching thread. If nothing is open there, as in a backward thread that has no work yet, then on the thread
 // of that process, or of any if the launch is not known, that is deepest in calls.
 static uint32_t frame_at(const Timeline *timeline, uint32_t launch, int64_t time) {
@@ -127,7 +138,7 @@ static uint32_t frame_at(const Timeline *timeline, uint32_t launch, int64_t time
     for (uint32_t track = 0; track < timeline->tracks.count; track++) {
         if (launch != NONE && timeline->tracks.items[track].process != slice_process(timeline, launch)) continue;
         uint32_t slice = nesting_slice_at(nesting, timeline, track, time);
-        if (slice != NONE && slice_is_host_work(timeline, slice) && depth_of(nesting, slice) > depth_of(nesting, best))
+        if (slice != NONE && slice_is_host_work(timeline, slice) && (best == NONE || says_more(timeline, slice, best)))
             best = slice;
     }
     return best;

@@ -2,6 +2,7 @@
 #include "analysis/timeline/job.h"
 
 #include "base/cxx_name.h"
+#include "timeline/naming.h"
 #include "timeline/operator_inputs.h"
 
 // Times later than this, the year 2001, are taken to count from 1970.
@@ -23,11 +24,6 @@ static const Collective *collective_of(const Reducer *reducer, uint32_t slice) {
     return index == NONE ? NULL : &reducer->timeline->collectives.items[index];
 }
 
-// PyTorch marks a collective with a range such as "nccl:all_reduce".
-static bool take_backend_prefix(Text *name) {
-    return text_skip(name, "nccl:") || text_skip(name, "rccl:") || text_skip(name, "hccl:") || text_skip(name, "xccl:");
-}
-
 // Older traces describe a collective only where the host asks for it.
 static const Collective *ask_callers(Reducer *reducer, uint32_t launch, Text *name, int64_t *bytes) {
     const Timeline *timeline = reducer->timeline;
@@ -37,7 +33,7 @@ static const Collective *ask_callers(Reducer *reducer, uint32_t launch, Text *na
          depth++, slice = reducer->callers.parent.items[slice]) {
         Text caller = slice_name(timeline, slice);
         if (collective_of(reducer, slice)) return collective_of(reducer, slice);
-        if (!take_backend_prefix(&caller)) continue;
+        if (!take_collective_name(&caller)) continue;
         *name = caller;
         *bytes = operator_input_bytes(
             operator_inputs_read(timeline_text(timeline, slice_names_get(&timeline->slices.inputs, slice)),

@@ -34,6 +34,8 @@ void job_free(Job *job);
 typedef struct Match {
     int64_t last_start, first_end, shortest;
     uint32_t members, shortest_members;
+    uint32_t name;
+    bool is_mixed, is_pairwise; // its members have different names; some are sends or receives
 } Match;
 
 // Begins zeroed.
@@ -44,7 +46,7 @@ typedef struct Matches {
 } Matches;
 
 bool matches_find(Matches *matches, const Job *job) MUST_CHECK;
-// It needs two ranks and, if they all have clocks, a moment at which all were in it.
+// It needs two ranks in the same operation and, if they all have clocks, a moment at which all were in it.
 bool match_holds(const Matches *matches, const Match *match);
 // NULL if the exchange is unmatched.
 const Match *match_of(const Matches *matches, size_t exchange);

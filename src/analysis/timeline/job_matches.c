@@ -28,8 +28,10 @@ static uint32_t match_for(Matcher *matcher, Matches *matches, uint32_t rank, con
                : NONE;
 }
 
-static void join(Match *match, const Exchange *exchange) {
-    match->members++;
+static void join(Match *match, const Exchange *exchange, Text name) {
+    if (!match->members++) match->name = exchange->name;
+    match->is_mixed |= match->name != exchange->name;
+    match->is_pairwise |= text_is(name, "send") || text_is(name, "recv");
     match->last_start = MAX(match->last_start, exchange->start);
     match->first_end = MIN(match->first_end, add_saturating(exchange->start, exchange->duration));
     if (exchange->duration < match->shortest) match->shortest_members = 0;
@@ -47,7 +49,9 @@ bool matches_find(Matches *matches, const Job *job) {
         for (size_t i = rank->first_exchange; ok && i < rank->first_exchange + rank->exchange_count; i++) {
             matches->of.items[i] = match_for(&matcher, matches, index, &job->exchanges.items[i]);
             ok = matches->of.items[i] != NONE;
-            if (ok) join(&matches->all.items[matches->of.items[i]], &job->exchanges.items[i]);
+            if (ok)
+                join(&matches->all.items[matches->of.items[i]], &job->exchanges.items[i],
+                     symbols_text(&job->names, job->exchanges.items[i].name));
         }
     }
     symbols_free(&matcher.keys);
@@ -57,7 +61,10 @@ bool matches_find(Matches *matches, const Job *job) {
 }
 
 bool match_holds(const Matches *matches, const Match *match) {
-    return match->members > 1 && (!matches->have_clocks || match->last_start < match->first_end);
+    // Traces do not say to whom a message goes, so that is known only if there is no one else.
+    bool is_one_operation =
+        match->is_pairwise ? match->members == 2 && match->is_mixed : match->members > 1 && !match->is_mixed;
+    return is_one_operation && (!matches->have_clocks || match->last_start < match->first_end);
 }
 
 const Match *match_of(const Matches *matches, size_t exchange) {

@@ -17,7 +17,7 @@ static const TableKind JOB = {"job", "Job", COLUMNS(JOB_COLUMNS), LAYOUT_FACTS, 
 
 static const Column RANK_COLUMNS[] = {
     {"rank", WS_TYPE_ID, "rank", 0},
-    {"device", WS_TYPE_ID, NULL, 0},
+    {"device", WS_TYPE_ID, "device", COLUMN_OPTIONAL},
     {"span_ns", WS_TYPE_TIME, "span", COLUMN_WHOLE},
     {"busy_ns", WS_TYPE_TIME, "busy", 0},
     {"idle_ns", WS_TYPE_TIME, "idle", COLUMN_OPTIONAL},
@@ -86,13 +86,16 @@ static void add_notes(const Job *job, const Matches *matches, size_t matched, ws
                               "clocks may differ.");
 }
 
-// `order` holds the ranks that have matches, by their wait.
+// `order` holds the ranks that have matches, by their mean wait, since some traces may be shorter than others.
 static void report_straggler(const Job *job, const Matches *matches, const KeyedArray *order, const ws_table *table,
                              ws_result *result) {
     const Rank *rank = &job->ranks.items[order->items[0].index];
     Waiting waiting = waiting_of(job, matches, rank);
-    int64_t usual = order->items[order->count / 2].key;
-    double share = (double)(usual - waiting.time) / (double)MAX(rank->parts.span, 1);
+    int64_t usual, span = 1;
+    if (__builtin_mul_overflow(order->items[order->count / 2].key, waiting.matched, &usual)) return;
+    for (size_t i = 0; i < job->ranks.count; i++)
+        span = MAX(span, job->ranks.items[i].parts.span);
+    double share = (double)(usual - waiting.time) / (double)span;
     if (share * 100 < NOTABLE_PERCENT || (double)waiting.times_last * (double)order->count <= (double)waiting.matched)
         return;
     result_add_finding(
@@ -101,7 +104,7 @@ static void report_straggler(const Job *job, const Matches *matches, const Keyed
                   .advice = "`warpsight diff` between another rank's trace and this one's shows what takes it longer.",
                   .table = table, .row = order->items[0].index},
         "Rank %" PRId64 " arrives last at %" PRId64 " of its %" PRId64
-        " matched collectives; it waits %s where the median rank waits %s, a difference of %s of its span.",
+        " matched collectives; it waits %s where the median rank waits %s, a difference of %s of the span.",
         rank->number, waiting.times_last, waiting.matched, figure_time(waiting.time).text, figure_time(usual).text,
         figure_share(share).text);
 }
@@ -114,7 +117,7 @@ static bool compare(const Job *job, const Matches *matches, KeyedArray *order, w
         Waiting waiting = waiting_of(job, matches, &job->ranks.items[i]);
         add_rank(job, &job->ranks.items[i], waiting, table);
         world_size = MAX(world_size, job->ranks.items[i].world_size);
-        if (waiting.matched && !ARRAY_ADD(*order, (Keyed){waiting.time, i})) return false;
+        if (waiting.matched && !ARRAY_ADD(*order, (Keyed){waiting.time / waiting.matched, i})) return false;
     }
     for (size_t i = 0; i < matches->all.count; i++)
         matched += match_holds(matches, &matches->all.items[i]);

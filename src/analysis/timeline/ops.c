@@ -2,6 +2,7 @@
 #include "analysis/timeline/ops.h"
 
 #include "timeline/backward.h"
+#include "timeline/naming.h"
 
 static const Column OPERATOR_COLUMNS[] = {
     {"self_device_ns", WS_TYPE_TIME, "self device", 0},
@@ -171,6 +172,8 @@ static void add_forward_operators(Tally *tally, ws_result *result) {
 static void add_notes(const Tally *tally, ws_table *table) {
     const char *no_work = why_no_device_work(tally->request->part);
     if (no_work) table_add_note(table, "%s", no_work);
+    if (!no_work && !timeline_maker(tally->timeline).length)
+        table_add_note(table, "The trace links no activity to one launch, so their operators may not be known.");
     if (!tally->operators.nesting.order.count)
         table_add_note(table, "The trace has no operators and no ranges; `tree` shows what it has.");
     else if (tally->operators.are_ranges)

@@ -133,12 +133,6 @@ static bool is_cut_message(Text rest) {
     return text_starts(rest, "<");
 }
 
-static bool is_utf8(Text text) {
-    for (Rune rune; text.length; text = text_from(text, rune.length))
-        if (!(rune = utf8_decode(text.data, text.length)).valid) return false;
-    return true;
-}
-
 // Processes that share a log can write into the middle of one another's lines.
 static bool add_line(LogReader *reader, Text text, uint64_t number) {
     for (Text rest = text; skip_past(&rest, LINE_MARK);) {
