@@ -106,7 +106,7 @@ static void add_title(Screen *screen, const ws_table *table, size_t shown) {
 
 static void add_table(Screen *screen, const ws_table *table, size_t top) {
     const TableKind *kind = table->kind;
-    size_t rows = kind->layout == LAYOUT_HIDDEN ? 0 : rows_within(table, top ? top : kind->screenful);
+    size_t rows = kind->layout >= LAYOUT_HIDDEN ? 0 : rows_within(table, top ? top : kind->screenful);
     bool is_whole = rows == ws_table_row_count(table);
     if (rows == 1 && is_whole && kind->layout == LAYOUT_FACTS) {
         add_facts(screen, table, 0, 0, COLUMN_GRID_ONLY);

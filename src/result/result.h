@@ -27,8 +27,9 @@ typedef struct Column {
     unsigned hints;
 } Column;
 
-// A table with more rows than its layout suits is shown as a grid.
-typedef enum Layout { LAYOUT_GRID, LAYOUT_FACTS, LAYOUT_PANELS, LAYOUT_HIDDEN } Layout;
+// A table with more rows than its layout suits is shown as a grid. A picture is for the report to draw: it keeps
+// itself small, and a part of it is of no use, so it is never cut.
+typedef enum Layout { LAYOUT_GRID, LAYOUT_FACTS, LAYOUT_PANELS, LAYOUT_HIDDEN, LAYOUT_PICTURE } Layout;
 
 typedef struct TableKind {
     const char *name, *title;

@@ -81,8 +81,7 @@ static bool place_node(Folder *folder, size_t index) {
     return true;
 }
 
-// Steps differ only in their numbers, and each alone may be small.
-static bool merge_steps(Timeline *timeline, const CallTree *full, CallTree *merged) {
+bool call_tree_merge_steps(Timeline *timeline, const CallTree *full, CallTree *merged) {
     ARRAY(uint32_t) targets = {0};
     uint32_t step_name = symbols_id(&timeline->names, TEXT("ProfilerStep#*"));
     bool ok = step_name != NONE && ARRAY_EXTEND(targets, full->nodes.count);
@@ -128,7 +127,7 @@ static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
 
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
     CallTree merged = {0};
-    bool ok = merge_steps(timeline, full, &merged) && fold(timeline, &merged, folded);
+    bool ok = call_tree_merge_steps(timeline, full, &merged) && fold(timeline, &merged, folded);
     call_tree_free(&merged);
     return ok;
 }

@@ -40,7 +40,7 @@ typedef struct Loader {
     Symbols async_groups;
     Buffer scratch, group_key;
     uint32_t alloc_name, free_name, backward_flows[2]; // names that are looked for
-    bool has_addressed_allocation, is_piece, reads_details;
+    bool has_addressed_allocation, is_piece, reads_details, reads_geometry;
     uint64_t events; // elements that have a phase
 } Loader;
 
@@ -67,6 +67,7 @@ bool chrome_add_async_mark(Loader *loader, const LinkedEvent *event);
 
 // chrome_relations.c: an operator's inputs and number, waits between streams, and collectives.
 bool chrome_add_relations(Loader *loader, const LinkedEvent *event, uint32_t slice);
+bool chrome_add_geometry(Loader *loader, const LinkedEvent *event, uint32_t slice);
 
 // chrome_memory.c: PyTorch's "[memory]" instants, and events of any phase called "alloc" or "free".
 bool chrome_add_allocator_event(Loader *loader, const LinkedEvent *event, bool *is_one);

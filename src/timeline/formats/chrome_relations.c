@@ -67,3 +67,21 @@ bool chrome_add_relations(Loader *loader, const LinkedEvent *event, uint32_t sli
     return parsed->flags & EVENT_IS_COLLECTIVE ? add_collective(loader, slice, args)
                                                : add_wait(loader, event, slice, args);
 }
+
+static bool read_dimensions(Value list, uint32_t size[3]) {
+    Cursor cursor = cursor_of_list(list);
+    for (size_t axis = 0; axis < 3; axis++) {
+        Value item;
+        uint64_t number;
+        if (!cursor_item(&cursor, &item) || !value_to_uint(item, &number) || number > UINT32_MAX) return false;
+        size[axis] = (uint32_t)number;
+    }
+    return true;
+}
+
+bool chrome_add_geometry(Loader *loader, const LinkedEvent *event, uint32_t slice) {
+    Value args = value_member(event->parsed->source, "args");
+    ActivityDetail detail = {slice};
+    return !read_dimensions(value_member(args, "grid"), detail.grid) ||
+           !read_dimensions(value_member(args, "block"), detail.block) || ARRAY_ADD(loader->timeline->details, detail);
+}

@@ -1,0 +1,53 @@
+// The report: the results of the ordinary analyses, gathered for all inputs and written into one page.
+#pragma once
+
+#include "trace/trace.h"
+
+typedef struct ReportInput {
+    const char *path;
+    ws_trace *trace;    // while it is open
+    ws_result *account; // the first result about it, which describes it and has its warnings; or NULL
+    size_t account_input;
+    char *failure;    // why it could not be read; or NULL
+    bool is_detailed; // it has sections of its own
+    bool is_rank;     // it is left to the comparison of ranks
+} ReportInput;
+
+typedef struct Sheet {
+    const char *analysis;
+    size_t input; // or ALL_INPUTS
+    ws_result *result;
+} Sheet;
+
+typedef struct Report {
+    ws_open_options open_options;
+    ws_report_options options;
+    ARRAY(ReportInput) inputs;
+    ARRAY(Sheet) sheets;
+    bool has_instructions;
+    ws_result *notices; // its inputs are those above, in the same order
+} Report;
+
+// All of these give false with `error` set.
+// Takes `result` over. If that is NULL, `error` is set already.
+bool report_add_sheet(Report *report, const char *analysis, size_t input, ws_result *result, ws_error *error) MUST_CHECK;
+bool report_open(Report *report, size_t input, ws_error *error) MUST_CHECK;
+void report_close(Report *report, size_t input);
+// Makes a failure to read the input a warning, if the report can do without it.
+bool report_excuse(Report *report, size_t input, ws_error *error) MUST_CHECK;
+
+bool report_instructions(Report *report, size_t input, ws_error *error) MUST_CHECK;
+// Gives sections to a bounded number of instruction traces, those with the worst findings first.
+void report_choose_instructions(Report *report);
+// Reads the timelines that are open, and compares them and the other ranks. Comes after the instruction traces.
+bool report_timelines(Report *report, ws_error *error) MUST_CHECK;
+
+bool report_gather_notices(Report *report, ws_error *error) MUST_CHECK;
+
+typedef struct PageLimits {
+    size_t rows, text_bytes;
+} PageLimits;
+
+// The JSON that web/src/data.js describes.
+void report_write_data(const Report *report, PageLimits limits, Buffer *out);
+void report_write_page(const Report *report, Buffer *out);

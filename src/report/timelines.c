@@ -1,0 +1,141 @@
+// The results about timelines. One timeline is in memory at a time, and each is read once.
+#include <stdlib.h>
+
+#include "analysis/timeline/pictures.h"
+#include "analysis/timeline/traced_launches.h"
+#include "report/report.h"
+
+static const char *const ANALYSIS_NAMES[] = {"summary", "idle", "critical-path", "ops", "allocations"};
+
+static const struct {
+    const char *name;
+    TimelinePass *pass;
+} PICTURES[] = {{"activity", timeline_activity}, {"flame", timeline_flame}, {"memory", timeline_memory_levels}};
+
+static Text text_in(const ws_table *table, size_t row, const char *column) {
+    Text text = {0};
+    text.data = ws_table_text(table, row, ws_table_find_column(table, column), &text.length);
+    return text;
+}
+
+static bool list_traced_launches(const Report *report, TracedLaunches *launches) {
+    for (size_t i = 0; i < report->sheets.count; i++) {
+        const Sheet *sheet = &report->sheets.items[i];
+        if (strcmp(sheet->analysis, "summary") != 0 || sheet->result->inputs.items[0].kind != WS_INSTRUCTIONS) continue;
+        const ws_table *table = ws_result_find_table(sheet->result, "launches");
+        for (size_t row = 0; row < ws_table_row_count(table); row++) {
+            TracedLaunch launch = {text_in(table, row, "name"), text_in(table, row, "grid"),
+                                   text_in(table, row, "block"), -1, sheet->input, row};
+            ws_table_integer(table, row, ws_table_find_column(table, "launch"), &launch.id);
+            if (launch.name.data && !ARRAY_ADD(*launches, launch)) return false;
+        }
+    }
+    return true;
+}
+
+static bool add_join(Report *report, size_t input, Timeline *timeline, ws_error *error) {
+    TracedLaunches launches = {0};
+    ws_result *result = result_new("join", error);
+    if (result) result->failed |= !list_traced_launches(report, &launches) || !join_launches(timeline, &launches, result);
+    ARRAY_FREE(launches);
+    return report_add_sheet(report, "join", input, result_check(result, error), error);
+}
+
+static bool add_sections(Report *report, size_t input, ws_error *error) {
+    ws_trace *trace = report->inputs.items[input].trace;
+    trace->options.reads_geometry = report->has_instructions;
+    for (size_t i = 0; i < COUNT_OF(ANALYSIS_NAMES); i++)
+        if (!report_add_sheet(report, ANALYSIS_NAMES[i], input, ws_trace_analyze(trace, ANALYSIS_NAMES[i], error), error))
+            return false;
+    for (size_t i = 0; i < COUNT_OF(PICTURES); i++) {
+        ws_result *result = result_new(PICTURES[i].name, error);
+        if (result) result->failed |= !PICTURES[i].pass(trace->timeline, NULL, result);
+        if (!report_add_sheet(report, PICTURES[i].name, input, result_check(result, error), error)) return false;
+    }
+    report->inputs.items[input].is_detailed = true;
+    return !report->has_instructions || add_join(report, input, trace->timeline, error);
+}
+
+static size_t count_timelines(const Report *report) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->inputs.count; i++)
+        count += report->inputs.items[i].trace || report->inputs.items[i].is_rank;
+    return count;
+}
+
+static bool read_open_timeline(Report *report, size_t index, bool has_peers, Buffer *reduced, ws_error *error) {
+    ReportInput *input = &report->inputs.items[index];
+    if (!input->is_rank && !add_sections(report, index, error)) return false;
+    bool has_ranks = input->is_rank || has_peers || input->trace->timeline->devices.count > 1;
+    return !has_ranks || report->options.flags & WS_REPORT_DIFF ||
+           trace_reduce_ranks(input->trace, &(ws_analyze_options){0}, reduced, error);
+}
+
+static bool reduce_the_rest(const Report *report, Buffer *reduced, ws_error *error) {
+    ARRAY(const char *) paths = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < report->inputs.count; i++)
+        if (report->inputs.items[i].is_rank && !report->inputs.items[i].trace)
+            ok = ARRAY_ADD(paths, report->inputs.items[i].path);
+    char *lines = ok && paths.count ? ws_ranks_reduce(paths.items, paths.count, &report->open_options, NULL, error) : NULL;
+    if (lines) buffer_string(reduced, lines);
+    free(lines);
+    ARRAY_FREE(paths);
+    return (ok || fail_memory(error)) && error->status == WS_OK;
+}
+
+static int64_t job_figure(const ws_result *ranks, const char *column) {
+    const ws_table *job = ws_result_find_table(ranks, "job");
+    int64_t figure = -1;
+    ws_table_integer(job, 0, ws_table_find_column(job, column), &figure);
+    return figure;
+}
+
+// The rank that the others wait for is the one to look at, so it gets its sections even in a large job.
+static bool add_straggler(Report *report, const ws_result *ranks, ws_error *error) {
+    const ws_table *table = ws_result_find_table(ranks, "ranks");
+    Text path = {0};
+    int64_t rank, straggler = job_figure(ranks, "straggler");
+    for (size_t row = 0; row < ws_table_row_count(table); row++)
+        if (ws_table_integer(table, row, ws_table_find_column(table, "rank"), &rank) && rank == straggler)
+            path = text_in(table, row, "path");
+    for (size_t i = 0; path.data && i < report->inputs.count; i++) {
+        if (!report->inputs.items[i].is_rank || !text_is(path, report->inputs.items[i].path)) continue;
+        bool ok = report_open(report, i, error) && add_sections(report, i, error);
+        report_close(report, i);
+        return ok || report_excuse(report, i, error);
+    }
+    return true;
+}
+
+static bool add_ranks(Report *report, const char *reduced, ws_error *error) {
+    ws_result *ranks = ws_ranks_analyze(reduced, error);
+    if (!ranks) return false;
+    bool is_needed = false;
+    for (size_t i = 0; i < report->inputs.count; i++) {
+        ReportInput *input = &report->inputs.items[i];
+        is_needed |= input->is_rank;
+        for (size_t at = 0; input->is_rank && !input->account && at < ranks->inputs.count; at++) {
+            if (!text_is(ranks->inputs.items[at].path, input->path)) continue;
+            input->account = ranks;
+            input->account_input = at;
+        }
+    }
+    if (is_needed || job_figure(ranks, "ranks") > 1)
+        return report_add_sheet(report, "ranks", ALL_INPUTS, ranks, error) && add_straggler(report, ranks, error);
+    ws_result_free(ranks);
+    return true;
+}
+
+bool report_timelines(Report *report, ws_error *error) {
+    Buffer reduced = {0};
+    bool has_peers = count_timelines(report) > 1, ok = reduce_the_rest(report, &reduced, error);
+    for (size_t i = 0; ok && i < report->inputs.count; i++) {
+        if (!report->inputs.items[i].trace) continue;
+        ok = read_open_timeline(report, i, has_peers, &reduced, error) || report_excuse(report, i, error);
+        report_close(report, i);
+    }
+    ok = ok && (buffer_seal(&reduced) || fail_memory(error)) && (!reduced.length || add_ranks(report, reduced.data, error));
+    buffer_free(&reduced);
+    return ok;
+}

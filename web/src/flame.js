@@ -1,0 +1,232 @@
+// The flame graph: callers above, callees below, each as wide as its time.
+import { button, choiceButtons, el, percent, refill, searchBox } from "./dom.js";
+import { counted, formatShare, formatTime } from "./format.js";
+import { card, notesOf } from "./parts.js";
+
+/** @import {Row, Tables} from "./data.js" */
+/** @import {Child} from "./dom.js" */
+/** @typedef {{row: Row, parent: Frame | null, children: Frame[]}} Frame */
+/** @typedef {{frame: Frame, x: number, width: number, level: number}} Placed */
+
+const FLAME_ROW = 21;
+const LEVELS_AT_FIRST = 18;
+const MOST_CALLERS = 4;
+const NARROWEST_FRAME = 0.0015;
+
+/** A row comes after its parent. The root is the first frame. @param {Row[]} rows @param {Row} whole */
+function framesOf(rows, whole) {
+  /** @type {Frame[]} */
+  const frames = [{ row: { ...whole, name: "All", short_name: "All" }, parent: null, children: [] }];
+  for (const row of rows) {
+    const parent = frames[row.parent === null ? 0 : row.parent + 1];
+    frames.push({ row, parent, children: [] });
+    parent.children.push(frames[frames.length - 1]);
+  }
+  return frames;
+}
+
+/** @param {Frame} frame */
+function frameLook({ row, parent }) {
+  if (!parent) return "step";
+  if (row.host_ns === null) return "compute";
+  if (row.location || /\.py\(\d+\)|^<built-in|^nn\.Module/.test(row.name)) return "python";
+  return /^(cuda|cu|hip)[A-Z]/.test(row.name) ? "call" : "host";
+}
+
+class Flame {
+  /** @param {Frame[]} frames @param {string} measure @param {(name: string) => Child} kernelLink */
+  constructor(frames, measure, kernelLink) {
+    this.frames = frames;
+    this.measure = measure;
+    this.kernelLink = kernelLink;
+    this.top = frames[0];
+    this.words = "";
+    this.levels = LEVELS_AT_FIRST;
+    /** @type {Map<Frame, HTMLElement>} */
+    this.elements = new Map();
+    this.graph = el("div", {
+      class: "flame",
+      role: "group",
+      "aria-label": "Flame graph. Arrows move, Enter zooms and Escape shows all.",
+    });
+    this.readout = el("p", { class: "readout" });
+    this.found = el("span", { class: "range", "aria-live": "polite" });
+    this.deeper = button(
+      "",
+      () => {
+        this.levels = Number.POSITIVE_INFINITY;
+        this.zoom(this.top);
+      },
+      { class: "more" },
+    );
+    this.graph.addEventListener("pointerleave", () => this.describe(this.top));
+    this.draw();
+  }
+
+  /** @param {Frame} frame */
+  time(frame) {
+    return Number(frame.row[this.measure]);
+  }
+
+  /** @param {Frame} frame */
+  matches({ row, parent }) {
+    return (
+      Boolean(parent && this.words) &&
+      [row.name, row.short_name, row.location].some((text) => text?.toLowerCase().includes(this.words))
+    );
+  }
+
+  /** The zoomed frame, below the root and its nearest callers, and above all that it calls. */
+  place() {
+    const callers = [];
+    for (let frame = this.top.parent; frame; frame = frame.parent)
+      if (callers.length < MOST_CALLERS || !frame.parent) callers.unshift(frame);
+    /** @type {Placed[]} */
+    const placed = [...callers, this.top].map((frame, level) => ({ frame, x: 0, width: 1, level }));
+    for (let at = callers.length; at < placed.length; at++) {
+      const { frame, width, level } = placed[at];
+      const children = frame.children.filter((child) => this.time(child)).sort((a, b) => this.time(b) - this.time(a));
+      // Threads that work for a waiting one can add up to more than it.
+      const whole = Math.max(
+        this.time(frame),
+        children.reduce((sum, child) => sum + this.time(child), 0),
+      );
+      let { x } = placed[at];
+      for (const child of children) {
+        const own = (width * this.time(child)) / whole;
+        if (own >= NARROWEST_FRAME) placed.push({ frame: child, x, width: own, level: level + 1 });
+        x += own;
+      }
+    }
+    return { placed, callers };
+  }
+
+  /** @param {Placed} placed @param {boolean} isCaller */
+  frameButton({ frame, x, width, level }, isCaller) {
+    const { short_name, forward, location } = frame.row;
+    const state = this.matches(frame) ? " match" : isCaller || this.words ? " faded" : "";
+    const element = button(
+      width > 0.02 && [short_name, forward && ` (${forward})`, location && el("small", {}, location)],
+      () => this.zoom(frame),
+      {
+        class: `${frameLook(frame)}${state}`,
+        style: `left:${percent(x)};width:${percent(width)};top:${level * FLAME_ROW}px`,
+        "aria-label": `${short_name}, ${formatTime(this.time(frame))}`,
+        tabindex: frame === this.top ? 0 : -1,
+      },
+    );
+    for (const type of ["pointerenter", "focus"]) element.addEventListener(type, () => this.describe(frame));
+    element.addEventListener("keydown", (event) => this.press(event, frame));
+    return element;
+  }
+
+  draw() {
+    const { placed, callers } = this.place();
+    const depth = placed[placed.length - 1].level + 1;
+    this.elements = new Map(
+      placed
+        .filter(({ level }) => level < this.levels)
+        .map((each) => [each.frame, this.frameButton(each, each.level < callers.length)]),
+    );
+    refill(this.graph, [...this.elements.values()]);
+    this.graph.style.height = `${Math.min(depth, this.levels) * FLAME_ROW}px`;
+    this.deeper.hidden = depth <= this.levels;
+    this.deeper.textContent = `Show all ${depth} levels`;
+    this.describe(this.top);
+    this.found.textContent = this.words ? this.searchSummary() : "";
+  }
+
+  /** A match inside another adds no time. */
+  searchSummary() {
+    const covered = new Set();
+    let count = 0;
+    let time = 0;
+    for (const frame of this.frames) {
+      const isMatch = this.time(frame) > 0 && this.matches(frame);
+      if (isMatch) count++;
+      if (isMatch && !covered.has(frame.parent)) time += this.time(frame);
+      if (isMatch || covered.has(frame.parent)) covered.add(frame);
+    }
+    return `${counted(count, "match", "matches")}: ${formatTime(time)}, ${formatShare(time / this.time(this.frames[0]))}`;
+  }
+
+  /** @param {Frame} frame */
+  describe(frame) {
+    const { name, host_ns, device_ns, calls, location } = frame.row;
+    const figures = [
+      `${formatShare(this.time(frame) / this.time(this.frames[0]))} of all`,
+      host_ns !== null && `host ${formatTime(host_ns)}`,
+      device_ns && `device ${formatTime(device_ns)}`,
+      calls && counted(calls, "call"),
+      location,
+    ];
+    refill(
+      this.readout,
+      host_ns === null && this.kernelLink(name),
+      el("b", {}, figures.filter(Boolean).join(" · ")),
+      name,
+    );
+  }
+
+  /** @param {Frame} frame */
+  zoom(frame) {
+    this.top = frame;
+    this.draw();
+    this.elements.get(frame)?.focus({ preventScroll: true });
+  }
+
+  /** @param {KeyboardEvent} event @param {Frame} frame */
+  press(event, frame) {
+    const drawn = [...this.elements.keys()];
+    const at = drawn.indexOf(frame);
+    /** @type {Record<string, Frame | undefined>} */
+    const moves = {
+      ArrowLeft: drawn[at - 1],
+      ArrowRight: drawn[at + 1],
+      ArrowUp: frame.parent && this.elements.has(frame.parent) ? frame.parent : drawn[0],
+      ArrowDown: drawn.find(({ parent }) => parent === frame) ?? (at ? undefined : drawn[1]),
+    };
+    if (event.key === "Escape") this.zoom(this.frames[0]);
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    this.elements.get(moves[event.key] ?? frame)?.focus();
+  }
+}
+
+/** @param {Tables} tables @param {(name: string) => Child} kernelLink */
+export function flameCard(tables, kernelLink) {
+  const table = tables.get("flame", "frames");
+  const whole = tables.rows("flame", "whole")[0];
+  const measures = [
+    ["device_ns", "Device time"],
+    ["host_ns", "Host time"],
+  ].filter(([name]) => whole?.[name]);
+  if (!table || !measures.length) return null;
+  const flame = new Flame(framesOf(table.rows, whole), measures[0][0], kernelLink);
+  const choices = choiceButtons(
+    "Width of a frame",
+    measures.map(([, title]) => title),
+    (index) => {
+      flame.measure = measures[index][0];
+      while (flame.top.parent && !flame.time(flame.top)) flame.top = flame.top.parent;
+      flame.draw();
+    },
+  );
+  const search = searchBox("Search frames", (words) => {
+    flame.words = words;
+    flame.draw();
+  });
+  return card(
+    "",
+    el("div", { class: "toolbar" }, choices, el("span", { class: "gap" }), flame.found, search),
+    flame.graph,
+    flame.deeper,
+    flame.readout,
+    el(
+      "p",
+      { class: "note" },
+      "Click a frame to zoom, and All to go back. Steps and threads are merged, and kernels hang under their launches.",
+    ),
+    notesOf(table),
+  );
+}

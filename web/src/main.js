@@ -1,0 +1,4 @@
+import { parseReport } from "./data.js";
+import { showPage } from "./page.js";
+
+showPage(parseReport(document.getElementById("report-data")?.textContent ?? ""));

@@ -1,0 +1,106 @@
+// The pieces that sections are made of. Each gives null if it has nothing to show.
+import { el, percent, present, prose } from "./dom.js";
+import { capitalized, formatCell, formatCount, formatShare, formatTime } from "./format.js";
+import { addTarget } from "./links.js";
+
+/** @import {Row, Table} from "./data.js" */
+/** @import {Child} from "./dom.js" */
+/** @typedef {{label: string, time: number, look: string}} Portion `look` is a class of styles/colours.css. */
+
+/** @param {string} id @param {string} title @param {...(Child | Child[])} children */
+export function section(id, title, ...children) {
+  return present(children).length ? el("section", { id }, el("h2", {}, title), ...children) : null;
+}
+
+/** @param {string} title @param {...(Child | Child[])} children */
+export function card(title, ...children) {
+  return present(children).length ? el("div", { class: "card" }, title && el("h3", {}, title), ...children) : null;
+}
+
+/** Cards side by side, where there is room. @param {...(Child | Child[])} cards */
+export function sideBySide(...cards) {
+  return present(cards).length ? el("div", { class: "side-by-side" }, ...cards) : null;
+}
+
+/** @param {...(Table | null)} tables */
+export function notesOf(...tables) {
+  const notes = tables.flatMap((table) => {
+    if (!table) return [];
+    const cut = `The page holds the first ${formatCount(table.rows.length)} of ${formatCount(table.total)} rows.`;
+    return table.rows.length < table.total ? [...table.notes, cut] : table.notes;
+  });
+  return notes.length ? el("p", { class: "note" }, prose(notes.join(" "))) : null;
+}
+
+/** @param {string} label @param {string} figure @param {string} [detail] */
+export function tile(label, figure, detail) {
+  return el("div", {}, el("dt", {}, capitalized(label)), el("dd", {}, figure, detail && el("small", {}, detail)));
+}
+
+/** @param {...(Child | Child[])} children */
+export function tiles(...children) {
+  return present(children).length ? el("dl", { class: "tiles" }, ...children) : null;
+}
+
+/** The titled, known cells of a row. @param {Table} table @param {Row} row */
+export function tilesOf(table, row = table.rows[0]) {
+  return table.columns
+    .filter(({ name, title }) => title && row[name] !== null)
+    .map(({ name, type, title }) => tile(title, formatCell(type, row[name])));
+}
+
+/** A table of one row. @param {Table | null} table */
+export function facts(table) {
+  const element = table && tiles(tilesOf(table));
+  if (!table || !element) return null;
+  addTarget(table.key, () => element);
+  return el("div", {}, element, notesOf(table));
+}
+
+/** @param {number} share */
+export function meter(share) {
+  return el("span", { class: "meter", "aria-hidden": "true" }, el("i", { style: `width:${percent(share)}` }));
+}
+
+/** @param {Portion[]} portions @param {number} whole The time that the full width stands for. */
+export function stackedBar(portions, whole) {
+  const said = portions.filter(({ time }) => time).map(({ label, time }) => `${label}: ${formatTime(time)}`);
+  const pieces = portions
+    .filter(({ time }) => time)
+    .map(({ time, look }, at) => el("i", { class: look, style: `width:${percent(time / whole)}`, title: said[at] }));
+  return el("div", { class: "stack", role: "img", "aria-label": said.join(", ") }, pieces);
+}
+
+/** With a `whole` it gives the figures too. @param {Portion[]} portions @param {number} [whole] */
+export function legend(portions, whole) {
+  const items = portions
+    .filter(({ time }) => time)
+    .map(({ label, time, look }) =>
+      el(
+        "li",
+        {},
+        el("i", { class: look }),
+        label,
+        whole ? [el("b", {}, formatTime(time)), el("small", {}, formatShare(time / whole))] : null,
+      ),
+    );
+  return el("ul", { class: "legend" }, items);
+}
+
+/** @param {Portion[]} portions */
+export function totalOf(portions) {
+  return portions.reduce((sum, { time }) => sum + Number(time), 0);
+}
+
+/** A bar and its figures. @param {Child | Child[]} heading @param {Portion[]} portions */
+export function breakdown(heading, portions) {
+  const whole = totalOf(portions);
+  if (!whole) return null;
+  return el(
+    "div",
+    { class: "breakdown" },
+    heading && el("p", {}, heading),
+    stackedBar(portions, whole),
+    legend(portions, whole),
+  );
+}
