@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "cli/disassemble.h"
 #include "cli/run_analysis.h"
 
 static const Option OPTIONS[] = {
@@ -77,6 +78,7 @@ static int run(const Arguments *arguments) {
     if (pipes > 1) return usage_error("report", "Only one of the traces can come from standard input.");
     if (!option_given(arguments, "output")) return usage_error("report", "Name the page, as in -o report.html.");
     Inputs inputs = inputs_from_options(arguments);
+    inputs.side_file = inputs.options.cubin;
     int status = add_inputs(arguments, &inputs);
     if (status == EXIT_RAN) {
         ws_error error = {WS_OK};
@@ -95,5 +97,5 @@ const Command REPORT_COMMAND = {"report",
                                 1,
                                 SIZE_MAX,
                                 "Write one page to look at and send, which opens offline",
-                                {OPTIONS, CLASS_OPTIONS, READING_OPTIONS},
+                                {OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
                                 run};

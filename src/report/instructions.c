@@ -6,7 +6,7 @@ enum { MOST_DETAILED = 24, NO_FINDING = -1 };
 bool report_instructions(Report *report, size_t input, ws_error *error) {
     ws_trace *trace = report->inputs.items[input].trace;
     report->has_instructions = true;
-    return report_add_sheet(report, "summary", input, ws_trace_analyze(trace, "summary", error), error);
+    return report_add_sheet(report, "kernel", input, ws_trace_analyze(trace, "kernel", error), error);
 }
 
 static int worst_finding(const ws_result *result) {

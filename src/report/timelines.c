@@ -3,14 +3,8 @@
 
 #include "analysis/timeline/pictures.h"
 #include "analysis/timeline/traced_launches.h"
+#include "report/passes.h"
 #include "report/report.h"
-
-static const char *const ANALYSIS_NAMES[] = {"summary", "idle", "critical-path", "ops", "allocations"};
-
-static const struct {
-    const char *name;
-    TimelinePass *pass;
-} PICTURES[] = {{"activity", timeline_activity}, {"flame", timeline_flame}, {"memory", timeline_memory_levels}};
 
 static Text text_in(const ws_table *table, size_t row, const char *column) {
     Text text = {0};
@@ -21,7 +15,7 @@ static Text text_in(const ws_table *table, size_t row, const char *column) {
 static bool list_traced_launches(const Report *report, TracedLaunches *launches) {
     for (size_t i = 0; i < report->sheets.count; i++) {
         const Sheet *sheet = &report->sheets.items[i];
-        if (strcmp(sheet->analysis, "summary") != 0 || sheet->result->inputs.items[0].kind != WS_INSTRUCTIONS) continue;
+        if (strcmp(sheet->analysis, "kernel") != 0) continue;
         const ws_table *table = ws_result_find_table(sheet->result, "launches");
         for (size_t row = 0; row < ws_table_row_count(table); row++) {
             TracedLaunch launch = {text_in(table, row, "name"), text_in(table, row, "grid"),
@@ -41,19 +35,32 @@ static bool add_join(Report *report, size_t input, Timeline *timeline, ws_error 
     return report_add_sheet(report, "join", input, result_check(result, error), error);
 }
 
+static bool add_passes(Report *report, size_t input, ws_error *error) {
+    ws_trace *trace = report->inputs.items[input].trace;
+    // The slowest come first.
+    PassJob jobs[] = {{"flame", timeline_flame},
+                      {"ops", timeline_ops},
+                      {"critical-path", timeline_critical_path},
+                      {"activity", timeline_activity},
+                      {"idle", timeline_idle},
+                      {"memory", timeline_memory_levels}};
+    Part part;
+    if (!trace_enter_part(trace, &(ws_analyze_options){0}, &part, error)) return false;
+    bool ok = run_passes(&part, jobs, COUNT_OF(jobs), trace->options.threads) || fail_memory(error);
+    part_leave(&part);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        ok &= report_add_sheet(report, jobs[i].name, input, result_check(jobs[i].result, error), error);
+    return ok;
+}
+
 static bool add_sections(Report *report, size_t input, ws_error *error) {
     ws_trace *trace = report->inputs.items[input].trace;
     trace->options.reads_geometry = report->has_instructions;
-    for (size_t i = 0; i < COUNT_OF(ANALYSIS_NAMES); i++)
-        if (!report_add_sheet(report, ANALYSIS_NAMES[i], input, ws_trace_analyze(trace, ANALYSIS_NAMES[i], error), error))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(PICTURES); i++) {
-        ws_result *result = result_new(PICTURES[i].name, error);
-        if (result) result->failed |= !PICTURES[i].pass(trace->timeline, NULL, result);
-        if (!report_add_sheet(report, PICTURES[i].name, input, result_check(result, error), error)) return false;
-    }
-    report->inputs.items[input].is_detailed = true;
-    return !report->has_instructions || add_join(report, input, trace->timeline, error);
+    return report->inputs.items[input].is_detailed =
+               report_add_sheet(report, "summary", input, ws_trace_analyze(trace, "summary", error), error) &&
+               report_add_sheet(report, "allocations", input, ws_trace_analyze(trace, "allocations", error), error) &&
+               add_passes(report, input, error) &&
+               (!report->has_instructions || add_join(report, input, trace->timeline, error));
 }
 
 static size_t count_timelines(const Report *report) {

@@ -2,9 +2,9 @@
 import { ALL_INPUTS, keyOf, Tables } from "./data.js";
 import { spanPortions } from "./devices.js";
 import { el, percent } from "./dom.js";
-import { formatShare, formatTime } from "./format.js";
-import { link } from "./links.js";
-import { card, facts, legend, section, stackedBar, tile, tiles, totalOf } from "./parts.js";
+import { formatCount, formatShare, formatTime } from "./format.js";
+import { addTarget, link } from "./links.js";
+import { card, facts, legend, notesOf, section, stackedBar, tile, tiles, totalOf } from "./parts.js";
 import { tableCard } from "./table.js";
 
 /** @import {Report, Row, Table} from "./data.js" */
@@ -36,6 +36,18 @@ function comparedBars(bars) {
   return [el("div", { class: "compared" }, cells), legend(used)];
 }
 
+/** @param {Table} job */
+function jobTiles(job) {
+  const { ranks, world_size, matched, straggler } = job.rows[0];
+  const element = tiles(
+    tile("ranks", formatCount(ranks), world_size === null ? "" : `of ${formatCount(world_size)} in the job`),
+    tile("collectives matched", formatCount(matched), "across ranks"),
+    straggler !== null && tile("waits least", `Rank ${straggler}`, "so the others wait for it"),
+  );
+  addTarget(job.key, () => element);
+  return [element, notesOf(job)];
+}
+
 /** @param {Report} report @param {Tables} tables */
 function ranksSection(report, tables) {
   const table = tables.get("ranks", "ranks");
@@ -61,7 +73,7 @@ function ranksSection(report, tables) {
   return section(
     "ranks",
     "Ranks",
-    facts(job),
+    job && jobTiles(job),
     bars.length > 0 && card("Where each rank's time went", bars, cut),
     tableCard(table, { title: "Figures", cells: { rank: rankLink } }),
     tableCard(tables.get("ranks", "collectives")),

@@ -22,7 +22,11 @@ function follow(hash, showInput) {
   const [key, argument = ""] = hash.slice(1).split("@");
   showInput(Number.parseInt(key, 10));
   const element = targets.get(key)?.(argument) ?? document.getElementById(key);
-  if (!element) return;
+  if (element) bringForward(element);
+}
+
+/** @param {HTMLElement} element */
+export function bringForward(element) {
   for (const marked of document.querySelectorAll(".linked")) marked.classList.remove("linked");
   const isSection = element.tagName === "SECTION";
   if (!isSection) element.classList.add("linked");

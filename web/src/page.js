@@ -104,7 +104,7 @@ function contentsOf(main) {
 /** @param {HTMLElement} main @param {HTMLElement} contents */
 function markCurrent(main, contents) {
   const current = [...main.querySelectorAll("section")].findLast(
-    (each, at) => !at || each.getBoundingClientRect().top < innerHeight / 3,
+    (each, at) => !at || each.getBoundingClientRect().top < 120,
   );
   for (const item of contents.querySelectorAll("a"))
     item.setAttribute("aria-current", String(item.hash === `#${current?.id}`));

@@ -15,7 +15,7 @@ import { card, meter, notesOf } from "./parts.js";
  * @property {number} [shown] Rows, until the reader asks for more.
  */
 
-const NAMING_COLUMNS = ["name", "short_name", "operator", "kernel", "holder", "opcode", "pc"];
+const NAMING_COLUMNS = ["name", "short_name", "operator", "kernel", "holder", "opcode"];
 const LONG_NAME = 40;
 const MORE_ROWS = 200;
 
@@ -58,7 +58,13 @@ class TableView {
       ),
     );
     this.body = el("tbody");
-    this.grid = el("table", {}, el("thead", {}, el("tr", {}, this.headings)), this.body);
+    const names = this.columns.filter(({ hints }) => hints & HINT.flexible).length;
+    this.grid = el(
+      "table",
+      { style: names ? `--name-width:${Math.floor(90 / names)}%` : null },
+      el("thead", {}, el("tr", {}, this.headings)),
+      this.body,
+    );
     this.count = el("span", { "aria-live": "polite" });
     this.more = button("Show more", () => this.show(this.limit + MORE_ROWS));
     this.fewer = button("Show fewer", () => this.show(this.least));

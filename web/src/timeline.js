@@ -23,7 +23,9 @@ function headline(tables) {
   const sum = (column) => devices.reduce((total, device) => total + Number(device[column]), 0);
   const hasAllSteps = steps.length > 0 && steps.length === tables.get("summary", "steps")?.total;
   return tiles(
-    trace.span_ns ? tile("length", formatTime(trace.span_ns), counted(trace.slices, "slice")) : null,
+    trace.span_ns
+      ? tile("length", formatTime(trace.span_ns), trace.slices ? counted(trace.slices, "slice") : "")
+      : null,
     devices.length > 0 &&
       tile(
         "device busy",

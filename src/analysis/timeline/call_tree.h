@@ -3,6 +3,8 @@
 
 #include "timeline/timeline.h"
 
+#define ANY_STEP "ProfilerStep#*"
+
 typedef enum NodeKind { NODE_HOST, NODE_DEVICE, NODE_FOLDED } NodeKind;
 
 // What makes two children of one parent the same node. All fields are of one size, since its bytes are a key.
@@ -31,8 +33,8 @@ typedef struct CallTree {
 
 // These give false or NONE if memory is short.
 bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
-// Steps differ only in their numbers, and each alone may be small. `merged` gets no order.
-bool call_tree_merge_steps(Timeline *timeline, const CallTree *full, CallTree *merged) MUST_CHECK;
+// Steps differ only in their numbers, and each alone may be small. They get `step_name`, and `merged` gets no order.
+bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name, CallTree *merged) MUST_CHECK;
 // Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
 // is lost.
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;

@@ -81,10 +81,9 @@ static bool place_node(Folder *folder, size_t index) {
     return true;
 }
 
-bool call_tree_merge_steps(Timeline *timeline, const CallTree *full, CallTree *merged) {
+bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name, CallTree *merged) {
     ARRAY(uint32_t) targets = {0};
-    uint32_t step_name = symbols_id(&timeline->names, TEXT("ProfilerStep#*"));
-    bool ok = step_name != NONE && ARRAY_EXTEND(targets, full->nodes.count);
+    bool ok = ARRAY_EXTEND(targets, full->nodes.count);
     for (size_t i = 0; ok && i < full->nodes.count; i++) {
         const CallNode *node = &full->nodes.items[i];
         NodeKey key = node->key;
@@ -127,7 +126,8 @@ static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
 
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
     CallTree merged = {0};
-    bool ok = call_tree_merge_steps(timeline, full, &merged) && fold(timeline, &merged, folded);
+    uint32_t step_name = symbols_id(&timeline->names, TEXT(ANY_STEP));
+    bool ok = step_name != NONE && call_tree_merge_steps(timeline, full, step_name, &merged) && fold(timeline, &merged, folded);
     call_tree_free(&merged);
     return ok;
 }

@@ -5,6 +5,8 @@
 #include "base/units.h"
 
 enum { MOST_FRAMES = 6000 };
+// Other passes may be reading the timeline, so this is no name of its own.
+#define MERGED_STEP NONE
 
 static const Column FRAME_COLUMNS[] = {
     {"parent", WS_TYPE_ID, NULL, 0},    {"host_ns", WS_TYPE_TIME, NULL, 0},  {"device_ns", WS_TYPE_TIME, NULL, 0},
@@ -34,7 +36,7 @@ static bool rank_nodes(const CallTree *tree, KeyedArray *ranked) {
 
 static void add_frame(const Timeline *timeline, const CallNode *node, Cell parent, Buffer *text, ws_table *table) {
     bool is_host = node->key.kind == NODE_HOST;
-    Text name = timeline_text(timeline, node->key.name), brief = name;
+    Text name = node->key.name == MERGED_STEP ? TEXT(ANY_STEP) : timeline_text(timeline, node->key.name), brief = name;
     text->length = 0;
     if (is_host) text_skip(&brief, "autograd::engine::evaluate_function: ");
     (is_host ? buffer_text : cxx_short_name)(text, brief);
@@ -67,7 +69,7 @@ static bool add_frames(const Timeline *timeline, const CallTree *tree, ws_table 
 bool timeline_flame(Timeline *timeline, const Request *request, ws_result *result) {
     (void)request;
     CallTree full = {0}, merged = {0};
-    bool ok = call_tree_build(timeline, &full) && call_tree_merge_steps(timeline, &full, &merged) &&
+    bool ok = call_tree_build(timeline, &full) && call_tree_merge_steps(timeline, &full, MERGED_STEP, &merged) &&
               add_frames(timeline, &merged, result_add_table(result, &FRAMES));
     TABLE_ADD(result_add_table(result, &WHOLE), cell_sum(full.host_time), cell_sum(full.device_time));
     call_tree_free(&full);
