@@ -4,6 +4,7 @@ import { spanPortions } from "./devices.js";
 import { el, percent } from "./dom.js";
 import { formatCount, formatShare, formatTime } from "./format.js";
 import { addTarget, link } from "./links.js";
+import { pcLink } from "./listing.js";
 import { card, facts, legend, notesOf, section, stackedBar, tile, tiles, totalOf } from "./parts.js";
 import { tableCard } from "./table.js";
 
@@ -52,7 +53,7 @@ function jobTiles(job) {
 function ranksSection(report, tables) {
   const table = tables.get("ranks", "ranks");
   const job = tables.get("ranks", "job");
-  if (!table) return null;
+  if (!table?.rows.some(({ span_ns }) => span_ns)) return null;
   const straggler = job?.rows[0].straggler;
   /** @param {Row} row @param {string} text */
   const rankLink = (row, text) => {
@@ -142,11 +143,14 @@ function changesSection(tables) {
     "changes",
     "What changed",
     tiles(headlines),
+    facts(tables.get("diff", "compared"), {
+      differing_warps: "warps that differ",
+      b_instructions: "instructions in B",
+    }),
     card("Where the time went", comparedBars(bars)),
     ["changes", "host_changes", "parts"].map((name) => changesCard(tables.get("diff", name))),
-    tables
-      .rest()
-      .map((table) => (table.layout === "facts" && table.rows.length === 1 ? facts(table) : tableCard(table))),
+    tableCard(tables.get("diff", "first_differences"), { cells: { pc: pcLink(1), pc_cause: pcLink(1) } }),
+    tables.rest().map((table) => tableCard(table)),
   );
 }
 

@@ -19,8 +19,8 @@
 /** As the input of a sheet: it is about all of them. */
 export const ALL_INPUTS = -1;
 
-/** The COLUMN_* of src/result/result.h. */
-export const HINT = { flexible: 1, optional: 2, bar: 4, whole: 8, chart: 256 };
+/** Those COLUMN_* of src/result/result.h that the page heeds. */
+export const HINT = { flexible: 1, bar: 4 };
 
 /** @param {number} input @param {...string} names */
 export function keyOf(input, ...names) {

@@ -25,11 +25,14 @@ const BEHIND_STAKE = {
 
 /** @param {Tables} tables @param {Sheet} sheet @param {Finding} finding @param {Row | undefined} stake */
 function evidenceLink(tables, sheet, finding, stake) {
-  const [analysis, name, column] = (stake && BEHIND_STAKE[finding.code]) || [sheet.analysis, finding.table];
+  const [analysis, name, column] = (stake && BEHIND_STAKE[finding.code]) || [
+    sheet.analysis,
+    finding.table || (finding.code === "no-hang" ? "states" : ""),
+  ];
   const table = tables.get(analysis, name);
   if (!table) return link(keyOf(sheet.input, "top"), null, "See the trace");
   const row = stake ? table.rows.find((each) => column && each[column] === stake[column])?.rowIndex : finding.row;
-  return link(table.key, row ?? null, `Evidence: ${table.title.toLowerCase()}`);
+  return link(table.key, row ?? null, "See the evidence");
 }
 
 /** @param {Report} report @param {Sheet} sheet @param {Finding} finding */

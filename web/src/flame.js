@@ -25,12 +25,26 @@ function framesOf(rows, whole) {
   return frames;
 }
 
-/** @param {Frame} frame */
+/** @param {Frame} frame @returns {string} */
 function frameLook({ row, parent }) {
   if (!parent) return "step";
   if (row.host_ns === null) return "compute";
   if (row.location || /\.py\(\d+\)|^<built-in|^nn\.Module/.test(row.name)) return "python";
   return /^(cuda|cu|hip)[A-Z]/.test(row.name) ? "call" : "host";
+}
+
+/** @param {Frame[]} frames */
+function frameLegend(frames) {
+  const used = new Set(frames.map(frameLook));
+  const items = Object.entries({
+    python: "Python",
+    host: "Operator or range",
+    call: "API call",
+    compute: "On the device",
+  })
+    .filter(([look]) => used.has(look))
+    .map(([look, label]) => el("li", {}, el("i", { class: look }), label));
+  return el("ul", { class: "legend pale" }, items);
 }
 
 class Flame {
@@ -106,7 +120,11 @@ class Flame {
     const { short_name, forward, location } = frame.row;
     const state = this.matches(frame) ? " match" : isCaller || this.words ? " faded" : "";
     const element = button(
-      width > 0.02 && [short_name, forward && ` (${forward})`, location && el("small", {}, location)],
+      width * Math.min(innerWidth, 1100) > 22 && [
+        short_name,
+        forward && ` (${forward})`,
+        location && el("small", {}, location),
+      ],
       () => this.zoom(frame),
       {
         class: `${frameLook(frame)}${state}`,
@@ -164,7 +182,7 @@ class Flame {
       this.readout,
       host_ns === null && this.kernelLink(name),
       el("b", {}, figures.filter(Boolean).join(" · ")),
-      name,
+      frame.parent && name,
     );
   }
 
@@ -223,9 +241,11 @@ export function flameCard(tables, kernelLink) {
     flame.deeper,
     flame.readout,
     el(
-      "p",
-      { class: "note" },
-      "Click a frame to zoom, and All to go back. Steps and threads are merged, and kernels hang under their launches.",
+      "div",
+      { class: "toolbar" },
+      frameLegend(flame.frames),
+      el("span", { class: "gap" }),
+      el("span", { class: "note" }, "Click a frame to zoom, and All to go back. Steps and threads are merged."),
     ),
     notesOf(table),
   );

@@ -21,7 +21,8 @@ export function link(key, argument, ...children) {
 function follow(hash, showInput) {
   const [key, argument = ""] = hash.slice(1).split("@");
   showInput(Number.parseInt(key, 10));
-  const element = targets.get(key)?.(argument) ?? document.getElementById(key);
+  const element =
+    targets.get(key)?.(argument) ?? document.getElementById(key) ?? document.getElementById(`${key.split("/")[0]}/top`);
   if (element) bringForward(element);
 }
 

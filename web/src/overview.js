@@ -230,7 +230,7 @@ export function overviewCard(tables, input) {
     el(
       "div",
       { class: "toolbar" },
-      el("h3", {}, "Host and device"),
+      el("h3", {}, table.rows.some(({ device }) => device !== null) ? "Host and device" : "Host"),
       view.range,
       el("div", { class: "choices" }, buttons),
     ),

@@ -3,7 +3,7 @@ import { el, percent, present, prose } from "./dom.js";
 import { capitalized, formatCell, formatCount, formatShare, formatTime } from "./format.js";
 import { addTarget } from "./links.js";
 
-/** @import {Row, Table} from "./data.js" */
+/** @import {Table} from "./data.js" */
 /** @import {Child} from "./dom.js" */
 /** @typedef {{label: string, time: number, look: string}} Portion `look` is a class of styles/colours.css. */
 
@@ -42,19 +42,15 @@ export function tiles(...children) {
   return present(children).length ? el("dl", { class: "tiles" }, ...children) : null;
 }
 
-/** The titled, known cells of a row. @param {Table} table @param {Row} row */
-export function tilesOf(table, row = table.rows[0]) {
-  return table.columns
-    .filter(({ name, title }) => title && row[name] !== null)
-    .map(({ name, type, title }) => tile(title, formatCell(type, row[name])));
-}
-
-/** A table of one row. @param {Table | null} table */
-export function facts(table) {
-  const element = table && tiles(tilesOf(table));
-  if (!table || !element) return null;
+/** One row as tiles. @param {Table | null} table @param {Record<string, string>} titles An empty one hides its column. */
+export function facts(table, titles = {}) {
+  if (!table) return null;
+  const shown = table.columns.filter(({ name, title }) => (titles[name] ?? title) && table.rows[0][name] !== null);
+  const element = tiles(
+    shown.map(({ name, type, title }) => tile(titles[name] ?? title, formatCell(type, table.rows[0][name]))),
+  );
   addTarget(table.key, () => element);
-  return el("div", {}, element, notesOf(table));
+  return element && el("div", {}, element, notesOf(table));
 }
 
 /** @param {number} share */

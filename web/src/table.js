@@ -28,6 +28,16 @@ function columnsToShow(table, options) {
   return [...naming, ...columns.filter((column) => !naming.includes(column))];
 }
 
+/** The percentage of the table that each column of names asks for. @param {Column[]} columns @param {Row[]} rows */
+function nameWidths(columns, rows) {
+  const wishes = columns.map(({ name, hints }) =>
+    hints & HINT.flexible ? rows.slice(0, 20).reduce((most, row) => Math.max(most, row[name]?.length ?? 0), 20) : 0,
+  );
+  const capped = wishes.map((letters) => Math.min(letters, 90));
+  const all = capped.reduce((sum, letters) => sum + letters, 0);
+  return capped.map((letters) => Math.floor(letters * Math.min(90 / all, 1)));
+}
+
 /** What is not available comes last either way. @param {Column} column @param {number} direction */
 function orderBy({ name, type }, direction) {
   /** @param {Row} a @param {Row} b */
@@ -50,21 +60,16 @@ class TableView {
     this.limit = this.least;
     this.words = "";
     this.hasFullNames = false;
+    const widths = nameWidths(this.columns, table.rows);
     this.headings = this.columns.map((column, at) =>
       el(
         "th",
-        { scope: "col", class: this.classOf(column) },
-        button(capitalized(column.title), () => this.sort(at)),
+        { scope: "col", class: this.classOf(column), style: widths[at] ? `width:${widths[at]}%` : null },
+        button(column.title === "pc" ? "PC" : capitalized(column.title), () => this.sort(at)),
       ),
     );
     this.body = el("tbody");
-    const names = this.columns.filter(({ hints }) => hints & HINT.flexible).length;
-    this.grid = el(
-      "table",
-      { style: names ? `--name-width:${Math.floor(90 / names)}%` : null },
-      el("thead", {}, el("tr", {}, this.headings)),
-      this.body,
-    );
+    this.grid = el("table", {}, el("thead", {}, el("tr", {}, this.headings)), this.body);
     this.count = el("span", { "aria-live": "polite" });
     this.more = button("Show more", () => this.show(this.limit + MORE_ROWS));
     this.fewer = button("Show fewer", () => this.show(this.least));

@@ -1,0 +1,4 @@
+// One process runs them all, since starting a browser costs more than any test.
+import "./page.mjs";
+import "./timelines.mjs";
+import "./kernels.mjs";
