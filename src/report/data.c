@@ -1,8 +1,8 @@
 // Results as the page's JSON. A text is written once, and cells hold its index.
 #include "base/utf8.h"
-#include "json/emit.h"
 #include "report/report.h"
 #include "result/render.h"
+#include "json/emit.h"
 
 // A script's numbers hold no more than this exactly, so larger ones are written as strings.
 #define LARGEST_EXACT (INT64_C(1) << 53)

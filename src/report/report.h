@@ -30,7 +30,8 @@ typedef struct Report {
 
 // All of these give false with `error` set.
 // Takes `result` over. If that is NULL, `error` is set already.
-bool report_add_sheet(Report *report, const char *analysis, size_t input, ws_result *result, ws_error *error) MUST_CHECK;
+bool report_add_sheet(Report *report, const char *analysis, size_t input, ws_result *result,
+                      ws_error *error) MUST_CHECK;
 bool report_open(Report *report, size_t input, ws_error *error) MUST_CHECK;
 void report_close(Report *report, size_t input);
 // Makes a failure to read the input a warning, if the report can do without it.

@@ -18,8 +18,12 @@ static bool list_traced_launches(const Report *report, TracedLaunches *launches)
         if (strcmp(sheet->analysis, "kernel") != 0) continue;
         const ws_table *table = ws_result_find_table(sheet->result, "launches");
         for (size_t row = 0; row < ws_table_row_count(table); row++) {
-            TracedLaunch launch = {text_in(table, row, "name"), text_in(table, row, "grid"),
-                                   text_in(table, row, "block"), -1, sheet->input, row};
+            TracedLaunch launch = {text_in(table, row, "name"),
+                                   text_in(table, row, "grid"),
+                                   text_in(table, row, "block"),
+                                   -1,
+                                   sheet->input,
+                                   row};
             ws_table_integer(table, row, ws_table_find_column(table, "launch"), &launch.id);
             if (launch.name.data && !ARRAY_ADD(*launches, launch)) return false;
         }
@@ -30,7 +34,8 @@ static bool list_traced_launches(const Report *report, TracedLaunches *launches)
 static bool add_join(Report *report, size_t input, Timeline *timeline, ws_error *error) {
     TracedLaunches launches = {0};
     ws_result *result = result_new("join", error);
-    if (result) result->failed |= !list_traced_launches(report, &launches) || !join_launches(timeline, &launches, result);
+    if (result)
+        result->failed |= !list_traced_launches(report, &launches) || !join_launches(timeline, &launches, result);
     ARRAY_FREE(launches);
     return report_add_sheet(report, "join", input, result_check(result, error), error);
 }
@@ -38,12 +43,9 @@ static bool add_join(Report *report, size_t input, Timeline *timeline, ws_error 
 static bool add_passes(Report *report, size_t input, ws_error *error) {
     ws_trace *trace = report->inputs.items[input].trace;
     // The slowest come first.
-    PassJob jobs[] = {{"flame", timeline_flame},
-                      {"ops", timeline_ops},
-                      {"critical-path", timeline_critical_path},
-                      {"activity", timeline_activity},
-                      {"idle", timeline_idle},
-                      {"memory", timeline_memory_levels}};
+    PassJob jobs[] = {
+        {"flame", timeline_flame},       {"ops", timeline_ops},   {"critical-path", timeline_critical_path},
+        {"activity", timeline_activity}, {"idle", timeline_idle}, {"memory", timeline_memory_levels}};
     Part part;
     if (!trace_enter_part(trace, &(ws_analyze_options){0}, &part, error)) return false;
     bool ok = run_passes(&part, jobs, COUNT_OF(jobs), trace->options.threads) || fail_memory(error);
@@ -84,7 +86,8 @@ static bool reduce_the_rest(const Report *report, Buffer *reduced, ws_error *err
     for (size_t i = 0; ok && i < report->inputs.count; i++)
         if (report->inputs.items[i].is_rank && !report->inputs.items[i].trace)
             ok = ARRAY_ADD(paths, report->inputs.items[i].path);
-    char *lines = ok && paths.count ? ws_ranks_reduce(paths.items, paths.count, &report->open_options, NULL, error) : NULL;
+    char *lines =
+        ok && paths.count ? ws_ranks_reduce(paths.items, paths.count, &report->open_options, NULL, error) : NULL;
     if (lines) buffer_string(reduced, lines);
     free(lines);
     ARRAY_FREE(paths);
@@ -142,7 +145,8 @@ bool report_timelines(Report *report, ws_error *error) {
         ok = read_open_timeline(report, i, has_peers, &reduced, error) || report_excuse(report, i, error);
         report_close(report, i);
     }
-    ok = ok && (buffer_seal(&reduced) || fail_memory(error)) && (!reduced.length || add_ranks(report, reduced.data, error));
+    ok = ok && (buffer_seal(&reduced) || fail_memory(error)) &&
+         (!reduced.length || add_ranks(report, reduced.data, error));
     buffer_free(&reduced);
     return ok;
 }

@@ -43,7 +43,7 @@ function jobTiles(job) {
   const element = tiles(
     tile("ranks", formatCount(ranks), world_size === null ? "" : `of ${formatCount(world_size)} in the job`),
     tile("collectives matched", formatCount(matched), "across ranks"),
-    straggler !== null && tile("waits least", `Rank ${straggler}`, "so the others wait for it"),
+    straggler !== null && tile("waits least", `Rank ${straggler}`, "in matched collectives"),
   );
   addTarget(job.key, () => element);
   return [element, notesOf(job)];

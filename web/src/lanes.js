@@ -20,7 +20,7 @@ export const LANE_HEIGHT = 22;
 const LANE_PITCH = 25;
 const OWNER_HEIGHT = 22;
 const LETTER_WIDTH = 6.6;
-const NARROWEST_BOX = 14;
+const NARROWEST_BOX = 32;
 
 /** @param {string} bins A digit of base 36 for each. */
 export function sumBins(bins) {

@@ -31,7 +31,7 @@ function columnsToShow(table, options) {
 /** The percentage of the table that each column of names asks for. @param {Column[]} columns @param {Row[]} rows */
 function nameWidths(columns, rows) {
   const wishes = columns.map(({ name, hints }) =>
-    hints & HINT.flexible ? rows.slice(0, 20).reduce((most, row) => Math.max(most, row[name]?.length ?? 0), 20) : 0,
+    hints & HINT.flexible ? rows.slice(0, 100).reduce((most, row) => Math.max(most, row[name]?.length ?? 0), 20) : 0,
   );
   const capped = wishes.map((letters) => Math.min(letters, 90));
   const all = capped.reduce((sum, letters) => sum + letters, 0);

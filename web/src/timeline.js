@@ -56,6 +56,7 @@ function operatorCards(tables) {
     );
   return [
     operators,
+    tableCard(tables.get("ops", "forward"), { shown: 5 }),
     tableCard(tables.get("summary", "host_slices")),
     tableCard(tables.get("critical-path", "operators"), { title: "On the critical path", shown: 5 }),
     tableCard(tables.get("ops", "arithmetic"), { shown: 5 }),

@@ -89,7 +89,8 @@ static bool choose_threads(Picture *picture) {
     bool ok = ARRAY_EXTEND(picture->threads, timeline->tracks.count);
     for (size_t slice = 0; ok && slice < timeline->slices.count; slice++) {
         if (!shows_work(picture, slice)) continue;
-        int64_t *time = picture->threads.items[timeline->slices.track.items[slice]].time_in + slice_kind(timeline, slice);
+        int64_t *time =
+            picture->threads.items[timeline->slices.track.items[slice]].time_in + slice_kind(timeline, slice);
         *time = add_saturating(*time, slice_duration(timeline, slice));
     }
     for (uint32_t track = 0; ok && track < timeline->tracks.count; track++) {
@@ -154,7 +155,8 @@ static bool paint_all(Picture *picture, const Nesting *nesting) {
     for (size_t i = 0; ok && i < nesting->order.count; i++) {
         uint32_t slice = nesting->order.items[i];
         if (!shows_work(picture, slice)) continue;
-        uint32_t lane = picture->threads.items[timeline->slices.track.items[slice]].lane_of[slice_kind(timeline, slice)];
+        uint32_t lane =
+            picture->threads.items[timeline->slices.track.items[slice]].lane_of[slice_kind(timeline, slice)];
         ok = lane == NONE || paint(picture, lane, slice);
     }
     for (size_t i = 0; ok && i < timeline->activities.count; i++) {
@@ -170,7 +172,7 @@ static Text label_of(const Timeline *timeline, uint32_t name) {
     return (Text){text.data, MIN(text.length, (size_t)LONGEST_LABEL)};
 }
 
-static void name_owner(const Timeline *timeline, const Lane *lane, Buffer *out) {
+static void name_owner(const Timeline *timeline, const Lane *lane, bool names_process, Buffer *out) {
     if (lane->device) {
         buffer_string(out, "Device ");
         buffer_int(out, lane->device->id);
@@ -179,8 +181,14 @@ static void name_owner(const Timeline *timeline, const Lane *lane, Buffer *out) 
         return;
     }
     const Track *track = &timeline->tracks.items[lane->track];
-    if (track->name == NO_NAME) buffer_string(out, "Thread ");
-    buffer_text(out, label_of(timeline, track->name == NO_NAME ? track->id : track->name));
+    // Threads often share a name, and those of two processes can share an id.
+    Text name = label_of(timeline, track->name), id = label_of(timeline, track->id);
+    buffer_text(out, name);
+    if (!name.length || !memmem(name.data, name.length, id.data, id.length))
+        buffer_format(out, "%s %.*s", name.length ? ", thread" : "Thread", TEXT_ARGS(id));
+    if (names_process)
+        buffer_format(out, ", process %.*s",
+                      TEXT_ARGS(label_of(timeline, timeline->processes.items[track->process].id)));
 }
 
 // Rounding must not make some work look like none, or most like all.
@@ -189,14 +197,23 @@ static char digit_of(int64_t busy, int64_t whole) {
     return "0123456789abcdefghijklmnopqrstuvwxyz"[busy >= whole ? FULL : !busy ? 0 : MAX(MIN(level, FULL - 1), 1)];
 }
 
+static bool spans_processes(const Picture *picture) {
+    const Track *tracks = picture->timeline->tracks.items;
+    const Lane *lanes = picture->lanes.items;
+    for (size_t i = 1; i < picture->lanes.count && !lanes[i].device; i++)
+        if (tracks[lanes[i].track].process != tracks[lanes[0].track].process) return true;
+    return false;
+}
+
 static void add_lanes(const Picture *picture, Buffer *text, ws_table *table) {
+    bool names_process = spans_processes(picture);
     for (size_t i = 0; i < picture->lanes.count; i++) {
         const Lane *lane = &picture->lanes.items[i];
         text->length = 0;
         for (size_t bin = 0; bin < picture->bin_count; bin++)
             buffer_char(text, digit_of(picture->bins.items[i * picture->bin_count + bin],
                                        MIN(picture->bin_time, picture->span - (int64_t)bin * picture->bin_time)));
-        name_owner(picture->timeline, lane, text);
+        name_owner(picture->timeline, lane, names_process, text);
         if (text->failed) return;
         TABLE_ADD(table, cell_text(text_from(buffer_view(text), picture->bin_count)),
                   lane->device ? cell_int(lane->device->id) : CELL_UNKNOWN, cell_string(lane->work),
@@ -217,7 +234,8 @@ static void add_named(const Picture *picture, Buffer *text, ws_table *table) {
     for (size_t i = 0; i < MIN(picture->longest.count, (size_t)MOST_NAMED); i++) {
         Named named = picture->named.items[picture->longest.items[i].index];
         text->length = 0;
-        (picture->lanes.items[named.lane].device ? cxx_short_name : buffer_text)(text, slice_name(timeline, named.slice));
+        (picture->lanes.items[named.lane].device ? cxx_short_name : buffer_text)(text,
+                                                                                 slice_name(timeline, named.slice));
         TABLE_ADD(table, cell_uint(named.lane), cell_int(slice_start(timeline, named.slice) - timeline->start),
                   cell_int(slice_duration(timeline, named.slice)), cell_text(buffer_view(text)));
     }

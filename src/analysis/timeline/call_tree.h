@@ -34,7 +34,8 @@ typedef struct CallTree {
 // These give false or NONE if memory is short.
 bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
 // Steps differ only in their numbers, and each alone may be small. They get `step_name`, and `merged` gets no order.
-bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name, CallTree *merged) MUST_CHECK;
+bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name,
+                           CallTree *merged) MUST_CHECK;
 // Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
 // is lost.
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;

@@ -127,7 +127,8 @@ static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
 bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
     CallTree merged = {0};
     uint32_t step_name = symbols_id(&timeline->names, TEXT(ANY_STEP));
-    bool ok = step_name != NONE && call_tree_merge_steps(timeline, full, step_name, &merged) && fold(timeline, &merged, folded);
+    bool ok = step_name != NONE && call_tree_merge_steps(timeline, full, step_name, &merged) &&
+              fold(timeline, &merged, folded);
     call_tree_free(&merged);
     return ok;
 }

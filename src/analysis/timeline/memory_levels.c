@@ -5,9 +5,9 @@
 enum { MOST_POOLS = 8, BINS = 500 };
 
 static const Column LEVEL_COLUMNS[] = {
-    {"pool", WS_TYPE_ID, NULL, 0},           {"position", WS_TYPE_SHARE, NULL, 0},
-    {"time_ns", WS_TYPE_TIME, NULL, 0},      {"highest_bytes", WS_TYPE_BYTES, NULL, 0},
-    {"last_bytes", WS_TYPE_BYTES, NULL, 0},  {"reserved_bytes", WS_TYPE_BYTES, NULL, 0},
+    {"pool", WS_TYPE_ID, NULL, 0},          {"position", WS_TYPE_SHARE, NULL, 0},
+    {"time_ns", WS_TYPE_TIME, NULL, 0},     {"highest_bytes", WS_TYPE_BYTES, NULL, 0},
+    {"last_bytes", WS_TYPE_BYTES, NULL, 0}, {"reserved_bytes", WS_TYPE_BYTES, NULL, 0},
 };
 static const TableKind LEVELS = {"levels", "Memory over time", COLUMNS(LEVEL_COLUMNS), LAYOUT_PICTURE, 0};
 

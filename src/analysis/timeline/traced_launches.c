@@ -70,7 +70,8 @@ static bool enter_activity(Joiner *joiner, const Activity *activity, uint32_t na
 static uint32_t traced_name(Joiner *joiner, uint32_t slice) {
     uint32_t *known = &joiner->traced.items[joiner->timeline->slices.name.items[slice]];
     if (!*known) {
-        const Symbol *name = symbols_find(&joiner->names, plain_name(&joiner->text, slice_name(joiner->timeline, slice)));
+        const Symbol *name =
+            symbols_find(&joiner->names, plain_name(&joiner->text, slice_name(joiner->timeline, slice)));
         *known = name ? name->id + 1 : NONE;
     }
     return *known == NONE ? NONE : *known - 1;
@@ -83,7 +84,8 @@ static bool group_activities(Joiner *joiner) {
     for (uint32_t i = 0; ok && i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
         if (activity->work == WORK_MEMORY || traced_name(joiner, activity->slice) == NONE) continue;
-        ok = ARRAY_ADD(order, (Keyed){slice_start(timeline, activity->launch == NONE ? activity->slice : activity->launch), i});
+        ok = ARRAY_ADD(
+            order, (Keyed){slice_start(timeline, activity->launch == NONE ? activity->slice : activity->launch), i});
     }
     ok = ok && sort_keyed(&order);
     for (size_t i = 0; ok && i < order.count; i++) {
@@ -101,7 +103,8 @@ static Cell cell_frames(Joiner *joiner, uint32_t slice) {
         if (depth++) buffer_string(&joiner->text, " < ");
         buffer_text(&joiner->text, slice_name(timeline, slice));
         if (slice_location(timeline, slice) != NO_NAME)
-            buffer_format(&joiner->text, " (%.*s)", TEXT_ARGS(timeline_text(timeline, slice_location(timeline, slice))));
+            buffer_format(&joiner->text, " (%.*s)",
+                          TEXT_ARGS(timeline_text(timeline, slice_location(timeline, slice))));
     }
     return cell_if(joiner->text.length, cell_text(buffer_view(&joiner->text)));
 }
@@ -110,7 +113,8 @@ static bool add_row(Joiner *joiner, const TracedLaunch *launch, ws_table *table)
     const Timeline *timeline = joiner->timeline;
     uint32_t name = symbols_id(&joiner->names, plain_name(&joiner->text, launch->name));
     char shape[140] = "*";
-    if (launch->grid.data) snprintf(shape, sizeof shape, "%.*s %.*s", TEXT_ARGS(launch->grid), TEXT_ARGS(launch->block));
+    if (launch->grid.data)
+        snprintf(shape, sizeof shape, "%.*s %.*s", TEXT_ARGS(launch->grid), TEXT_ARGS(launch->block));
     // All are made first, since making one can move the others.
     if (name == NONE || !group_of(joiner, name, "*") || !group_of(joiner, name, "") || !group_of(joiner, name, shape))
         return false;
@@ -124,8 +128,8 @@ static bool add_row(Joiner *joiner, const TracedLaunch *launch, ws_table *table)
                         : group == shaped && group != all ? "exact"
                                                           : "by_name";
     TABLE_ADD(table, cell_uint(launch->input), cell_uint(launch->row),
-              cell_text(slice_name(timeline, (activity ? activity : all->launches.items[0])->slice)), cell_string(match),
-              cell_uint(group->taken + 1), cell_uint(group->launches.count),
+              cell_text(slice_name(timeline, (activity ? activity : all->launches.items[0])->slice)),
+              cell_string(match), cell_uint(group->taken + 1), cell_uint(group->launches.count),
               is_placed ? cell_int(slice_start(timeline, activity->slice) - timeline->start) : CELL_UNKNOWN,
               activity ? cell_int(slice_duration(timeline, activity->slice)) : CELL_UNKNOWN,
               cell_frames(joiner, activity ? activity->launch : NONE));
@@ -135,7 +139,9 @@ static bool add_row(Joiner *joiner, const TracedLaunch *launch, ws_table *table)
 
 static int in_launch_order(const void *left, const void *right) {
     const TracedLaunch *a = left, *b = right;
-    return a->id != b->id ? COMPARE(a->id, b->id) : a->input != b->input ? COMPARE(a->input, b->input) : COMPARE(a->row, b->row);
+    return a->id != b->id         ? COMPARE(a->id, b->id)
+           : a->input != b->input ? COMPARE(a->input, b->input)
+                                  : COMPARE(a->row, b->row);
 }
 
 bool join_launches(Timeline *timeline, TracedLaunches *launches, ws_result *result) {

@@ -57,7 +57,8 @@ static bool add_slice(Loader *loader, const LinkedEvent *event) {
         !slice_names_set(&loader->timeline->slices.location, slice, link_name(loader->timeline, parsed->location)))
         return false;
     if (loader->reads_details && !chrome_add_relations(loader, event, slice)) return false;
-    if (loader->reads_geometry && parsed->flags & EVENT_HAS_DEVICE && !chrome_add_geometry(loader, event, slice)) return false;
+    if (loader->reads_geometry && parsed->flags & EVENT_HAS_DEVICE && !chrome_add_geometry(loader, event, slice))
+        return false;
     if (parsed->flags & EVENT_HAS_CALL_STACK) loader->clues |= BIT(CLUE_PROTON);
     if (parsed->flags & (EVENT_HAS_DEVICE | EVENT_GROUPS_OTHERS)) {
         SliceHint hint = {slice, parsed->flags & EVENT_HAS_DEVICE ? parsed->device : -1,
@@ -221,7 +222,8 @@ static bool conclude(Loader *loader) {
 }
 
 bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline, ws_error *error) {
-    Loader loader = {.timeline = timeline, .reads_details = options->reads_details, .reads_geometry = options->reads_geometry};
+    Loader loader = {
+        .timeline = timeline, .reads_details = options->reads_details, .reads_geometry = options->reads_geometry};
     timeline->is_checked = options->checks_fields;
     if (!name_what_is_looked_for(&loader)) return fail_memory(error);
     ChromeReader *reader = chrome_open(source, options, &timeline->damage, error);
