@@ -92,10 +92,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command REPORT_COMMAND = {"report",
-                                "TRACE... -o FILE",
-                                1,
-                                SIZE_MAX,
-                                "Write one page to look at and send, which opens offline",
-                                {OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
-                                run};
+const Command REPORT_COMMAND = {
+    "report",
+    "TRACE... -o FILE",
+    1,
+    SIZE_MAX,
+    "Write one page to look at and send, which opens offline",
+    {OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
+    run,
+    .example = "trace.json.gz -o report.html",
+};

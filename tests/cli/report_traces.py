@@ -66,7 +66,12 @@ def rank(number, late=0):
 def warp_records(warp, launch_id, length):
     """Its load is strided, its store has bank conflicts, and it reads what the other warp stores, with no barrier."""
     own, other = (4096 * (warp % 2), 4096 * (1 - warp % 2))
-    addresses = {2: (0x7F0000000000 + 4096 * warp, 128), 3: (own, 128), 4: (other, 4), 7: (0x7F1000000000 + 128 * warp, 4)}
+    addresses = {
+        2: (0x7F0000000000 + 4096 * warp, 128),
+        3: (own, 128),
+        4: (other, 4),
+        7: (0x7F1000000000 + 128 * warp, 4),
+    }
     for index in range(length):
         yield step(warp, index, 0xFF if index == 5 else ALL_LANES, grid_launch_id=launch_id)
         if index in addresses:
@@ -78,12 +83,17 @@ def warp_records(warp, launch_id, length):
 def scan(launch_id=0, blocks=2, lengths=(9, 9, 7, 5), name=SCAN):
     """With these lengths the first block finishes. In the second, one warp is at the barrier."""
     records = [record for warp, length in enumerate(lengths) for record in warp_records(warp, launch_id, length)]
-    first = header([sass for sass, _ in PROGRAM], blocks, mangled_name=SCAN_MANGLED, unmangled_name=name, shmem_static=8192)
+    first = header(
+        [sass for sass, _ in PROGRAM], blocks, mangled_name=SCAN_MANGLED, unmangled_name=name, shmem_static=8192
+    )
     return ndjson([first, *numbered(records)])
 
 
 def listing():
-    lines = [f'//## File "/made/up/scan.cu", line {line}\n/*{16 * at:04x}*/ {sass} ;' for at, (sass, line) in enumerate(PROGRAM)]
+    lines = [
+        f'//## File "/made/up/scan.cu", line {line}\n/*{16 * at:04x}*/ {sass} ;'
+        for at, (sass, line) in enumerate(PROGRAM)
+    ]
     return "\n".join([f".text.{SCAN_MANGLED}:", *lines, ""])
 
 

@@ -4,6 +4,7 @@ import gzip
 import random
 
 import pytest
+import report_traces
 from made_up import chrome, header, kernel, ndjson, numbered, step, zstd
 
 SPLITS = [["-j", 2, "--chunk-bytes", 4096], ["-j", 7, "--chunk-bytes", 333, "--no-simd"], ["-j", 3]]
@@ -77,3 +78,8 @@ def test_the_text_format(tool):
 def test_timeline_commands(tool, command):
     events = [kernel(f"k{index % 7}", 10 * index, 3) for index in range(5000)]
     assert_any_split_agrees(tool, [*command.split(), tool.write("t.json", chrome(events, 1))])
+
+
+def test_the_report(tool):
+    paths = tool.write("t.json", report_traces.training()), tool.write("k.ndjson", report_traces.scan())
+    assert_any_split_agrees(tool, ["report", *paths, "-o", "-"])

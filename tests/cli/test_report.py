@@ -24,7 +24,9 @@ class Page:
 
     def rows(self, analysis, name, index=0):
         table = self.table(analysis, name, index)
-        return [{each["name"]: self.value(each, cell) for each, cell in zip(table["columns"], row)} for row in table["rows"]]
+        return [
+            {each["name"]: self.value(each, cell) for each, cell in zip(table["columns"], row)} for row in table["rows"]
+        ]
 
 
 def report(tool, *words, **options):
@@ -37,7 +39,9 @@ def assert_holds(page, analysis, index, result):
         assert page.rows(analysis, name, index) == rows, name
 
 
-@pytest.mark.parametrize("command", ["summary", "analyze ops", "analyze idle", "analyze critical-path", "analyze allocations"])
+@pytest.mark.parametrize(
+    "command", ["summary", "analyze ops", "analyze idle", "analyze critical-path", "analyze allocations"]
+)
 def test_timeline_figures_are_those_of_the_commands(tool, command):
     path = tool.write("t.json", traces.training())
     assert_holds(report(tool, path), command.split()[-1], 0, tool.analyze(*command.split(), path))
@@ -86,13 +90,22 @@ def test_bins_hold_the_busy_time(tool):
 
 
 def test_the_memory_curve_reaches_a_brief_peak(tool):
-    events = [traces.memory(0, 64, 10, 10), traces.memory(500.001, 4096, 990, 1000), traces.memory(500.002, 4096, -990, 10)]
+    events = [
+        traces.memory(0, 64, 10, 10),
+        traces.memory(500.001, 4096, 990, 1000),
+        traces.memory(500.002, 4096, -990, 10),
+    ]
     levels = report(tool, tool.write("t.json", chrome([*events, host("op", 0, 1000)]))).rows("memory", "levels")
-    assert [(row["position"], row["highest_bytes"], row["last_bytes"]) for row in levels] == [(0, 10, 10), (0.5, 1000, 10)]
+    assert [(row["position"], row["highest_bytes"], row["last_bytes"]) for row in levels] == [
+        (0, 10, 10),
+        (0.5, 1000, 10),
+    ]
 
 
 def test_a_page_stays_small_and_says_what_was_cut(tool):
-    events = [event for n in range(7000) for event in traces.launch(n, f"{n}{'<é' * 300}", 50 * n, 1 + n % 40, f"op{n}")]
+    events = [
+        event for n in range(7000) for event in traces.launch(n, f"{n}{'<é' * 300}", 50 * n, 1 + n % 40, f"op{n}")
+    ]
     page = report(tool, tool.write("t.json", chrome(events)))
     assert 2_000_000 < len(page.text.encode()) <= 5_000_000
     kernels = page.table("summary", "kernels")
@@ -147,7 +160,9 @@ def test_damage_is_told_once_and_strict_writes_nothing(tool):
 
 
 def test_an_unreadable_input_is_named_and_the_others_are_kept(tool):
-    done = tool.run("report", tool.write("bad.json", "text"), tool.write("t.json", traces.training()), "-o", "-", status=1)
+    done = tool.run(
+        "report", tool.write("bad.json", "text"), tool.write("t.json", traces.training()), "-o", "-", status=1
+    )
     assert done.stderr.startswith("Error: bad.json: ")
     assert [(each["detailed"], len(each["warnings"])) for each in Page(done.stdout).inputs] == [(False, 1), (True, 0)]
     for words in (["bad.json"], ["bad.json", "bad.json"], ["--diff", "t.json", "bad.json"]):

@@ -108,6 +108,7 @@ COMMANDS = [
     *(f"analyze {name} k.ndjson" for name in ("warp-summary", "histogram", "kernel")),
     "diff k.ndjson k.ndjson",
     "analyze allocations s.pickle",
+    "report t.json t.json.gz k.ndjson s.pickle -o -",
 ]
 
 

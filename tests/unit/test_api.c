@@ -85,6 +85,24 @@ static void option_structs_may_be_older_or_newer(void **state) {
     assert_int_equal(error.status, WS_ERROR_ARGUMENT);
 }
 
-RUN_TESTS(TEST(a_result_outlives_its_trace), TEST(a_trace_can_be_analysed_again),
+static void a_report_comes_with_its_notices(void **state) {
+    const char *paths[] = {trace_file(), "no/such/file"};
+    ws_result *notices;
+    ws_error error;
+    char *page = ws_report(paths, 2, NULL, NULL, &notices, &error);
+    assert_true(!strncmp(page, "<!doctype html>", 15) && strstr(page, "\"gather\""));
+    assert_int_equal(ws_result_warning_count(notices), 2);
+    assert_string_equal(ws_result_warning_code(notices, 0), "stray-comma");
+    assert_string_equal(ws_result_warning_code(notices, 1), "unreadable-input");
+    assert_string_equal(ws_result_warning_path(notices, 1), paths[1]);
+    ws_result_free(notices);
+    free(page);
+    assert_null(
+        ws_report(paths, 1, NULL, &(ws_report_options){sizeof(ws_report_options), WS_REPORT_DIFF}, NULL, &error));
+    assert_int_equal(error.status, WS_ERROR_ARGUMENT);
+    assert_null(ws_report(paths + 1, 1, NULL, NULL, NULL, NULL));
+}
+
+RUN_TESTS(TEST(a_report_comes_with_its_notices), TEST(a_result_outlives_its_trace), TEST(a_trace_can_be_analysed_again),
           TEST(errors_have_a_status_and_name_the_file), TEST(progress_can_cancel),
           TEST(option_structs_may_be_older_or_newer))
