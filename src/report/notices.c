@@ -18,6 +18,16 @@ static bool has_warning(const ws_result *notices, const char *code) {
     return false;
 }
 
+// A second run of one rank is left out of the comparison only.
+static void add_warning(ws_result *notices, const Warning *warning) {
+    Buffer words = {0};
+    buffer_format(&words, "%s%s", strcmp(warning->code, "repeated-rank") ? "" : "in comparing ranks, ",
+                  warning->message);
+    result_add_warning(notices, text_of(warning->code), buffer_view(&words), warning->count);
+    notices->failed |= words.failed;
+    buffer_free(&words);
+}
+
 // Results about the same file repeat its damage.
 static void add_warnings(const Report *report, const char *path) {
     for (size_t i = 0; i < report->sheets.count; i++) {
@@ -25,7 +35,7 @@ static void add_warnings(const Report *report, const char *path) {
         for (size_t at = 0; at < result->warnings.count; at++) {
             const Warning *warning = &result->warnings.items[at];
             if (!strcmp(ws_result_warning_path(result, at), path) && !has_warning(report->notices, warning->code))
-                result_add_warning(report->notices, text_of(warning->code), text_of(warning->message), warning->count);
+                add_warning(report->notices, warning);
         }
     }
 }

@@ -139,6 +139,13 @@ test("sections without data are left out, and deep calls can be shown", async ()
   assert.equal(await frame("level 2990").count(), 1);
 });
 
+test("the flame graph opens below a launcher's frames", async () => {
+  await openReport(["launched.json"]);
+  assert.deepEqual([await frame("launcher 0").count(), await widthOf("work")], [0, 25]);
+  await frame("All").click();
+  assert.equal(await widthOf("launcher 0"), 100);
+});
+
 test("ranks are compared, and each leads to its own trace", async () => {
   await openReport(["rank0.json", "rank1.json", "rank2.json"]);
   assert.deepEqual(await column("all/ranks/ranks", "Waiting"), ["2.00 ms", "0", "2.00 ms"]);

@@ -110,6 +110,7 @@ def write_all(folder):
         "slower.json": training(450),
         "hostile.json": training(name=HOSTILE).replace("aten::relu", "<b>bold</b>"),
         "host only.json": chrome([host(f"level {depth}", depth, 2 * (3000 - depth)) for depth in range(3000)]),
+        "launched.json": chrome([*(host(f"launcher {depth}", 0, 100) for depth in range(40)), host("work", 1, 25)]),
         "extremes.json": extremes(),
         "scan.ndjson": scan(),
         "scan_again.ndjson": scan(5, lengths=(9, 9, 9, 9)),

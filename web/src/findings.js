@@ -30,9 +30,9 @@ function evidenceLink(tables, sheet, finding, stake) {
     finding.table || (finding.code === "no-hang" ? "states" : ""),
   ];
   const table = tables.get(analysis, name);
-  if (!table) return link(keyOf(sheet.input, "top"), null, "See the trace");
+  if (!table) return link(keyOf(sheet.input, "top"), null, "Show the trace");
   const row = stake ? table.rows.find((each) => column && each[column] === stake[column])?.rowIndex : finding.row;
-  return link(table.key, row ?? null, "See the evidence");
+  return link(table.key, row ?? null, "Show the evidence");
 }
 
 /** @param {Report} report @param {Sheet} sheet @param {Finding} finding */

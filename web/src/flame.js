@@ -9,7 +9,7 @@ import { card, notesOf } from "./parts.js";
 /** @typedef {{frame: Frame, x: number, width: number, level: number}} Placed */
 
 const FLAME_ROW = 21;
-const LEVELS_AT_FIRST = 18;
+const LEVELS_AT_FIRST = 26;
 const MOST_CALLERS = 4;
 const NARROWEST_FRAME = 0.0015;
 
@@ -29,7 +29,7 @@ function framesOf(rows, whole) {
 function frameLook({ row, parent }) {
   if (!parent) return "step";
   if (row.host_ns === null) return "compute";
-  if (row.location || /\.py\(\d+\)|^<built-in|^nn\.Module/.test(row.name)) return "python";
+  if (row.location || /\(\d+\): |^<built-in|^nn\.Module/.test(row.name)) return "python";
   return /^(cuda|cu|hip)[A-Z]/.test(row.name) ? "call" : "host";
 }
 
@@ -53,7 +53,7 @@ class Flame {
     this.frames = frames;
     this.measure = measure;
     this.kernelLink = kernelLink;
-    this.top = frames[0];
+    this.top = this.endOfTrunk();
     this.words = "";
     this.levels = LEVELS_AT_FIRST;
     /** @type {Map<Frame, HTMLElement>} */
@@ -80,6 +80,16 @@ class Flame {
   /** @param {Frame} frame */
   time(frame) {
     return Number(frame.row[this.measure]);
+  }
+
+  /** A launcher's long chain of frames that all take the whole time says nothing, so the graph opens below it. */
+  endOfTrunk() {
+    const trunk = [this.frames[0]];
+    for (const frame of trunk) {
+      const next = frame.children.find((child) => this.time(child) === this.time(trunk[0]));
+      if (next) trunk.push(next);
+    }
+    return trunk.length > 2 * MOST_CALLERS ? trunk[trunk.length - 1] : trunk[0];
   }
 
   /** @param {Frame} frame */
@@ -146,6 +156,8 @@ class Flame {
         .filter(({ level }) => level < this.levels)
         .map((each) => [each.frame, this.frameButton(each, each.level < callers.length)]),
     );
+    if (callers.length > 1 && callers[1].parent !== callers[0])
+      this.elements.get(callers[0])?.append(el("small", {}, "· outer callers are hidden; click to show them"));
     refill(this.graph, [...this.elements.values()]);
     this.graph.style.height = `${Math.min(depth, this.levels) * FLAME_ROW}px`;
     this.deeper.hidden = depth <= this.levels;

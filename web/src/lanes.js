@@ -63,10 +63,10 @@ function boxesOf(lane, scale) {
     const x = xOf(scale, start);
     const width = xOf(scale, end) - x;
     if (width <= 0 || (lane.sums && width < NARROWEST_BOX)) return [];
-    const words = fitted(name, width - 6);
+    const words = fitted(name, width - 8);
     return [
       svg("rect", { class: "box", x, width: Math.max(width, 1), height: LANE_HEIGHT, rx: 2 }),
-      words && svg("text", { class: "box-name", x: x + 4, y: 15 }, words),
+      words && svg("svg", { x, width }, svg("text", { class: "box-name", x: 4, y: 15 }, words)),
     ];
   });
 }
