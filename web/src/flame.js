@@ -151,16 +151,18 @@ class Flame {
   draw() {
     const { placed, callers } = this.place();
     const depth = placed[placed.length - 1].level + 1;
+    // Hiding only a few levels saves nothing.
+    const levels = depth <= this.levels + 6 ? depth : this.levels;
     this.elements = new Map(
       placed
-        .filter(({ level }) => level < this.levels)
+        .filter(({ level }) => level < levels)
         .map((each) => [each.frame, this.frameButton(each, each.level < callers.length)]),
     );
     if (callers.length > 1 && callers[1].parent !== callers[0])
       this.elements.get(callers[0])?.append(el("small", {}, "· outer callers are hidden; click to show them"));
     refill(this.graph, [...this.elements.values()]);
-    this.graph.style.height = `${Math.min(depth, this.levels) * FLAME_ROW}px`;
-    this.deeper.hidden = depth <= this.levels;
+    this.graph.style.height = `${levels * FLAME_ROW}px`;
+    this.deeper.hidden = depth === levels;
     this.deeper.textContent = `Show all ${depth} levels`;
     this.describe(this.top);
     this.found.textContent = this.words ? this.searchSummary() : "";

@@ -32,7 +32,7 @@ function drawCurve(pool, levels, span, fullWidth) {
     (level) => `H${x(level.position)}V${y(level.highest_bytes)}h${width / CURVE.bins}V${y(level.last_bytes)}`,
   );
   const reserved = levels
-    .filter((level) => level.reserved_bytes !== null)
+    .filter((level) => pool.peak_reserved_bytes && level.reserved_bytes !== null)
     .map((level, at) => `${at ? "H" : "M"}${x(level.position)}${at ? "V" : " "}${y(level.reserved_bytes)}`);
   const peak = levels.reduce((best, level) => (level.highest_bytes > best.highest_bytes ? level : best));
   const isLate = peak.position > 0.5;
@@ -65,10 +65,9 @@ function drawCurve(pool, levels, span, fullWidth) {
 /** @param {Row} pool @param {Row[]} levels @param {number} span */
 function curveOf(pool, levels, span) {
   const at = pool.peak_ns === null || !span ? "" : ` at ${formatTime(pool.peak_ns)}`;
-  const reserved =
-    pool.peak_reserved_bytes === null
-      ? ""
-      : `; the dashed line is what was reserved, up to ${formatBytes(pool.peak_reserved_bytes)}`;
+  const reserved = !pool.peak_reserved_bytes
+    ? ""
+    : `; the dashed line is what was reserved, up to ${formatBytes(pool.peak_reserved_bytes)}`;
   const caption = `In use${span ? "" : ", in the order of events"}, with its peak${at}${reserved}`;
   const picture = svg("svg", { role: "img", "aria-label": `${poolName(pool)}: ${caption}` });
   const chart = el("div", { class: "chart curve" }, picture);
