@@ -115,6 +115,11 @@ function changesCard(table) {
   });
 }
 
+/** The listing is that of A, unless only B got so far. @param {Row} row @param {string} pc */
+function toListing(row, pc) {
+  return pcLink(row.a === null ? 1 : 0)(row, pc);
+}
+
 /** @param {Tables} tables */
 function changesSection(tables) {
   const parts = tables.rows("diff", "parts");
@@ -149,7 +154,7 @@ function changesSection(tables) {
     }),
     card("Where the time went", comparedBars(bars)),
     ["changes", "host_changes", "parts"].map((name) => changesCard(tables.get("diff", name))),
-    tableCard(tables.get("diff", "first_differences"), { cells: { pc: pcLink(1), pc_cause: pcLink(1) } }),
+    tableCard(tables.get("diff", "first_differences"), { cells: { pc: toListing, pc_cause: toListing } }),
     tables.rest().map((table) => tableCard(table)),
   );
 }

@@ -1,4 +1,5 @@
 // The flame graph: callers above, callees below, each as wide as its time.
+import { fileName } from "./data.js";
 import { button, choiceButtons, el, percent, refill, searchBox } from "./dom.js";
 import { counted, formatShare, formatTime } from "./format.js";
 import { card, notesOf } from "./parts.js";
@@ -133,7 +134,7 @@ class Flame {
       width * Math.min(innerWidth, 1100) > 22 && [
         short_name,
         forward && ` (${forward})`,
-        location && el("small", {}, location),
+        location && el("small", {}, fileName(location)),
       ],
       () => this.zoom(frame),
       {

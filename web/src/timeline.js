@@ -103,7 +103,7 @@ export function timelineSections(report, input) {
       }),
     ),
     section(id("flame"), "Flame graph", flameCard(tables, kernelLink)),
-    section(id("operators"), "Operators", operatorCards(tables)),
+    section(id("operators"), tables.get("ops", "operators") ? "Operators" : "Host work", operatorCards(tables)),
     section(
       id("kernels"),
       "Kernels",

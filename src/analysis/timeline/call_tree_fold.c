@@ -64,9 +64,12 @@ static bool absorb(CallTree *tree, NodeKey key, const CallNode *node, int64_t ca
 
 static bool place_node(Folder *folder, size_t index) {
     const CallNode *node = &folder->full->nodes.items[index];
-    Fate *fate = &folder->fates[index], *outer = node->key.parent == NONE ? NULL : &folder->fates[node->key.parent];
+    Fate *fate = &folder->fates[index];
+    fate->target = NONE;
+    const Fate *outer = node->key.parent == NONE ? NULL : &folder->fates[node->key.parent];
     NodeKey key = node->key;
-    key.parent = fate->target = outer ? outer->target : NONE;
+    if (outer) fate->target = outer->target;
+    key.parent = fate->target;
     if (fate->is_small && !outer)
         return absorb(folder->folded, (NodeKey){NONE, folder->small_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
     if (outer && (fate->is_small || is_import_machinery(folder->timeline, node))) return true;
