@@ -52,6 +52,8 @@ target_include_directories(core PUBLIC include src PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(core PUBLIC PkgConfig::CODECS Threads::Threads m stdc++)
 set_source_files_properties(src/trace/trace.c PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 
+include(web/page.cmake)
+
 add_library(library SHARED)
 target_link_libraries(library PRIVATE core)
 target_include_directories(library INTERFACE include)

@@ -29,6 +29,8 @@ demo:
 	@printf '\nThis one is real: a small Python program is recorded now.\n\n'
 	@$(BUILD)/warpsight record --quiet -o $(BUILD)/demo.json -- python3 examples/fit_line.py
 	@$(BUILD)/warpsight tree $(BUILD)/demo.json
+	@$(BUILD)/warpsight report examples/made_up_training.json -o $(BUILD)/report.html
+	@printf '\nOpen $(BUILD)/report.html to see the made-up training run as a page.\n'
 
 test:
 	@scripts/packages install build record test

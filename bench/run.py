@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
+from page import summary_in
+
 HERE = Path(__file__).resolve().parent
 ROUNDS = 9
 WARPS = 512.0  # in the generated instruction traces
@@ -93,6 +95,7 @@ RACES = [
     Race("summary", "opcode.ndjson", "./peer parse", "--json", records),
     Race("summary", "export.sqlite", "./peer scan", "--json", records),
     Race("convert -o out.json", "training.json", "warpsight summary", "", kernel_microseconds),
+    Race("report -o out.html", "training.json", "warpsight summary", "", kernel_microseconds),
     Race("analyze ops", "training.json", "./peer kernels", "--json", operator_microseconds),
     Race("analyze critical-path", "training.json", "./peer kernels", "--json", time_off_the_path, 0),
     Race("analyze ranks", "ranks", "warpsight analyze ranks", "--json", ranks, 64, "rank.json"),
@@ -141,7 +144,8 @@ def check_answer(program: Path, folder: Path, race: Race) -> None:
     if race.command.startswith("convert"):
         subprocess.run(command, cwd=folder, check=True)
         command = [str(program), "summary", race.command.split()[-1], "--json"]
-    found = race.figure(json.loads(subprocess.check_output(command, cwd=folder)))
+    output = subprocess.check_output(command, cwd=folder)
+    found = race.figure(summary_in(folder / "out.html") if race.command.startswith("report") else json.loads(output))
     if abs(found - wanted) > 0.5:
         sys.exit(f"{race.command} {race.file}: got {found}, but the peer says {wanted}")
 

@@ -191,6 +191,22 @@ enum { WS_RENDER_COLOR = 1, WS_RENDER_ASCII = 2 };
 WS_API char *ws_result_render(const ws_result *result, ws_output output, const ws_render_options *options,
                               size_t *length, ws_error *error);
 
+/* The report */
+
+typedef struct ws_report_options {
+    size_t size;
+    uint64_t flags;    /* WS_REPORT_* */
+    const char *title; /* NULL: the name of the first file */
+} ws_report_options;
+
+enum { WS_REPORT_DIFF = 1 /* the two paths are runs A and B */ };
+
+/* Reads timelines, instruction traces or both, and returns one HTML page for the caller to free(). A file that cannot
+ * be read gives the warning "unreadable-input", unless none can or it is part of a diff. `notices`, if given, receives
+ * a result without tables, which holds the findings and warnings of all inputs. The options may be NULL. */
+WS_API char *ws_report(const char *const *paths, size_t count, const ws_open_options *open_options,
+                       const ws_report_options *options, ws_result **notices, ws_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -65,7 +65,7 @@ static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **re
     return EXIT_FAILED;
 }
 
-static bool fails_gate(const Arguments *arguments, const ws_result *result) {
+bool fails_gate(const Arguments *arguments, const ws_result *result) {
     enum { NEVER = -1, ON_ERROR = 1 };
     int choice = option_choice(arguments, "fail-on", option_given(arguments, "fail-over") ? ON_ERROR : NEVER);
     for (size_t i = 0; choice >= 0 && i < ws_result_finding_count(result); i++)

@@ -11,6 +11,8 @@ extern const Option CLASS_OPTIONS[];
 // Returns an exit status.
 typedef int ResultShower(const Arguments *arguments, const Inputs *inputs, const ws_result *result);
 
+// Whether --fail-on makes these findings a failure.
+bool fails_gate(const Arguments *arguments, const ws_result *result);
 // Renders as the options ask, and applies --fail-on.
 ResultShower show_result;
 

@@ -81,7 +81,7 @@ static bool pass_on(ws_trace *trace, const ws_analyze_options *options, Buffer *
                   FAIL(error, WS_ERROR_FORMAT, "the compressed data is damaged, so ranks may be missing"));
 }
 
-static bool reduce(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) {
+bool trace_reduce_ranks(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) {
     if (trace->format == &FORMATS[FORMAT_SAVED_RANKS]) return pass_on(trace, options, out, error);
     if (ws_trace_kind(trace) != WS_TIMELINE)
         return FAIL(error, WS_ERROR_FORMAT, "a rank needs a timeline, and this is a %s", trace->format->title);
@@ -113,7 +113,7 @@ static void work(void *context, size_t slot, size_t worker) {
     ws_error error = {WS_OK};
     Source *source = source_open_trace(task->path, &error);
     ws_trace *trace = source ? trace_of_source(source, task->path, &options, &error) : NULL;
-    if (!trace || !reduce(trace, &reduction->options, &task->lines, &error))
+    if (!trace || !trace_reduce_ranks(trace, &reduction->options, &task->lines, &error))
         saved_ranks_write_failure(&task->lines, text_of(task->path), error.message);
     ws_trace_close(trace);
 }

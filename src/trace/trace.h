@@ -29,6 +29,8 @@ void trace_require(ws_trace *trace, bool needs_flaws, bool needs_details);
 // Loads the timeline, and enters the part of it that `options` choose.
 bool trace_enter_part(ws_trace *trace, const ws_analyze_options *options, Part *part, ws_error *error) MUST_CHECK;
 bool options_choose_a_part(const ws_analyze_options *options);
+// Appends what ws_ranks_reduce gives for one file.
+bool trace_reduce_ranks(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) MUST_CHECK;
 Input trace_as_input(const ws_trace *trace, uint64_t records);
 // Any timeline as the text of a Chrome trace, for the caller to close before the trace. If another format has to be
 // loaded for that, its damage is added to `damage`.
