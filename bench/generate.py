@@ -86,6 +86,18 @@ class Training:
         self.stream_free[stream] = start + length
         self.now += host_time + self.random.randrange(500, 9000)
 
+    def call(self, name: str, length: int) -> str:
+        self.ids += 1
+        self.now += length
+        return self.slice("cuda_runtime", name, (HOST, HOST), self.now - length, length, f', "correlation": {self.ids}')
+
+    def wait_for_compute(self, stream: int) -> Iterator[str]:
+        yield self.call("cudaEventRecord", 1500)
+        awaited = f', "wait_on_stream": 7, "wait_on_cuda_event_record_corr_id": {self.ids}'
+        yield self.call("cudaStreamWaitEvent", 1500)
+        args = f', "stream": {stream}, "correlation": {self.ids}{awaited}'
+        yield self.slice("cuda_sync", "Stream Wait Event", (DEVICE, stream), self.now - 1000, 500, args)
+
     def step(self, number: int) -> Iterator[str]:
         start = self.now
         self.now += self.random.randrange(1_500_000, 2_500_000)
@@ -95,8 +107,10 @@ class Training:
             for operators, kernel, usual_time in LAYER:
                 yield from self.launch(operators, kernel, usual_time)
             if layer % 2:
+                yield from self.wait_for_compute(20)
                 yield from self.launch(["c10d::allreduce_"], ALL_REDUCE, 900, stream=20)
-        self.now = max(self.now, *self.stream_free.values()) + 30_000
+        yield self.call("cudaDeviceSynchronize", max(self.now, *self.stream_free.values()) - self.now + 8000)
+        self.now += 22_000
         yield self.slice("user_annotation", f"ProfilerStep#{number}", (HOST, HOST), start, self.now - start, "")
 
 
