@@ -68,6 +68,7 @@ typedef enum ArgumentKind {
     ARGUMENT_UNIFORM,
     ARGUMENT_PREDICATE,
     ARGUMENT_UNIFORM_PREDICATE,
+    ARGUMENT_CONSTANT,   // `value` has the bank in its high half, and the offset in its low half
     ARGUMENT_ADDRESS,    // `value` counts the instruction's memory operands
     ARGUMENT_TMA_HANDLE, // two parameters: a pointer and a size
 } ArgumentKind;

@@ -11,7 +11,6 @@ enum { FIRST_FAMILY_WITH_CLUSTERS = 90 };
 
 static const char *const CATEGORY_PATTERNS[CATEGORIES] = {"HGMMA,UTCHMMA,UTCIMMA,UTCQMMA,UTCOMMA",
                                                           "UTMALDG,UTMASTG,UTMAREDG", "WARPGROUP.DEPBAR"};
-static const char JUMPS[] = "BRA,BRX,BRXU,JMP,JMX,JMXU,CALL,CAL,JCAL,RET,EXIT,KILL,BPT,BRK,CONT,SYNC";
 
 // One instruction, while its probes are chosen.
 typedef struct Place {
@@ -47,12 +46,9 @@ static const TracedInstruction *traced(const Place *place) {
 
 // A probe after a jump would run only when the jump is not taken.
 static bool goes_after(const Place *place, Mode mode) {
-    if (!place->settings->is_after[mode]) return false;
-    Text rest = traced(place)->sass.mnemonic, name = rest;
-    text_split(&rest, '.', &name);
-    for (Text jumps = text_of(JUMPS), jump; text_split(&jumps, ',', &jump);)
-        if (text_equal(jump, name)) return false;
-    return true;
+    const Sass *sass = &traced(place)->sass;
+    bool jumps = sass->role == ROLE_BRANCH || sass->is_exit || is_listed(sass_family(sass), "CAL JCAL KILL BPT");
+    return place->settings->is_after[mode] && !jumps;
 }
 
 // Adds the site, and gives its call with the arguments that all records have.
@@ -251,7 +247,6 @@ static bool describe(Channel *channel, const Instruction *instruction, TracedIns
     described->sass.opcode = mnemonic->id;
     described->mnemonic = mnemonic->text;
     described->table_entry = table_entry(&channel->arena, instruction);
-    described->is_barrier = sync_blocks(described->sass.mnemonic);
     return described->table_entry.data;
 }
 

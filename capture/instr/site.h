@@ -10,7 +10,6 @@ typedef struct TracedInstruction {
     const char *mnemonic;
     Text table_entry; // for the header
     uint32_t pc;
-    bool is_barrier;
 } TracedInstruction;
 
 struct TracedFunction {

@@ -2,7 +2,7 @@
 
 #include "operands.h"
 
-enum { MOST_OPERANDS = 3, BARRIER_IDS = 16, MBARRIER_COUNTS = 1 << 20 };
+enum { SYNC_OPERANDS = 3, BARRIER_IDS = 16, MBARRIER_COUNTS = 1 << 20 };
 
 static const Argument ZERO = {ARGUMENT_32, 0};
 
@@ -12,7 +12,11 @@ static bool take_number(Text text, const char *prefix, unsigned base, uint64_t *
 
 // RZ, URZ and what is no value count as 0.
 static Argument value_of(Text text) {
-    uint64_t number;
+    uint64_t number, offset;
+    const char *index = text_find(text, "][");
+    if (index && take_number(text, "c[0x", 16, &number) &&
+        take_number(text_between(index, text_end(text)), "][0x", 16, &offset))
+        return (Argument){ARGUMENT_CONSTANT, number << 32 | (uint32_t)offset};
     if (take_number(text, "R", 10, &number)) return register_argument((int)number);
     if (take_number(text, "UR", 10, &number)) return (Argument){ARGUMENT_UNIFORM, number};
     if (take_number(text, "0x", 16, &number)) return (Argument){ARGUMENT_32, (uint32_t)number};
@@ -38,54 +42,51 @@ static void plan_address(Text text, SyncSite *site, Argument *words) {
     }
 }
 
-static void plan_mbarrier(Text mnemonic, const Text *operands, SyncSite *site, Argument *words) {
+static void plan_mbarrier(const Sass *sass, const Text *operands, SyncSite *site, Argument *words) {
     plan_address(operands[0], site, words);
     plan_address(operands[1], site, words);
     words[SYNC_OPERAND] = value_of(operands[2]);
-    if (text_find(mnemonic, "SYNCS.EXCH")) {
+    if (sass->role == ROLE_MBARRIER_INIT) {
         site->name = "mbarrier_init";
         site->rule = SYNC_INIT;
-    } else if (text_find(mnemonic, "SYNCS.PHASECHK")) {
+    } else if (sass->role == ROLE_MBARRIER_WAIT) {
         site->name = "mbarrier_wait";
         site->rule = SYNC_WAIT;
         words[SYNC_RESULT] = result_of(operands[0]);
-    } else if (text_find(mnemonic, "SYNCS.ARRIVE")) {
+    } else if (sass->role == ROLE_MBARRIER_ARRIVE) {
         // .A0T…, .A1T… and .ART… arrive never, once, or as often as the register says. Otherwise that holds bytes.
         site->name = "mbarrier_arrive";
-        if (!text_find(mnemonic, ".ART")) words[SYNC_OPERAND] = (Argument){ARGUMENT_32, !text_find(mnemonic, ".A0T")};
+        if (!text_find(sass->mnemonic, ".ART"))
+            words[SYNC_OPERAND] = (Argument){ARGUMENT_32, !text_find(sass->mnemonic, ".A0T")};
     }
 }
 
-static void plan_barrier(Text mnemonic, const Text *operands, SyncSite *site, Argument *words) {
+static void plan_barrier(const Sass *sass, const Text *operands, SyncSite *site, Argument *words) {
     words[SYNC_BASE] = value_of(operands[0]);
     words[SYNC_OPERAND] = value_of(operands[1]);
     bool is_packed = words[SYNC_BASE].kind != ARGUMENT_32 && words[SYNC_BASE].kind == words[SYNC_OPERAND].kind &&
                      words[SYNC_BASE].value == words[SYNC_OPERAND].value;
     site->rule = is_packed ? SYNC_PACKED_BARRIER : SYNC_BARRIER;
-    if (text_starts(mnemonic, "BAR.ARV")) site->name = "bar_arrive";
-    if (text_starts(mnemonic, "BAR.SYNC") || text_starts(mnemonic, "BAR.RED")) site->name = "bar_sync";
+    if (sass->role == ROLE_BARRIER_ARRIVE) site->name = "bar_arrive";
+    if (sass_has_modifier(sass, "SYNC RED")) site->name = "bar_sync";
 }
 
 bool sync_plan(const Sass *sass, SyncSite *site, Argument words[SYNC_WORDS]) {
-    Text mnemonic = sass->mnemonic, operands[MOST_OPERANDS] = {TEXT(""), TEXT(""), TEXT("")};
-    const char *start = memmem(sass->text.data, sass->text.length, mnemonic.data, mnemonic.length);
-    if (!start) return false;
-    Text rest = text_between(start + mnemonic.length, text_end(sass->text)), operand;
-    for (size_t i = 0; i < MOST_OPERANDS && text_split(&rest, ',', &operand); i++)
+    Text operands[SYNC_OPERANDS] = {TEXT(""), TEXT(""), TEXT("")}, rest = sass->operands, operand;
+    for (size_t i = 0; i < SYNC_OPERANDS && text_split(&rest, ',', &operand); i++)
         operands[i] = text_trim(operand);
     *site = (SyncSite){"other"};
     for (size_t i = 0; i < SYNC_WORDS; i++)
         words[i] = ZERO;
-    if (text_starts(mnemonic, "BAR.")) {
-        plan_barrier(mnemonic, operands, site, words);
-    } else if (text_starts(mnemonic, "WARPSYNC")) {
+    if (sass->role == ROLE_BARRIER || sass->role == ROLE_BARRIER_ARRIVE) {
+        plan_barrier(sass, operands, site, words);
+    } else if (sass->role == ROLE_WARP_SYNC) {
         site->name = "warp_sync";
-        words[SYNC_OPERAND] = text_find(mnemonic, ".ALL") ? (Argument){ARGUMENT_32, UINT32_MAX} : value_of(operands[0]);
-    } else if (text_find(mnemonic, "SYNCS.") || text_starts(mnemonic, "ATOMS.ARRIVE") ||
-               text_starts(mnemonic, "ARRIVES")) {
-        plan_mbarrier(mnemonic, operands, site, words);
+        words[SYNC_OPERAND] = sass_has_modifier(sass, "ALL") ? (Argument){ARGUMENT_32, UINT32_MAX} : value_of(operands[0]);
+    } else if (is_listed(sass_family(sass), "SYNCS ARRIVES") || sass->role == ROLE_POLLED_ARRIVE) {
+        plan_mbarrier(sass, operands, site, words);
     } else {
-        return text_starts(mnemonic, "UCGABAR");
+        return sass->role == ROLE_CLUSTER_ARRIVE || sass->role == ROLE_CLUSTER_WAIT;
     }
     return true;
 }
@@ -110,9 +111,4 @@ void sync_decode(const Arrival *arrival, SyncValues *values) {
         values->operands[lane] = operand_of(site->rule, arrival_words(arrival, SYNC_OPERAND)[lane]);
         values->passed |= (uint32_t)(arrival_words(arrival, SYNC_RESULT)[lane] != 0) << lane;
     }
-}
-
-bool sync_blocks(Text mnemonic) {
-    return text_starts(mnemonic, "BAR.SYNC") || text_starts(mnemonic, "BAR.RED") || text_starts(mnemonic, "WARPSYNC") ||
-           text_starts(mnemonic, "UCGABAR_WAIT");
 }

@@ -10,5 +10,3 @@ typedef struct SyncValues {
 // False if the instruction is none of those. `words` are what its probe must send.
 bool sync_plan(const Sass *sass, SyncSite *site, Argument words[SYNC_WORDS]);
 void sync_decode(const Arrival *arrival, SyncValues *values);
-// Whether a warp that has reached the instruction stays there until others come.
-bool sync_blocks(Text mnemonic);

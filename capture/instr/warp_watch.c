@@ -14,6 +14,10 @@ static uint64_t hash_of(const Arrival *arrival) {
     return hash;
 }
 
+static bool waits_for_others(const Sass *sass) {
+    return sass->role == ROLE_BARRIER || sass->role == ROLE_WARP_SYNC || sass->role == ROLE_CLUSTER_WAIT;
+}
+
 static void begin_lap(WarpWatch *warp) {
     warp->last_lap = warp->lap;
     warp->period = warp->lap_length;
@@ -22,13 +26,13 @@ static void begin_lap(WarpWatch *warp) {
 
 void warp_watch_see(WarpWatch *warp, const Arrival *arrival) {
     const RingRecord *head = &arrival->head;
-    const TracedInstruction *instruction = arrival->site->instruction;
+    const Sass *sass = &arrival->site->instruction->sass;
     if (!warp->records) memcpy(warp->cta, (uint32_t[]){head->cta_x, head->cta_y, head->cta_z}, sizeof warp->cta);
     warp->recent[warp->records++ % RECENT_SITES] = head->site;
     warp->lanes |= head->mask;
-    warp->exited |= instruction->sass.is_exit ? head->mask : 0;
+    warp->exited |= sass->is_exit ? head->mask : 0;
     // Lanes that leave do not free those that wait.
-    if (!instruction->sass.is_exit) warp->is_at_barrier = instruction->is_barrier;
+    if (!sass->is_exit) warp->is_at_barrier = waits_for_others(sass);
     warp->was_seen = true;
 
     uint64_t hash = hash_of(arrival);

@@ -112,6 +112,7 @@ void Code::insert(void *self, size_t index, const ProbeCall *call) {
         case ARGUMENT_UNIFORM: nvbit_add_call_arg_ureg_val(instr, int(value), is_variadic); break;
         case ARGUMENT_PREDICATE: nvbit_add_call_arg_pred_val_at(instr, int(value), is_variadic); break;
         case ARGUMENT_UNIFORM_PREDICATE: nvbit_add_call_arg_upred_val_at(instr, int(value), is_variadic); break;
+        case ARGUMENT_CONSTANT: nvbit_add_call_arg_cbank_val(instr, int(value >> 32), int(value), is_variadic); break;
         case ARGUMENT_ADDRESS: nvbit_add_call_arg_mref_addr64(instr, int(value), is_variadic); break;
         case ARGUMENT_TMA_HANDLE:
 #ifdef NVBIT_HAS_TMA

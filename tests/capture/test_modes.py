@@ -103,6 +103,7 @@ def test_a_moved_memory_probe_says_where_it_was(gpu):
         ("BAR.ARV 0x2, 0x80 ;", "bar_arrive", 2, 128),
         ("WARPSYNC.ALL ;", "warp_sync", 0, ALL),
         ("WARPSYNC 0xffff ;", "warp_sync", 0, 0xFFFF),
+        ("WARPSYNC c[0x0][0x16c] ;", "warp_sync", 0, 0x16C),  # sm_80; the made-up bank holds its own offsets
         ("WARPSYNC.COLLECTIVE R0, 0x9f0 ;", "warp_sync", 0, 5),
         ("SYNCS.EXCH.64 URZ, [UR6+0x8], UR4 ;", "mbarrier_init", 1032, 77),
         ("SYNCS.ARRIVE.TRANS64.A1T0 R2, [R0+UR6], RZ ;", "mbarrier_arrive", 1029, 1),

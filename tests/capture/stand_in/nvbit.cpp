@@ -110,6 +110,7 @@ void nvbit_add_call_arg_reg_val(const Instr *at, int n, bool more) { add(at, ARG
 void nvbit_add_call_arg_ureg_val(const Instr *at, int n, bool more) { add(at, ARGUMENT_UNIFORM, unsigned(n), '4', more); }
 void nvbit_add_call_arg_pred_val_at(const Instr *at, int n, bool more) { add(at, ARGUMENT_PREDICATE, unsigned(n), '4', more); }
 void nvbit_add_call_arg_upred_val_at(const Instr *at, int n, bool more) { add(at, ARGUMENT_UNIFORM_PREDICATE, unsigned(n), '4', more); }
+void nvbit_add_call_arg_cbank_val(const Instr *at, int bank, int n, bool more) { add(at, ARGUMENT_CONSTANT, uint64_t(bank) << 32 | unsigned(n), '4', more); }
 void nvbit_add_call_arg_mref_addr64(const Instr *at, int n, bool more) { add(at, ARGUMENT_ADDRESS, unsigned(n), '8', more); }
 
 #ifdef NVBIT_HAS_TMA
