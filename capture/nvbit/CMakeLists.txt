@@ -37,7 +37,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${CXX_OPTIONS}")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-add_library(nvbit_adapter OBJECT callbacks.cpp calls.cpp code.cpp context.cpp tma.cpp)
+add_library(nvbit_adapter OBJECT callbacks.cpp calls.cpp code.cpp context.cpp tma.cpp unloading.cpp)
 target_compile_features(nvbit_adapter PUBLIC cxx_std_17)
 target_include_directories(nvbit_adapter SYSTEM PUBLIC ${NVBIT_CORE})
 target_link_libraries(nvbit_adapter PUBLIC tracer)

@@ -6,6 +6,7 @@
 #include "calls.h"
 #include "code.h"
 #include "context.h"
+#include "unloading.h"
 
 using namespace warpsight;
 
@@ -18,6 +19,7 @@ struct Process {
     Tracer *tracer = nullptr;
     std::mutex lock;
     std::unordered_map<CUcontext, std::shared_ptr<Context>> contexts;
+    Unloading unloading;
 };
 
 Process &process() {
@@ -32,6 +34,7 @@ struct Pending {
     std::shared_ptr<Context> context;
     Stack stack;
     std::unique_lock<std::mutex> launching;
+    std::vector<CUfunction> disabled; // callees of traced kernels, which this untraced one calls too
 };
 
 // Plain values, which outlive the thread's destructors.
@@ -83,11 +86,13 @@ void enter_kernel(Tracer *tracer, CUcontext handle, Pending &launch) {
     launch.stack.reset(tracer_call_stack(tracer, known.is_traced));
     call.facts.stack = launch.stack.get();
     call.facts.cluster = known.cluster;
-    if (known.is_traced) {
+    if (!known.is_traced) launch.disabled = launch.context->traced_callees(call.function);
+    if (known.is_traced || !launch.disabled.empty()) {
         wait_for(call.stream); // so that earlier work does not count towards the timeouts
         launch.launching = std::unique_lock(launch.context->launching);
-        nvbit_enable_instrumented(handle, call.function, true);
+        launch.context->enable_callees(launch.disabled, false);
     }
+    if (known.is_traced) launch.context->enable_kernel(call.function);
     uint64_t value = kernel_launch(known.kernel, &call.facts);
     if (known.is_traced) nvbit_set_at_launch(handle, call.function, value);
 }
@@ -104,10 +109,11 @@ void enter(Tracer *tracer, CUcontext handle, nvbit_api_cuda_t id, const Call &ca
     std::shared_ptr<Context> context = find(handle);
     if (!context || (call.kind != Call::GRAPH && !call.function)) return;
     if (call.kind == Call::NODE || !runs_now(call.stream)) {
-        if (call.function) context->prepare(call.function, call.facts.cluster);
-        return;
+        if (!call.function || !context->prepare(call.function, call.facts.cluster).is_traced) return;
+        std::lock_guard lock(context->launching);
+        return context->enable_kernel(call.function);
     }
-    auto launch = std::unique_ptr<Pending>(new Pending{id, call, context, {nullptr, call_stack_free}, {}});
+    auto launch = std::unique_ptr<Pending>(new Pending{id, call, context, {nullptr, call_stack_free}, {}, {}});
     if (call.kind == Call::GRAPH)
         enter_graph(tracer, *launch);
     else
@@ -121,6 +127,19 @@ void leave(const CUresult *status) {
     bool has_run = !status || *status == CUDA_SUCCESS;
     bool is_traced = launch->call.kind != Call::GRAPH || launch->context->has_traced_node.exchange(false);
     if (is_traced) launch->context->finish_launches(wait_for(launch->call.stream) != CUDA_SUCCESS || !has_run);
+    launch->context->enable_callees(launch->disabled, true);
+}
+
+// A library's code is in every context.
+void follow_unloading(nvbit_api_cuda_t id, bool is_exit, const void *parameters, const CUresult *status) {
+    std::unique_lock lock(process().lock);
+    if (is_exit && (!status || *status == CUDA_SUCCESS)) process().unloading.see_handles(id, parameters);
+    Handles gone = is_exit ? Handles{} : process().unloading.take_unloaded(id, parameters);
+    if (gone.empty()) return;
+    auto contexts = process().contexts;
+    lock.unlock();
+    for (const auto &[handle, context] : contexts)
+        context->forget(gone);
 }
 
 } // namespace
@@ -162,15 +181,12 @@ void nvbit_at_cuda_event(CUcontext handle, int is_exit, nvbit_api_cuda_t id, con
                          CUresult *status) {
     if (is_in_callback) return;
     if (pending && is_exit && id == pending->id) guarded([&](Tracer *) { leave(status); });
+    if (parameters && Unloading::follows(id)) guarded([&](Tracer *) { follow_unloading(id, is_exit, parameters, status); });
     if (pending || is_exit || !parameters) return;
     Call call = describe_call(id, parameters);
     if (call.kind != Call::OTHER) guarded([&](Tracer *tracer) { enter(tracer, handle, id, call); });
     if (id == API_CUDA_cuLaunchCooperativeKernelMultiDevice)
         guarded([&](Tracer *tracer) { tracer_warn(tracer, "kernels launched by %s are not traced", name); });
-    if (id == API_CUDA_cuModuleUnload)
-        guarded([&](Tracer *) {
-            if (auto context = find(handle)) context->forget(static_cast<cuModuleUnload_params *>(parameters)->hmod);
-        });
 }
 
 void nvbit_at_graph_node_launch(CUcontext handle, CUfunction function, CUstream stream, uint64_t launch_handle) {

@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "code.h"
@@ -41,7 +42,10 @@ bool Context::allocate_ring() {
     void *memory = nullptr;
     CUdeviceptr mapped = 0, on_device = 0;
     CUstream stream = nullptr; // of its own, since the null stream would join a capture
-    CUresult status = cuMemHostAlloc(&memory, ring.capacity + RING_OVERHEAD, CU_MEMHOSTALLOC_DEVICEMAP);
+    // A graph's node, or a launch's stream, may belong to another context than the thread's.
+    CUresult status = cuCtxPushCurrent_v2(handle_);
+    bool is_pushed = !status;
+    if (!status) status = cuMemHostAlloc(&memory, ring.capacity + RING_OVERHEAD, CU_MEMHOSTALLOC_DEVICEMAP);
     if (!status) status = cuMemHostGetDevicePointer_v2(&mapped, memory, 0);
     ring.host_memory = mapped;
     if (!status) status = cuMemAlloc_v2(&on_device, sizeof ring);
@@ -49,6 +53,7 @@ bool Context::allocate_ring() {
     if (!status) status = cuMemcpyHtoDAsync_v2(on_device, &ring, sizeof ring, stream);
     if (!status) status = cuStreamSynchronize(stream);
     if (stream) cuStreamDestroy_v2(stream);
+    if (CUcontext popped; is_pushed) cuCtxPopCurrent_v2(&popped);
     if (!status) memset(memory, 0, ring.capacity + RING_OVERHEAD);
     if (!status && channel_start(channel(), memory, on_device, &receiver_)) {
         nvbit_set_tool_pthread(receiver_);
@@ -84,11 +89,23 @@ Context::Identity Context::identify(CUfunction function) const {
     return {nvbit_get_func_name(handle_, function, true), nvbit_get_func_addr(handle_, function)};
 }
 
-TracedFunction *Context::instrument(CUfunction function, CUmodule module) {
+// By name, since NVBit's order is that of a hash of their handles, and opcode ids must be the same in each run.
+std::vector<CUfunction> Context::callees(CUfunction kernel) const {
+    std::vector<std::pair<std::string, CUfunction>> named;
+    for (CUfunction callee : nvbit_get_related_functions(handle_, kernel))
+        if (callee != kernel) named.emplace_back(nvbit_get_func_name(handle_, callee, true), callee);
+    std::sort(named.begin(), named.end());
+    std::vector<CUfunction> sorted;
+    for (const auto &[name, callee] : named)
+        sorted.push_back(callee);
+    return sorted;
+}
+
+TracedFunction *Context::instrument(CUfunction function, const void *owner) {
     auto found = functions_.find(function);
     if (found != functions_.end() && found->second.identity == identify(function)) return found->second.value;
     TracedFunction *traced = Code(handle_, function).instrument(channel());
-    functions_[function] = {identify(function), module, traced};
+    functions_[function] = {identify(function), owner, traced};
     return traced;
 }
 
@@ -104,13 +121,14 @@ Context::Entry<KnownKernel> Context::inspect(CUfunction function) {
     if (tracer_wants_checksum(tracer_, mangled.c_str(), name.c_str()))
         facts.checksum = Code(handle_, function).checksum();
     CUmodule module = nullptr;
-    if (cuFuncGetModule(&module, function)) module = nullptr;
+    const void *owner = cuFuncGetModule(&module, function) ? static_cast<void *>(function) : module;
 
     std::vector<TracedFunction *> functions;
     if (is_wanted && has_ring_ == true) {
-        functions.push_back(instrument(function, module));
-        for (CUfunction callee : nvbit_get_related_functions(handle_, function))
-            if (callee != function) functions.push_back(instrument(callee, module));
+        functions.push_back(instrument(function, owner));
+        for (CUfunction callee : callees(function))
+            functions.push_back(instrument(callee, owner));
+        has_traced_callee_ |= functions.size() > 1;
     }
     for (TracedFunction *traced : functions)
         if (!traced) throw std::bad_alloc();
@@ -124,7 +142,7 @@ Context::Entry<KnownKernel> Context::inspect(CUfunction function) {
         return nvbit_dump_cubin(context, dumped, path);
     };
     if (is_wanted) kernel_dump_cubin(kernel, dump, &which);
-    return {identity, module, {kernel, !functions.empty(), {}}};
+    return {identity, owner, {kernel, !functions.empty(), {}}};
 }
 
 KnownKernel Context::prepare(CUfunction function, ClusterShape cluster) {
@@ -141,10 +159,27 @@ KnownKernel Context::prepare(CUfunction function, ClusterShape cluster) {
     if (entry.value.is_traced) has_traced_kernel = true;
     tables.lock();
     kernels_[function] = entry;
-    tables.unlock();
-    // An untraced kernel may share a callee with a traced one.
-    if (has_ring_ == true) nvbit_enable_instrumented(handle_, function, entry.value.is_traced);
     return entry.value;
+}
+
+std::vector<CUfunction> Context::traced_callees(CUfunction kernel) {
+    std::lock_guard lock(inspecting);
+    std::vector<CUfunction> traced;
+    if (!has_traced_callee_) return traced;
+    for (CUfunction callee : callees(kernel))
+        if (functions_.count(callee)) traced.push_back(callee);
+    return traced;
+}
+
+void Context::enable_kernel(CUfunction kernel) {
+    std::lock_guard lock(inspecting);
+    nvbit_enable_instrumented(handle_, kernel, true);
+}
+
+void Context::enable_callees(const std::vector<CUfunction> &functions, bool is_enabled) {
+    std::lock_guard lock(inspecting);
+    for (CUfunction function : functions)
+        nvbit_enable_instrumented(handle_, function, is_enabled, false);
 }
 
 // A node may have been given as a CUkernel and be launched as a function, so the handle can differ.
@@ -171,14 +206,15 @@ KnownKernel Context::recall(CUfunction function, const func_config_t &config) {
     return known;
 }
 
-void Context::forget(CUmodule module) {
-    auto erase_from = [module](auto &table) {
-        for (auto at = table.begin(); module && at != table.end();)
-            at = at->second.module == module ? table.erase(at) : std::next(at);
+void Context::forget(const Handles &handles) {
+    auto erase_from = [&](auto &table) {
+        for (auto at = table.begin(); at != table.end();)
+            at = handles.count(at->first) || handles.count(at->second.owner) ? table.erase(at) : std::next(at);
     };
     std::scoped_lock lock(inspecting, tables_);
     erase_from(functions_);
     erase_from(kernels_);
+    erase_from(unprepared_);
 }
 
 } // namespace warpsight

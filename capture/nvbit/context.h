@@ -8,6 +8,7 @@
 
 #include "api.h"
 #include "capture.h"
+#include "unloading.h"
 
 namespace warpsight {
 
@@ -43,8 +44,13 @@ class Context {
     KnownKernel prepare(CUfunction function, ClusterShape cluster);
     // For a graph's node, which it is too late to instrument. It makes no call to the driver.
     KnownKernel recall(CUfunction function, const func_config_t &config);
-    // The handles of its functions may be used again.
-    void forget(CUmodule module);
+    // What an untraced kernel shares with traced ones. Their probes must be off while it runs.
+    std::vector<CUfunction> traced_callees(CUfunction kernel);
+    // These exchange code on the device, so the caller holds `launching`.
+    void enable_kernel(CUfunction kernel);
+    void enable_callees(const std::vector<CUfunction> &functions, bool is_enabled);
+    // They are being unloaded, and may be used again for other code.
+    void forget(const Handles &handles);
     void finish_launches(bool has_failed);
 
     // Held from a traced launch until its files are whole. NVBit keeps one launch value for each function.
@@ -61,19 +67,21 @@ class Context {
     };
     template <class Value> struct Entry {
         Identity identity;
-        CUmodule module;
+        const void *owner; // its module; for a CUkernel, which has none, that handle
         Value value;
     };
 
     Identity identify(CUfunction function) const;
     Channel *channel();
     bool allocate_ring();
-    TracedFunction *instrument(CUfunction function, CUmodule module);
+    std::vector<CUfunction> callees(CUfunction kernel) const;
+    TracedFunction *instrument(CUfunction function, const void *owner);
     Entry<KnownKernel> inspect(CUfunction function);
 
     Tracer *tracer_;
     CUcontext handle_;
     std::optional<bool> has_ring_;
+    bool has_traced_callee_ = false;
     pthread_t receiver_{};
     std::unordered_map<CUfunction, Entry<TracedFunction *>> functions_;
 

@@ -48,7 +48,19 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+    stand_in.pushed.push_back(context);
+    return enter();
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context) {
+    *context = stand_in.pushed.at(stand_in.pushed.size() - 1);
+    stand_in.pushed.pop_back();
+    return enter();
+}
+
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    machine_require(stand_in.pushed == std::vector{CONTEXT}, "memory in whichever context is current");
     machine_require(flags & CU_MEMHOSTALLOC_DEVICEMAP, "host memory that is not mapped");
     if (stand_in.refuses_memory) return CUDA_ERROR_OUT_OF_MEMORY;
     *memory = allocations.emplace_back(memset(malloc(bytes), 0xa7, bytes));
@@ -93,7 +105,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction) 
 
 CUresult cuFuncGetModule(CUmodule *module, CUfunction) {
     *module = MODULE;
-    return enter();
+    return stand_in.gives_kernels ? CUDA_ERROR_INVALID_HANDLE : enter();
 }
 
 CUresult cuCtxGetDevice(CUdevice *) {

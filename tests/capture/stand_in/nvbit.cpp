@@ -176,7 +176,9 @@ void nvbit_insert_call(const Instr *instr, const char *name, ipoint_t point) {
 void nvbit_enable_instrumented(CUcontext, CUfunction handle, bool is_enabled, bool with_related) {
     require_inspectable();
     finish_probe();
-    machine_require(with_related, "callees left out");
+    machine_require(stand_in.queued.empty(), "code exchanged under a running kernel");
+    for (CUfunction callee : with_related ? nvbit_get_related_functions(CONTEXT, handle) : std::vector<CUfunction>{})
+        function_of(callee).is_enabled = is_enabled;
     function_of(handle).is_enabled = is_enabled;
     function_of(handle).enabled_in = stand_in.call;
 }

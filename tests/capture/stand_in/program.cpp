@@ -20,6 +20,7 @@ template <class Parameters> void call(nvbit_api_cuda_t id, Parameters parameters
     work();
     nvbit_at_cuda_event(CONTEXT, 1, id, "a call", &parameters, &status);
     machine_require(stand_in.mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "the capture mode left changed");
+    machine_require(stand_in.pushed.empty(), "a context left pushed");
     run_queued();
 }
 
@@ -27,6 +28,10 @@ void start_kernel(CUfunction handle, CUstream stream) {
     Function &function = function_of(handle);
     machine_require(!function.is_enabled || function.value_in == stand_in.call, "a launch without its value");
     machine_require(!function.is_enabled || stand_in.tool_threads == 1, "the receiver is not known to NVBit");
+    const MachineFunction *code = machine_function(function.index);
+    for (size_t i = 0; i < code->callee_count; i++)
+        machine_require(function_of(handle_of(code->callees[i])).is_enabled == function.is_enabled,
+                        "a kernel and its callee, only one of them with probes");
     stand_in.running = stream;
     stand_in.queued.emplace_back(function.is_enabled, function.value);
 }
@@ -101,13 +106,25 @@ bool obey_node(const std::string &verb, CUfunction f) {
 }
 
 // The functions come back with the same handles and addresses, and without their probes.
-void reload_module() {
-    call(API_CUDA_cuModuleUnload, cuModuleUnload_params{MODULE}, [] {
+template <class Parameters> void reload(nvbit_api_cuda_t id, Parameters parameters) {
+    call(id, parameters, [] {
         for (auto &[index, function] : stand_in.functions) {
             machine_remove_probes(index);
             function = {index};
         }
     });
+}
+
+void get_kernel(CUfunction f) {
+    CUkernel kernel = nullptr;
+    stand_in.gives_kernels = true;
+    call(API_CUDA_cuLibraryGetKernel, cuLibraryGetKernel_params{&kernel, LIBRARY, "a name"},
+         [&] { kernel = reinterpret_cast<CUkernel>(f); });
+}
+
+void get_module() {
+    CUmodule module = nullptr;
+    call(API_CUDA_cuLibraryGetModule, cuLibraryGetModule_params{&module, LIBRARY}, [&] { module = MODULE; });
 }
 
 void in_phase(Phase phase, const std::function<void()> &callback) {
@@ -143,7 +160,10 @@ void obey(const MachineOrder &order) {
         {"end_capture", [] { stand_in.capturing = nullptr; }},
         {"unseen_node", [&] { graph.push_back(f); }},
         {"refuse_memory", [] { stand_in.refuses_memory = true; }},
-        {"reload_module", reload_module},
+        {"get_kernel", [&] { get_kernel(f); }},
+        {"get_module", get_module},
+        {"reload_module", [] { reload(API_CUDA_cuModuleUnload, cuModuleUnload_params{MODULE}); }},
+        {"reload_library", [] { reload(API_CUDA_cuLibraryUnload, cuLibraryUnload_params{LIBRARY}); }},
         {"fork", fork_and_exit},
         {"mark", [] { printf("mark\n"); }},
     };

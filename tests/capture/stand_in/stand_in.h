@@ -24,7 +24,9 @@ struct StandIn {
     unsigned call = 0; // counts the program's calls to the driver
     std::map<size_t, Function> functions;
     CUstream capturing = nullptr, running = nullptr;
+    std::vector<CUcontext> pushed;
     bool has_faulted = false, refuses_memory = false;
+    bool gives_kernels = false; // the handles are CUkernels of LIBRARY
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     std::vector<std::pair<bool, uint64_t>> queued; // kernels, as machine_run takes them
     int tool_threads = 0;
@@ -33,6 +35,7 @@ struct StandIn {
 extern StandIn stand_in;
 inline const CUcontext CONTEXT = reinterpret_cast<CUcontext>(0xc0);
 inline const CUmodule MODULE = reinterpret_cast<CUmodule>(0xd0);
+inline const CUlibrary LIBRARY = reinterpret_cast<CUlibrary>(0xe0);
 inline const CUstream STREAM = reinterpret_cast<CUstream>(0x50);
 inline constexpr uint64_t NODE_HANDLE = 0x77;
 

@@ -95,18 +95,42 @@ def test_another_stream_may_run_during_a_capture(driver):
 
 def test_a_filtered_kernel_is_neither_disassembled_nor_waited_for(driver):
     script = program()
+    gamma = script.function("gamma", ["EXIT ;"])
     launch(script, "cuLaunchKernel", 1)
     script.add("mark")
-    launch(script, "cuLaunchKernel", 2)
+    launch(script, "cuLaunchKernel", gamma, runs=False)
     assert driver.run(script, instrument="opcode_only", KERNEL_FILTERS="alpha(").err == ""
     (line,) = driver.out.split("mark\n")[1].splitlines()
-    assert "Kernel name beta(int) - kernel hash 0x0 - kernel launch id 1" in line
-    assert driver.files("*beta*") == []
+    assert "Kernel name gamma(int) - kernel hash 0x0 - kernel launch id 1" in line
+    assert driver.files("*gamma*") == []
 
 
-@pytest.mark.parametrize("between", ["reload_module", "fork"])
-def test_tracing_goes_on_after(driver, between):
+def test_a_callee_has_no_probes_for_a_filtered_kernel_and_has_them_again_for_a_graph(driver):
     script = program()
+    launch(script, "cuGraphAddKernelNode", 1, runs=False)
+    launch(script, "cuLaunchKernel", 2)
+    launch(script, "cuGraphLaunch")
+    assert driver.run(script, instrument="opcode_only", KERNEL_FILTERS="alpha").err == ""
+    assert launch_ids(driver, "*alpha") == {1}
+
+
+@pytest.mark.parametrize("calls", [[0, 1], [1, 0]])
+def test_opcode_ids_do_not_depend_on_nvbits_order_of_callees(driver, calls):
+    script = Script()
+    script.function("second", ["FMUL R0, R0, R0 ;"])
+    script.function("first", ["FADD R0, R0, R0 ;"])
+    script.launch(script.function("kernel", ["EXIT ;"], calls=calls), how="cuLaunchKernel")
+    header, _ = driver.run(script, instrument="opcode_only").trace()
+    assert [entry["sass"][:4] for entry in header["instructions"].values()] == ["EXIT", "FADD", "FMUL"]
+
+
+@pytest.mark.parametrize(
+    ("before", "between"),
+    [("mark", "reload_module"), ("get_kernel", "reload_library"), ("get_module", "reload_library"), ("mark", "fork")],
+)
+def test_tracing_goes_on_after(driver, before, between):
+    script = program()
+    script.add(before, 1)
     launch(script, "cuLaunchKernel")
     script.add(between)
     launch(script, "cuLaunchKernel")
