@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "capture.h"
 #include "files.h"
+#include "main_log.h"
 #include "settings.h"
 
 typedef struct PlannedDelay {

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "base/utf8.h"
 
 int file_write_all(int file, Text text) {
     sigset_t fatal, before;
@@ -82,51 +81,4 @@ int file_open_dated(const char *folder, const char *kind, const char *ending) {
     buffer_free(&path);
     errno = error;
     return file;
-}
-
-bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = !pthread_create(thread, NULL, run, context);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started;
-}
-
-static void __attribute__((format(printf, 4, 0)))
-add_line(const MainLog *log, int also, const char *prefix, const char *format, va_list args) {
-    Buffer words = {0}, line = {0};
-    buffer_vformat(&words, format, args);
-    buffer_string(&line, prefix);
-    utf8_append_visible(&line, buffer_view(&words));
-    buffer_char(&line, '\n');
-    if (log->file >= 0) file_write_all(log->file, buffer_view(&line));
-    if (also >= 0) file_write_all(also, buffer_view(&line));
-    buffer_free(&words);
-    buffer_free(&line);
-}
-
-void main_log_say(const MainLog *log, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    add_line(log, STDOUT_FILENO, "", format, args);
-    va_end(args);
-}
-
-void main_log_note(const MainLog *log, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    add_line(log, log->verbosity ? STDOUT_FILENO : -1, "", format, args);
-    va_end(args);
-}
-
-void main_log_vwarn(const MainLog *log, const char *format, va_list args) {
-    add_line(log, STDERR_FILENO, "warpsight: ", format, args);
-}
-
-void main_log_warn(const MainLog *log, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    main_log_vwarn(log, format, args);
-    va_end(args);
 }

@@ -44,11 +44,11 @@ static const TracedInstruction *traced(const Place *place) {
     return &place->function->instructions[place->index];
 }
 
-// A probe after a jump would run only when the jump is not taken.
+// A probe after a jump would run only when the jump is not taken. One after a barrier would not show who waits there.
 static bool goes_after(const Place *place, Mode mode) {
     const Sass *sass = &traced(place)->sass;
     bool jumps = sass->role == ROLE_BRANCH || sass->is_exit || is_listed(sass_family(sass), "CAL JCAL KILL BPT");
-    return place->settings->is_after[mode] && !jumps;
+    return place->settings->is_after[mode] && !jumps && (mode == MODE_DELAY || !waits_for_others(sass));
 }
 
 // Adds the site, and gives its call with the arguments that all records have.

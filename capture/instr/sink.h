@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "files.h"
+#include "main_log.h"
 #include "settings.h"
 
 typedef struct Sink Sink;

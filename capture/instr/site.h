@@ -71,6 +71,10 @@ static inline const uint32_t *arrival_words(const Arrival *arrival, uint32_t row
     return (const uint32_t *)arrival->payload + (size_t)row * WARP_LANES;
 }
 
+static inline bool waits_for_others(const Sass *sass) {
+    return sass->role == ROLE_BARRIER || sass->role == ROLE_WARP_SYNC || sass->role == ROLE_CLUSTER_WAIT;
+}
+
 static inline uint32_t value_words(uint32_t access_size) {
     return MIN(MAX((access_size + 3) / 4, 1U), (uint32_t)MOST_VALUE_WORDS);
 }

@@ -82,7 +82,8 @@ bool sync_plan(const Sass *sass, SyncSite *site, Argument words[SYNC_WORDS]) {
         plan_barrier(sass, operands, site, words);
     } else if (sass->role == ROLE_WARP_SYNC) {
         site->name = "warp_sync";
-        words[SYNC_OPERAND] = sass_has_modifier(sass, "ALL") ? (Argument){ARGUMENT_32, UINT32_MAX} : value_of(operands[0]);
+        words[SYNC_OPERAND] =
+            sass_has_modifier(sass, "ALL") ? (Argument){ARGUMENT_32, UINT32_MAX} : value_of(operands[0]);
     } else if (is_listed(sass_family(sass), "SYNCS ARRIVES") || sass->role == ROLE_POLLED_ARRIVE) {
         plan_mbarrier(sass, operands, site, words);
     } else {

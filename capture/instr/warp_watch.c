@@ -14,10 +14,6 @@ static uint64_t hash_of(const Arrival *arrival) {
     return hash;
 }
 
-static bool waits_for_others(const Sass *sass) {
-    return sass->role == ROLE_BARRIER || sass->role == ROLE_WARP_SYNC || sass->role == ROLE_CLUSTER_WAIT;
-}
-
 static void begin_lap(WarpWatch *warp) {
     warp->last_lap = warp->lap;
     warp->period = warp->lap_length;

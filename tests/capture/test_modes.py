@@ -85,6 +85,17 @@ def test_probes_after_see_new_values_the_old_guard_and_exits(gpu):
     assert records[0]["regs"][0][:4] == [6] * 4
 
 
+def test_a_barrier_is_recorded_before_a_warp_can_get_stuck_in_it(gpu):
+    script = Script()
+    script.function("stuck", ["BAR.SYNC.DEFER_BLOCKING R1 ;"])
+    script.warp(0)
+    script.set(R1=5)
+    script.execute(0, R1=6)  # only to tell the two sides apart
+    script.launch()
+    (record,) = gpu.records(script, instrument="reg_trace", instrument_ipoint_uniform="a")
+    assert record["regs"] == [[5] * 32]
+
+
 def test_a_moved_memory_probe_says_where_it_was(gpu):
     gpu.run(straight(["STG.E [R2.64], R4 ;"]), instrument="mem_addr_trace,mem_value_trace", instrument_ipoint="a,b")
     points = [(record["type"], record["ipoint"]) for record in gpu.trace(is_valid=False)[1]]
