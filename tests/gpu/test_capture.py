@@ -76,6 +76,10 @@ class Run:
             record | {"sass": header["instructions"][str(record["opcode_id"])]["sass"]} for record in records
         ]
 
+    def analyse(self, analysis, kernel):
+        (path,) = self.folder.glob(f"kernel_*_iter0_{kernel}.ndjson")
+        return json.loads(subprocess.check_output([WARPSIGHT, "analyze", analysis, "--json", path]))["tables"]
+
 
 def by_lane(records, key):
     return [value for r in records for lane, value in enumerate(r[key]) if int(r["active_mask"], 16) >> lane & 1]
@@ -178,12 +182,22 @@ def test_a_delay_brings_out_a_race(program, tmp_path):
     assert "wrong" in Run(tmp_path, flags, program("race"), status=1).output
 
 
+def test_a_race_is_found_in_the_trace(program, tmp_path):
+    run = Run(tmp_path, "-i opcode_only,mem_addr_trace,sync_trace", program("race"), "unchecked")
+    (race,) = run.analyse("data-race", "race")["races"]
+    assert (race["verdict"], race["count"], {race["warp_a"], race["warp_b"]}) == ("race", 1, {0, 1})
+
+
 def test_a_hang_is_ended_with_its_last_records(program, tmp_path):
     run = Run(
         tmp_path, "-a deadlock_detection --trace-size-limit-mb 200", program("hang"), "spin", status=-signal.SIGTERM
     )
     assert "state(looping=1, barrier=1, progressing=0)" in run.output
     assert "BAR.SYNC" in [record for record in run.trace("spin")[1] if record["warp"] == 1][-1]["sass"]
+    assert {row["ids"]: row["state"] for row in run.analyse("hang", "spin")["states"]} == {
+        "0": "looping",
+        "1": "barrier",
+    }
 
 
 def test_a_long_correct_loop_is_left_alone(program, tmp_path):
