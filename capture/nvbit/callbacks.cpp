@@ -181,7 +181,8 @@ void nvbit_at_cuda_event(CUcontext handle, int is_exit, nvbit_api_cuda_t id, con
                          CUresult *status) {
     if (is_in_callback) return;
     if (pending && is_exit && id == pending->id) guarded([&](Tracer *) { leave(status); });
-    if (parameters && Unloading::follows(id)) guarded([&](Tracer *) { follow_unloading(id, is_exit, parameters, status); });
+    if (parameters && Unloading::follows(id))
+        guarded([&](Tracer *) { follow_unloading(id, is_exit, parameters, status); });
     if (pending || is_exit || !parameters) return;
     Call call = describe_call(id, parameters);
     if (call.kind != Call::OTHER) guarded([&](Tracer *tracer) { enter(tracer, handle, id, call); });
