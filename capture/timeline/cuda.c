@@ -7,23 +7,25 @@
 #include "cupti_library.h"
 #include "sources.h"
 
-// Beyond so many buffers CUPTI drops records, and counts them.
-enum { BUFFER_BYTES = 1 << 20, MOST_BUFFERS = 256, FLUSH_MS = 250 };
+// Buffers are small, since one unfinished record holds back the rest. Beyond so many CUPTI drops records, and counts
+// them.
+enum { BUFFER_BYTES = 256 << 10, MOST_BUFFERS = 1024, FLUSH_MS = 250, CLOCK_READINGS = 8 };
 
 // Work that a graph launches comes as these kinds too. Tracing graphs as wholes would hide it.
-static const CUpti_ActivityKind KINDS[] = {
-    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-    CUPTI_ACTIVITY_KIND_RUNTIME,
-    CUPTI_ACTIVITY_KIND_DRIVER,
-    CUPTI_ACTIVITY_KIND_MEMCPY,
-    CUPTI_ACTIVITY_KIND_MEMCPY2,
-    CUPTI_ACTIVITY_KIND_MEMSET,
-    CUPTI_ACTIVITY_KIND_MEMORY2,
+static const struct {
+    CUpti_ActivityKind kind;
+    const char *purpose;
+} KINDS[] = {
+    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "trace kernels"},   {CUPTI_ACTIVITY_KIND_RUNTIME, "trace runtime calls"},
+    {CUPTI_ACTIVITY_KIND_DRIVER, "trace driver calls"},         {CUPTI_ACTIVITY_KIND_MEMCPY, "trace copies"},
+    {CUPTI_ACTIVITY_KIND_MEMCPY2, "trace copies between GPUs"}, {CUPTI_ACTIVITY_KIND_MEMSET, "trace sets"},
+    {CUPTI_ACTIVITY_KIND_MEMORY2, "trace allocations"},
 };
 
 static CuptiLibrary cupti;
 static _Atomic int buffers_out;
-static _Atomic pid_t owner; // calling CUPTI in a forked child hangs
+static _Atomic bool has_asked; // for a buffer; until then there is nothing to flush
+static _Atomic pid_t owner;    // calling CUPTI in a forked child hangs
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static SpoolSession *traced; // NULL when stopped
@@ -31,7 +33,20 @@ static CUpti_SubscriberHandle subscriber;
 static bool is_enabled;
 
 static uint64_t CUPTIAPI read_clock(void) {
-    return (uint64_t)spool_now();
+    return (uint64_t)(spool_now() + cupti.clock_lead);
+}
+
+// Subscribing ties the GPU's times to the clock that CUPTI has then, if a context exists. So ours carries on from that
+// one, and only spares it the steps of the wall clock. A delay between the two readings can only lessen the lead.
+static void set_clock(void) {
+    int64_t lead = INT64_MIN;
+    uint64_t theirs;
+    for (int i = 0; i < CLOCK_READINGS && !cupti.cuptiGetTimestamp(&theirs); i++) {
+        int64_t difference = (int64_t)theirs - spool_now();
+        lead = MAX(lead, difference);
+    }
+    cupti.clock_lead = lead == INT64_MIN ? spool_clock(CLOCK_REALTIME) - spool_now() : lead;
+    cupti.cuptiActivityRegisterTimestampCallback(read_clock);
 }
 
 static void CUPTIAPI ignore_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -40,6 +55,7 @@ static void CUPTIAPI ignore_callback(void *context, CUpti_CallbackDomain domain,
 }
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+    has_asked = true;
     *buffer = ++buffers_out <= MOST_BUFFERS ? malloc(BUFFER_BYTES) : NULL;
     if (!*buffer) buffers_out--;
     *size = *buffer ? BUFFER_BYTES : 0;
@@ -78,19 +94,34 @@ static void set_enabled(bool is_wanted) {
     size_t enabled = 0;
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (is_wanted)
-            enabled += succeeds(cupti.cuptiActivityEnable(KINDS[i]), "enable a kind of activity");
+            enabled += succeeds(cupti.cuptiActivityEnable(KINDS[i].kind), KINDS[i].purpose);
         else
-            cupti.cuptiActivityDisable(KINDS[i]);
+            cupti.cuptiActivityDisable(KINDS[i].kind);
     if (enabled) recorder_status(SOURCE_CUDA, "");
 }
 
-static void *follow_session(void *session) {
+static void flush(bool takes_unfinished) {
+    cupti.cuptiActivityFlushAll(takes_unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    count_dropped(NULL, 0);
+}
+
+// The work of a closed window has had its time. A kernel that hangs must not keep those before it from the trace.
+static bool is_overdue(const SpoolSession *session, uint32_t switches) {
+    return switches && !(switches & 1) && spool_now() - session->switch_times[switches - 1] > SESSION_GRACE_TIME;
+}
+
+static void *follow_session(void *context) {
+    SpoolSession *session = context;
+    uint32_t settled = NONE;
     for (bool is_current = true; is_current;) {
-        uint32_t switches = ((SpoolSession *)session)->switches;
+        uint32_t switches = session->switches;
         pthread_mutex_lock(&mutex);
         is_current = traced == session;
         if (is_current) set_enabled(switches & 1);
-        if (is_current && buffers_out) cupti.cuptiActivityFlushAll(0);
+        if (is_current && has_asked && settled != switches) {
+            if (is_overdue(session, switches)) settled = switches;
+            flush(settled == switches);
+        }
         pthread_mutex_unlock(&mutex);
         if (is_current) session_wait(session, switches, FLUSH_MS);
     }
@@ -101,10 +132,9 @@ void cuda_stop(void) {
     if (owner != getpid()) return;
     pthread_mutex_lock(&mutex);
     if (traced) {
-        cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-        count_dropped(NULL, 0);
         set_enabled(false);
         cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_DEVICE);
+        flush(true);
         cupti.cuptiUnsubscribe(subscriber);
     }
     traced = NULL;
@@ -118,8 +148,8 @@ static bool subscribe(void) {
     if (reason || !succeeds(cupti.cuptiSubscribe(&subscriber, ignore_callback, NULL), "start")) return false;
     if (!owner) atexit(cuda_stop);
     owner = getpid();
+    set_clock();
     if (succeeds(cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "use the system's thread ids") &&
-        succeeds(cupti.cuptiActivityRegisterTimestampCallback(read_clock), "use our clock") &&
         succeeds(cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer), "take our buffers"))
         return true;
     cupti.cuptiUnsubscribe(subscriber);

@@ -10,6 +10,7 @@
     X(cuptiGetVersion)                                                                                                 \
     X(cuptiGetResultString)                                                                                            \
     X(cuptiGetCallbackName)                                                                                            \
+    X(cuptiGetTimestamp)                                                                                               \
     X(cuptiSubscribe)                                                                                                  \
     X(cuptiUnsubscribe)                                                                                                \
     X(cuptiSetThreadIdType)                                                                                            \
@@ -26,6 +27,7 @@ typedef struct CuptiLibrary {
 #define MEMBER(name) __typeof__(name) *name;
     CUPTI_FUNCTIONS(MEMBER)
 #undef MEMBER
+    _Atomic int64_t clock_lead; // how far its times are ahead of the spool's
 } CuptiLibrary;
 
 // NULL if it worked; otherwise the reason.

@@ -13,16 +13,30 @@ EXTENDS(Device5, Device4, isCudaVisible);
 #if CUDA_VERSION >= 13000
 EXTENDS(Kernel10, Kernel9, graphId);
 #endif
+#if CUPTI_API_VERSION >= 130200
+EXTENDS(Kernel11, Kernel9, graphId);
+EXTENDS(Device6, Device4, isCudaVisible);
+#endif
 
 #define WORK_OF(record, kind, number)                                                                                  \
     (SpoolWork) {                                                                                                      \
-        {kind, .id = (number), .time = (int64_t)(record)->start}, (int64_t)(record)->end, (record)->deviceId,          \
-            (record)->contextId, (record)->streamId, (record)->correlationId, (record)->graphId, (record)->graphNodeId \
+        {kind, .id = (number), .time = time_of(cupti, (record)->start)}, time_of(cupti, (record)->end),                \
+            (record)->deviceId, (record)->contextId, (record)->streamId, (record)->correlationId, (record)->graphId,   \
+            (record)->graphNodeId                                                                                      \
     }
 
-// A time of 0 is unknown: CUPTI had no room for it, or the work had not ended by the last flush.
+// The GPU's times are estimates on the host's clock. None that is further out than this can be right.
+enum { CLOCK_TOLERANCE = 1000000000 };
+
+// CUPTI gives 0 if it had no room for a time, or the work had not ended by the last flush.
+static int64_t time_of(const CuptiLibrary *cupti, uint64_t time) {
+    return time ? (int64_t)(time - (uint64_t)cupti->clock_lead) : 0;
+}
+
+// The reader would take a wrong time for one outside the window, and say nothing.
 static void write_timed(const void *fields, size_t size, int64_t start, int64_t end) {
-    if (start > 0 && end >= start)
+    int64_t earliest = MAX(recorder_session()->started - CLOCK_TOLERANCE, 1);
+    if (start >= earliest && end >= start && end <= spool_now() + CLOCK_TOLERANCE)
         recorder_write(fields, size, TEXT(""));
     else
         recorder_count_dropped(1);
@@ -44,8 +58,8 @@ static void write_api_call(const CuptiLibrary *cupti, const CUpti_ActivityAPI *a
         !name)
         name = "(unnamed)";
     SpoolApiCall call = {
-        {SPOOL_API_CALL, .id = recorder_name(without_version(text_of(name))), .time = (int64_t)api->start},
-        (int64_t)api->end,
+        {SPOOL_API_CALL, .id = recorder_name(without_version(text_of(name))), .time = time_of(cupti, api->start)},
+        time_of(cupti, api->end),
         api->threadId,
         api->correlationId,
         api->returnValue,
@@ -53,7 +67,7 @@ static void write_api_call(const CuptiLibrary *cupti, const CUpti_ActivityAPI *a
     write_timed(&call, sizeof call, call.head.time, call.end);
 }
 
-static void write_kernel(const CUpti_ActivityKernel9 *from) {
+static void write_kernel(const CuptiLibrary *cupti, const CUpti_ActivityKernel9 *from) {
     SpoolKernel kernel = {WORK_OF(from, SPOOL_KERNEL, recorder_name(text_of(from->name ? from->name : "(unnamed)"))),
                           {(uint32_t)from->gridX, (uint32_t)from->gridY, (uint32_t)from->gridZ},
                           {(uint32_t)from->blockX, (uint32_t)from->blockY, (uint32_t)from->blockZ},
@@ -66,14 +80,15 @@ static void write_transfer(SpoolTransfer transfer) {
     write_timed(&transfer, sizeof transfer, transfer.work.head.time, transfer.work.end);
 }
 
-static void write_memory(const CUpti_ActivityMemory3 *from) {
+static void write_memory(const CuptiLibrary *cupti, const CUpti_ActivityMemory3 *from) {
     bool is_free = from->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
     if (!is_free && from->memoryOperationType != CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) return;
-    SpoolMemory memory = {{is_free ? SPOOL_FREE : SPOOL_ALLOC, .id = from->deviceId, .time = (int64_t)from->timestamp},
-                          from->bytes,
-                          from->address,
-                          from->memoryKind,
-                          from->correlationId};
+    SpoolMemory memory = {
+        {is_free ? SPOOL_FREE : SPOOL_ALLOC, .id = from->deviceId, .time = time_of(cupti, from->timestamp)},
+        from->bytes,
+        from->address,
+        from->memoryKind,
+        from->correlationId};
     write_timed(&memory, sizeof memory, memory.head.time, memory.head.time);
 }
 
@@ -91,7 +106,7 @@ static void write_record(const CuptiLibrary *cupti, const void *record) {
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER: write_api_call(cupti, record); break;
     case CUPTI_ACTIVITY_KIND_KERNEL:
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: write_kernel(record); break;
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: write_kernel(cupti, record); break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         write_transfer(
             (SpoolTransfer){WORK_OF(copy, SPOOL_COPY, copy->copyKind), copy->bytes, copy->srcKind, copy->dstKind});
@@ -103,13 +118,16 @@ static void write_record(const CuptiLibrary *cupti, const void *record) {
     case CUPTI_ACTIVITY_KIND_MEMSET:
         write_transfer((SpoolTransfer){WORK_OF(set, SPOOL_SET, 0), set->bytes, 0, set->memoryKind});
         break;
-    case CUPTI_ACTIVITY_KIND_MEMORY2: write_memory(record); break;
+    case CUPTI_ACTIVITY_KIND_MEMORY2: write_memory(cupti, record); break;
     case CUPTI_ACTIVITY_KIND_DEVICE: write_device(record); break;
     default: break;
     }
 }
 
 void cupti_write_records(const CuptiLibrary *cupti, uint8_t *buffer, size_t size) {
-    for (CUpti_Activity *record = NULL; size && !cupti->cuptiActivityGetNextRecord(buffer, size, &record);)
+    CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    for (CUpti_Activity *record = NULL; size && !(result = cupti->cuptiActivityGetNextRecord(buffer, size, &record));)
         write_record(cupti, record);
+    // There is no stepping over an incomplete record, so how many follow it is unknown.
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) recorder_count_dropped(1);
 }

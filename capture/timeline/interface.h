@@ -7,7 +7,7 @@ typedef struct RecorderInterface {
     SpoolSession *(*session)(void);
     uint64_t (*epoch)(void);
     void (*call)(uint32_t function);
-    void (*leave)(void);
+    void (*leave)(uint32_t function);
     void (*write)(const void *fields, size_t field_bytes, Text text);
     uint32_t (*function)(Text name, Text file, uint32_t line);
     bool (*start_thread)(void *(*run)(void *), void *context);

@@ -153,12 +153,13 @@ void recorder_call(uint32_t function) {
 }
 
 // A call that proves too short is taken back, so that the spool stays small too. The reader drops the others.
-void recorder_return(void) {
+void recorder_return(uint32_t function) {
     Thread *thread = current_thread();
     SpoolStream *stream = &thread->stream;
-    SpoolRecord end = {SPOOL_RETURN, .time = spool_now()};
+    SpoolRecord end = {SPOOL_RETURN, .id = function, .time = spool_now()};
     if (thread->trailing_calls && thread->generation == generation) {
         const SpoolRecord *call = (const SpoolRecord *)((char *)stream->chunk + stream->used) - 1;
+        if (function && function != call->id) return;
         if (end.time - call->time < session->shortest_call) {
             thread->trailing_calls--;
             spool_stream_set_used(stream, stream->used - (uint32_t)sizeof *call);

@@ -22,7 +22,8 @@ uint32_t recorder_generation(void);
 // To the calling thread's stream, whether or not recording is on.
 void recorder_write(const void *fields, size_t field_bytes, Text text);
 void recorder_call(uint32_t function);
-void recorder_return(void);
+// Ends the innermost call. With a function other than 0, only if it is a call of that function.
+void recorder_return(uint32_t function);
 uint64_t recorder_new_span_key(void);
 void recorder_count_dropped(uint64_t records);
 

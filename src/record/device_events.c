@@ -128,7 +128,7 @@ static void write_work(SpoolEvents *events, const SpoolItem *item) {
 
 static void write_memory_used(SpoolEvents *events, const SpoolMemory *sample) {
     uint32_t gpu = use_gpu(events, sample->head.id);
-    events->report->sources[SOURCE_NVML].events++;
+    events_count(events, SOURCE_NVML);
     event_begin(events, 'C', "memory", TEXT("\"GPU memory used\""), (EventTrack){FIRST_GPU_PID + gpu},
                 sample->head.time);
     buffer_format(events->out, ",\"args\":{\"device %u\":%" PRIu64 "}}", gpu, sample->bytes);
@@ -159,7 +159,7 @@ static void write_allocation(SpoolEvents *events, const SpoolMemory *memory) {
     Text name = memory->memory_kind != MEMORY_DEVICE ? TEXT("\"[memory]\"")
                 : is_free                            ? TEXT("\"free\"")
                                                      : TEXT("\"alloc\"");
-    events->report->sources[SOURCE_CUDA].events++;
+    events_count(events, SOURCE_CUDA);
     event_begin(events, 'i', "memory", name, (EventTrack){events->process.pid, MEMORY_TRACK}, memory->head.time);
     buffer_format(events->out, ",\"s\":\"t\",\"args\":{\"correlation\":%" PRIu64,
                   correlation_of(events, memory->correlation));

@@ -18,6 +18,11 @@ int64_t events_window_end(const SpoolEvents *events, int64_t time) {
     return !(before & 1) ? NO_WINDOW : before < count ? session->switch_times[before] : SPOOL_LATEST_TIME;
 }
 
+void events_count(SpoolEvents *events, SpoolSource source) {
+    events->report->sources[source].events++;
+    events->process.sources |= BIT(source);
+}
+
 static void begin_any(SpoolEvents *events, char phase, Text name, EventTrack track) {
     Buffer *out = events->out;
     buffer_string(out, events->has_event ? ",\n{\"ph\":\"" : "{\"ph\":\"");
@@ -43,7 +48,7 @@ void event_begin(SpoolEvents *events, char phase, const char *category, Text nam
 
 void event_begin_slice(SpoolEvents *events, SpoolSource source, const char *category, Text name, EventTrack track,
                        int64_t start, int64_t end) {
-    events->report->sources[source].events++;
+    events_count(events, source);
     event_begin(events, 'X', category, name, track, start);
     buffer_string(events->out, ",\"dur\":");
     emit_microseconds(events->out, MAX(end - start, 0));

@@ -53,6 +53,7 @@ typedef struct Gpu {
 
 typedef struct SpoolProcess {
     uint32_t pid;
+    uint64_t sources; // a bit for each that has started in it
     int64_t last;
     uint64_t correlation_base; // 0 until it is needed; then 1 more than what is added to its ids
     Arena texts;
@@ -83,6 +84,7 @@ typedef struct EventTrack {
 // events.c
 // When the window that holds `time` closes, or NO_WINDOW.
 int64_t events_window_end(const SpoolEvents *events, int64_t time);
+void events_count(SpoolEvents *events, SpoolSource source);
 // Writes an event up to its time, and leaves it open. `name` is a JSON string.
 void event_begin(SpoolEvents *events, char phase, const char *category, Text name, EventTrack track, int64_t time);
 // A slice, likewise, and counts it.

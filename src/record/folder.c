@@ -13,7 +13,7 @@
 #include "record/events.h"
 #include "json/emit.h"
 
-const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
+static const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
 
 typedef struct FolderReader {
     SpoolEvents events;
@@ -65,10 +65,10 @@ static bool is_time(int64_t time) {
     return time >= 0 && time < SPOOL_LATEST_TIME;
 }
 
-static bool add_status(SpoolReport *report, const SpoolItem *item) {
+static bool add_status(SpoolEvents *events, const SpoolItem *item) {
     if (item->head.id >= SPOOL_SOURCES) return false;
-    SourceReport *source = &report->sources[item->head.id];
-    source->processes += !item->text.length;
+    SourceReport *source = &events->report->sources[item->head.id];
+    if (!item->text.length) events->process.sources |= BIT(item->head.id);
     if (!*source->reason) snprintf(source->reason, sizeof source->reason, "%.*s", TEXT_ARGS(item->text));
     return true;
 }
@@ -89,7 +89,7 @@ static bool add_description(FolderReader *reader, const SpoolItem *item) {
         events->out->failed |= !ARRAY_ADD(reader->exits, item->head.time) ||
                                !map_put(&reader->exit_index, id, (uint32_t)reader->exits.count - 1);
         return true;
-    case SPOOL_STATUS: return add_status(events->report, item);
+    case SPOOL_STATUS: return add_status(events, item);
     case SPOOL_NAME:
     case SPOOL_FUNCTION: events_define(events, item); return true;
     case SPOOL_DEVICE: device_define(events, item); return true;
@@ -135,6 +135,8 @@ static void end_process(FolderReader *reader) {
         host_end_thread(events, &process->threads.items[i], end);
     spans_end(events, events->session.failure ? process->last : end);
     device_end_process(events);
+    for (SpoolSource source = 0; source < SPOOL_SOURCES; source++)
+        events->report->sources[source].processes += (process->sources & BIT(source)) != 0;
     arena_free(&process->texts);
     map_free(&process->definition_index);
     map_free(&process->thread_index);

@@ -73,8 +73,8 @@ typedef enum SpoolKind {
     SPOOL_DEVICE = 7,      // SpoolDevice: the process's number for it; its name
     // In the others.
     SPOOL_THREAD_END = 16,
-    SPOOL_CALL = 17, // a function
-    SPOOL_RETURN = 18,
+    SPOOL_CALL = 17,        // a function
+    SPOOL_RETURN = 18,      // 0; or a function, and then it counts only if the innermost call is of that one
     SPOOL_UNWIND = 19,      // all of the thread's calls end
     SPOOL_PUSH = 20,        // the name of a domain, or 0; the message
     SPOOL_POP = 21,         // the same domain
@@ -151,3 +151,4 @@ typedef struct SpoolMemory {
 
 _Static_assert(sizeof(SpoolSession) == 8192 && sizeof(SpoolChunk) == 32 && sizeof(SpoolRecord) == 16,
                "the format is fixed");
+_Static_assert(sizeof(SpoolWork) == 56, "kernels and transfers have their fields after it, so it cannot grow");

@@ -51,6 +51,14 @@ void host_write_range(SpoolEvents *events, uint32_t thread, OpenRange range, Tex
     buffer_string(events->out, is_whole ? "}}" : ",\"unfinished\":true}}");
 }
 
+static void end_call(SpoolEvents *events, HostThread *thread, const SpoolRecord *record) {
+    if (!thread->calls.count) return;
+    OpenCall call = thread->calls.items[thread->calls.count - 1];
+    if (record->id && record->id != call.function) return;
+    thread->calls.count--;
+    write_call(events, thread->id, call, record->time, true);
+}
+
 static void end_calls(SpoolEvents *events, HostThread *thread, int64_t time) {
     for (size_t i = 0; i < thread->calls.count; i++)
         write_call(events, thread->id, thread->calls.items[i], time, false);
@@ -97,7 +105,7 @@ static void pop(SpoolEvents *events, HostThread *thread, const SpoolRecord *reco
 }
 
 static void write_mark(SpoolEvents *events, const HostThread *thread, const SpoolItem *item) {
-    events->report->sources[SOURCE_NVTX].events++;
+    events_count(events, SOURCE_NVTX);
     event_begin(events, 'i', "user_annotation", events_quote(events, item->text),
                 (EventTrack){events->process.pid, thread->id}, item->head.time);
     buffer_string(events->out, ",\"s\":\"t\"");
@@ -116,10 +124,7 @@ bool host_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item) {
     thread->last = record->time;
     switch (record->kind) {
     case SPOOL_CALL: events->out->failed |= !ARRAY_ADD(thread->calls, (OpenCall){record->time, record->id}); break;
-    case SPOOL_RETURN:
-        if (thread->calls.count)
-            write_call(events, thread->id, thread->calls.items[--thread->calls.count], record->time, true);
-        break;
+    case SPOOL_RETURN: end_call(events, thread, record); break;
     case SPOOL_UNWIND: end_calls(events, thread, record->time); break;
     case SPOOL_THREAD_END: host_end_thread(events, thread, record->time); break;
     case SPOOL_PUSH: push(events, thread, item); break;

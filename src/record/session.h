@@ -12,6 +12,9 @@
 #define RECORDER_LIBRARY "libwarpsight_record.so"
 #define NOT_BUILT_FOR(what) "warpsight was built without " what
 
+// After a window closes, device work has this long to end. The trace is written no sooner than the second time.
+enum { SESSION_GRACE_TIME = 400000000, SESSION_DELIVERY_TIME = 1500000000 };
+
 typedef struct SessionOptions {
     uint32_t sources;
     int64_t shortest_call;

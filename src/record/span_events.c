@@ -53,7 +53,7 @@ static void write_operator(SpoolEvents *events, const SpoolSpan *start, uint32_t
 
 static void write_async(SpoolEvents *events, const SpoolSpan *start, const uint32_t threads[2], Text name,
                         int64_t end) {
-    events->report->sources[start->head.kind == SPOOL_OPERATOR ? SOURCE_TORCH : SOURCE_NVTX].events++;
+    events_count(events, start->head.kind == SPOOL_OPERATOR ? SOURCE_TORCH : SOURCE_NVTX);
     for (int is_end = 0; is_end < 2; is_end++) {
         event_begin(events, is_end ? 'e' : 'b', "user_annotation", events_quote(events, name),
                     (EventTrack){events->process.pid, threads[is_end]}, is_end ? end : start->head.time);

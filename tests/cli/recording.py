@@ -6,9 +6,10 @@ import re
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ import pytest
 PROGRAMS = Path(__file__).parent / "programs"
 PYTHONS = os.environ.get("WARPSIGHT_PYTHONS", sys.executable).split(":")
 PYTHON = PYTHONS[0]
+DEADLINE = 90  # seconds, for any one wait
 
 
 def need(value, what):
@@ -31,7 +33,8 @@ def build_setting(program, name):
 
 
 def compile_c(output, source, *flags):
-    subprocess.run(["cc", "-D_GNU_SOURCE", PROGRAMS / source, "-o", output, *flags, "-pthread", "-ldl"], check=True)
+    command = ["cc", "-D_GNU_SOURCE", PROGRAMS / source, "-o", output, *flags, "-pthread", "-ldl"]
+    subprocess.run(command, check=True, timeout=DEADLINE)
     return output
 
 
@@ -66,26 +69,37 @@ def record(tool, *words, **options):
 
 
 def script(tool, text, name="job.py"):
-    return tool.write(name, textwrap.dedent(text))
+    """A job that an alarm ends, should it wait for something that never comes. The text's first line is empty."""
+    return tool.write(name, f"import _signal; _signal.alarm({DEADLINE})" + textwrap.dedent(text))
 
 
 @contextmanager
-def started(tool, *words):
-    """`record` in a session of its own, with pipes to talk to it and to the command."""
+def started(tool, *words, terminal=None):
+    """`record` in a session of its own, with pipes to talk to it and to the command. At the deadline the session
+    is killed, which ends any wait for a line."""
     command = [tool.program, "record", "-o", "out.json", *words]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    if terminal:
+        command, pipes["stdin"] = ["setsid", "--ctty", *command], terminal
     with subprocess.Popen(
-        command, cwd=tool.folder, env=tool.environment, text=True, bufsize=1, start_new_session=True, **pipes
+        command, cwd=tool.folder, env=tool.environment, text=True, bufsize=1, start_new_session=not terminal, **pipes
     ) as process:
+
+        def kill():
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
+
+        watchdog = threading.Timer(DEADLINE, kill)
+        watchdog.start()
         try:
             yield process
         finally:
-            if process.poll() is None:
-                os.killpg(process.pid, 9)
+            watchdog.cancel()
+            kill()
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + DEADLINE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

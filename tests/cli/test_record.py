@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from recording import PYTHON, Trace, build_setting, need, record, script, started, wait_until
+from recording import DEADLINE, PYTHON, Trace, build_setting, need, record, script, started, wait_until
 
 WAITING = """
     import time
@@ -94,8 +94,7 @@ def test_ctrl_c_on_a_terminal_reaches_the_command_once(tool):
         raise SystemExit(10 + len(seen))
     """
     ours, theirs = os.openpty()
-    command = ["setsid", "--ctty", tool.program, "record", "-q", "-o", "out.json", PYTHON, script(tool, job)]
-    with subprocess.Popen(command, cwd=tool.folder, stdin=theirs, stdout=subprocess.PIPE) as process:
+    with started(tool, "-q", PYTHON, script(tool, job), terminal=theirs) as process:
         process.stdout.readline()
         os.write(ours, b"\x03")
         assert process.wait(30) == 11
@@ -136,6 +135,7 @@ def test_running_out_of_room_stops_only_the_recording(tool, limit):
         env=tool.environment,
         capture_output=True,
         text=True,
+        timeout=DEADLINE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert (done.returncode, done.stdout) == (0, "done\n")
@@ -174,6 +174,25 @@ def test_a_window_that_never_opens(tool):
     assert "ended before recording started" in trace.said
 
 
+def test_a_daemon_outlives_the_recording_unharmed(tool):
+    job = """
+        import os, time
+        def tick(): time.sleep(0.005)
+        if not os.fork():
+            _signal.alarm(90); os.setsid(); os.closerange(0, 100)
+            tick(); open("ready", "w")
+            while not os.path.exists("end"): tick()
+            open("unharmed", "w")
+            os._exit(0)
+        while not os.path.exists("ready"): time.sleep(0.005)
+    """
+    trace = record(tool, "-q", PYTHON, script(tool, job))
+    tool.write("end", "")
+    wait_until((tool.folder / "unharmed").exists)
+    assert trace.counts["tick"] > 0
+    assert "processes that outlive the command, and are recorded only until its end: 1" in trace.said
+
+
 def test_another_tool_keeps_its_variable(tool):
     need(build_setting(tool.program, "CUPTI_INCLUDE"), "CUPTI's headers")
     trace = record(tool, "/bin/sh", "-c", "echo $CUDA_INJECTION64_PATH", CUDA_INJECTION64_PATH="/their/tool.so")
@@ -182,7 +201,9 @@ def test_another_tool_keeps_its_variable(tool):
 
 
 def test_an_installation_can_be_moved(tool):
-    subprocess.run(["cmake", "--install", tool.program.parent, "--prefix", tool.folder / "first"], check=True)
+    subprocess.run(
+        ["cmake", "--install", tool.program.parent, "--prefix", tool.folder / "first"], check=True, timeout=DEADLINE
+    )
     moved = shutil.move(tool.folder / "first", tool.folder / "second place")
     tool.program = moved / "bin/warpsight"
     assert record(tool, PYTHON, "-c", MANY_CALLS).counts["leaf"] == 50000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import PROGRAM
-from recording import PYTHON, Trace, build_setting, compile_c, contains, need, record, script
+from recording import DEADLINE, PYTHON, Trace, build_setting, compile_c, contains, need, record, script
 
 TOOLKITS = os.environ.get("WARPSIGHT_TOOLKITS", "").split(":")
 # The program does what the driver would.
@@ -41,7 +41,9 @@ def run(tool, library, job, *words, **options):
 def test_each_kind_of_record(tool, toolkit):
     trace = run(tool, toolkit.stand_in, "step()", "--no-nvml")
     kernel, launch = trace.one("add(float*, int)"), trace.one("cudaLaunchKernel")
-    assert contains(trace.one("step"), launch)
+    step = trace.one("step")
+    assert contains(step, launch)
+    assert launch["ts"] <= kernel["ts"] <= step["ts"] + step["dur"]
     assert (kernel["dur"], launch["cat"], trace.one("cuMemsetD8")["cat"]) == (1.5, "cuda_runtime", "cuda_driver")
     assert kernel["args"] == {
         **{"device": 0, "context": 1, "stream": 7, "correlation": launch["args"]["correlation"]},
@@ -89,9 +91,20 @@ def test_buffers_are_flushed_before_a_kill_and_losses_are_counted(tool, toolkit)
         os.kill(os.getpid(), 9)
     """
     trace = run(tool, toolkit.stand_in, job, status=137)
-    assert (trace.counts["in_graph"], trace.counts["never_ended"], trace.document["droppedRecords"]) == (2, 0, 4)
-    assert "records dropped: 4" in trace.said
-    assert tool.analyze("summary", "out.json").warnings["dropped-records"]["count"] == 4
+    assert (trace.counts["in_graph"], trace.counts["untimed"], trace.document["droppedRecords"]) == (2, 0, 6)
+    assert "records dropped: 6" in trace.said
+    assert tool.analyze("summary", "out.json").warnings["dropped-records"]["count"] == 6
+
+
+def test_a_hung_kernel_does_not_hold_back_a_closed_window(tool, toolkit):
+    job = """
+        step(); cupti.made_up_hang()
+        os.kill(os.getppid(), 10)
+        while cupti.is_holding_records(): time.sleep(0.01)
+        os._exit(0)
+    """
+    trace = run(tool, toolkit.stand_in, job, "--signal", "USR1", "--delay", "0")
+    assert (trace.counts["in_graph"], trace.counts["never_ended"], trace.document["droppedRecords"]) == (2, 0, 1)
 
 
 def test_tracing_follows_the_window(tool, toolkit):
@@ -114,7 +127,7 @@ def test_a_process_that_records_itself_gives_cupti_back(tool, toolkit):
             assert not cupti.is_tracing()
     """
     variables = {"PYTHONPATH": str(tool.program.parent / "record_python"), "WARPSIGHT_CUPTI": str(toolkit.stand_in)}
-    subprocess.run([PYTHON, "-S", script(tool, job)], cwd=tool.folder, env=variables, check=True)
+    subprocess.run([PYTHON, "-S", script(tool, job)], cwd=tool.folder, env=variables, check=True, timeout=DEADLINE)
     for folder in ("one", "two"):
         assert Trace(tool.out("convert", folder, "--to", "chrome", "-o", "-")).counts["in_graph"] == 2
 

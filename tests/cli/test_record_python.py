@@ -6,7 +6,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from recording import PYTHONS, Trace, contains, need, record, script, started
+from recording import DEADLINE, PYTHONS, Trace, contains, need, record, script, started
 
 WORKLOAD = """
     import types
@@ -38,7 +38,7 @@ def python(request, tool):
 
 def test_counts_are_cprofiles(tool, python):
     job = script(tool, WORKLOAD)
-    subprocess.run([python, "-m", "cProfile", "-o", "profile", job], cwd=tool.folder, check=True)
+    subprocess.run([python, "-m", "cProfile", "-o", "profile", job], cwd=tool.folder, check=True, timeout=DEADLINE)
     stats = pstats.Stats(str(tool.folder / "profile")).stats
     theirs = {(name, line): row[1] for (file, line, name), row in stats.items() if file.endswith(job)}
     trace = record(tool, python, job)
@@ -61,6 +61,49 @@ def test_an_exception_thrown_into_a_generator_keeps_calls_paired(tool, python):
     """
     trace = record(tool, python, script(tool, job))
     assert contains(trace.one("main"), trace.one("after"))
+
+
+@pytest.mark.parametrize("shortest", ["0", "1h"])
+def test_a_signal_that_raises_as_a_function_is_entered_keeps_calls_paired(tool, python, shortest):
+    job = """
+        import ctypes, functools, operator, os, signal
+        def handler(*_): raise KeyError
+        def leaf(): pass
+        def main():
+            signal.signal(signal.SIGUSR1, handler)
+            # No Python code runs between the two calls, so the signal is first seen in leaf.
+            send = functools.partial(getattr(ctypes.CDLL(None), "raise"), int(signal.SIGUSR1))
+            for _ in range(5):
+                try: list(map(operator.methodcaller("__call__"), [send, leaf]))
+                except KeyError: pass
+            os._exit(0)
+        main()
+    """
+    trace = record(tool, "--min-duration", shortest, python, script(tool, job))
+    assert trace.one("main")["args"]["unfinished"]
+    assert trace.counts["handler"] == (5 if shortest == "0" else 0)
+
+
+def test_cancelled_tasks_and_an_exec(tool, python):
+    job = r"""
+        import asyncio, os, sys
+        def leaf(): pass
+        async def sleeper():
+            try: await asyncio.sleep(60)
+            finally: leaf()
+        async def canceller():
+            task = asyncio.create_task(sleeper()); await asyncio.sleep(0); task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+        def main():
+            asyncio.run(canceller())
+            os.execv(sys.executable, [sys.executable, "-c", "def after(): pass\nafter()"])
+        main()
+    """
+    trace = record(tool, python, script(tool, job))
+    main, after = trace.one("main"), trace.one("after")
+    assert contains(trace.named("sleeper")[1], trace.one("leaf"))
+    assert (main["args"]["unfinished"], main["pid"]) == (True, after["pid"])
+    assert main["ts"] + main["dur"] < after["ts"]
 
 
 def test_threads_of_every_kind(tool, python):
@@ -129,7 +172,9 @@ def test_nothing_is_lost_in_a_crash(tool, python, number):
 def test_the_users_sitecustomize_and_path_are_kept(tool, python):
     job = "import sitecustomize, sys; print(sitecustomize.__file__, sys.path)"
     tool.write("theirs/sitecustomize.py", "print('theirs')")
-    plain = subprocess.check_output([python, "-c", job], cwd=tool.folder, env={"PYTHONPATH": "theirs"}, text=True)
+    plain = subprocess.check_output(
+        [python, "-c", job], cwd=tool.folder, env={"PYTHONPATH": "theirs"}, text=True, timeout=DEADLINE
+    )
     assert record(tool, python, "-c", job, PYTHONPATH="theirs").printed == plain
     tool.write("broken/sitecustomize.py", "import no_such_module")
     trace = record(tool, python, "-c", "def leaf(): pass\nleaf()", PYTHONPATH="broken")
@@ -199,6 +244,7 @@ def test_a_signal_opens_and_closes_windows(tool, python):
         process.communicate(timeout=30)
         assert process.returncode == 0
     trace = Trace(tool.read("out.json"))
+    assert trace.document["recordedSources"]["python"]["processes"] == 1
     assert [trace.counts[name] for name in ("before", "first", "between", "second")] == [0, 1, 0, 1]
     earlier, later = trace.named("serve")
     assert contains(earlier, trace.one("first"))
@@ -224,7 +270,9 @@ def test_a_process_records_itself(tool, python):
         except FileExistsError: print("exists")
     """
     variables = {"PYTHONPATH": str(tool.program.parent / "record_python")}
-    printed = subprocess.check_output([python, "-S", script(tool, job)], cwd=tool.folder, env=variables, text=True)
+    printed = subprocess.check_output(
+        [python, "-S", script(tool, job)], cwd=tool.folder, env=variables, text=True, timeout=DEADLINE
+    )
     assert printed == "this process is already being recorded\n" * 2 + "exists\n"
     for folder, calls in (("one", 4), ("two", 5)):
         tool.run("convert", folder, "-o", "out.json", "--strict")

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from recording import Trace, contains, need, record, script
+from recording import DEADLINE, Trace, contains, need, record, script
 
 TRAINING = """
     import contextlib, os, sys, torch
@@ -72,7 +72,7 @@ def test_a_process_records_its_own_operators(tool, python):
         step()
         recorder.start(folder, torch=wanted); train(); recorder.stop()
     """
-    subprocess.run([python, script(tool, TRAINING + job)], cwd=tool.folder, check=True)
+    subprocess.run([python, script(tool, TRAINING + job)], cwd=tool.folder, check=True, timeout=DEADLINE)
     for folder, calls in (("one", 3), ("two", 0), ("three", 3)):
         counts = Trace(tool.out("convert", folder, "--to", "chrome", "-o", "-")).counts
         assert (counts["step"], counts["aten::relu"]) == (3, calls)

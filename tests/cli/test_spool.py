@@ -1,12 +1,13 @@
-"""Made-up spool folders, written here from the documented layout. They hold version 1 still."""
+"""Made-up spool folders: one that is kept, and others written here from the documented layout."""
 
 import random
 import struct
 
 import pytest
+from conftest import ROOT
 from recording import Trace
 
-PROCESS, EXIT, NAME, FUNCTION = 1, 2, 4, 5
+PROCESS, NAME, FUNCTION = 1, 4, 5
 CALL, RETURN, PUSH, POP, OPERATOR, SPAN_END, API_CALL, KERNEL, ALLOC = 17, 18, 20, 21, 24, 25, 26, 27, 30
 
 
@@ -74,15 +75,48 @@ def spans(trace, name):
     return [(event["ts"], event["dur"]) for event in trace.named(name)]
 
 
-def test_version_1(tool):
-    trace = read(tool)
-    assert trace.said == ""
-    assert spans(trace, "main") == [(1, 7), (19, 60)]
-    assert spans(trace, "range") + spans(trace, "gemm") == [(2, 4.001), (4.5, 3)]
+def test_the_kept_folder_of_version_1(tool):
+    """It holds every kind of record, and is never to be written again."""
+    done = tool.run("convert", ROOT / "tests/fixtures/made_up_version_1.spool", "--to", "chrome", "-o", "-")
+    trace = Trace(done.stdout)
+    assert not done.stderr
+    assert sorted((event["ts"], event["dur"], event["name"], event["cat"]) for event in trace.slices) == [
+        (1, 7, "main", "python_function"),
+        (2, 4.001, "range", "user_annotation"),
+        (3, 2, "aten::mm", "cpu_op"),
+        (3.5, 0.5, "cuGraphLaunch", "cuda_driver"),
+        (4.5, 3, "gemm(float*)", "kernel"),
+        (8, 1, "Memcpy HtoD (Pinned -> Device)", "gpu_memcpy"),
+        (9, 0.5, "Memset (Device)", "gpu_memset"),
+        (9, 1, "MmBackward0", "cpu_op"),
+        (11, 1, "other", "python_function"),  # until its thread unwinds
+        (13, 1, "left open", "user_annotation"),  # until its thread ends
+        (19, 30, "main", "python_function"),  # until its window closes
+        (60, 20, "main", "python_function"),  # until its process ends
+        (62, 2, "other", "python_function"),  # until its stream is cut
+    ]
+    assert [(event["ts"], event["tid"]) for event in trace.named("handed over")] == [(7.5, 41), (8.5, 42)]
+    assert trace.one("mark")["ts"] == 7
     assert trace.named("main")[0]["args"] == {"location": "train.py:12"}
-    assert trace.one("aten::mm")["args"]["Sequence number"] == 7
-    assert trace.one("alloc")["args"] == {"correlation": 4, "device": 0, "addr": "0x1000", "bytes": 256}
-    assert trace.document["baseTimeNanoseconds"] == 10**18
+    assert trace.one("range")["args"] == {"domain": "library"}
+    assert trace.one("MmBackward0")["args"] == {"Sequence number": 7, "Fwd thread id": 1}
+    assert trace.one("gemm(float*)")["args"] == {
+        **{"device": 3, "context": 1, "stream": 7, "correlation": 5, "graph id": 9, "graph node id": 10},
+        **{"registers per thread": 16, "shared memory": 64, "grid": [4, 2, 1], "block": [32, 1, 1]},
+    }
+    assert trace.one("Memset (Device)")["args"]["bytes"] == 64
+    assert trace.one("free")["args"] == {"correlation": 8, "device": 3, "addr": "0x1000", "bytes": 256}
+    assert trace.one("GPU memory used")["args"] == {"device 3": 4096}
+    assert {"made-up job", "worker"} <= {event["args"]["name"] for event in trace.events if event["ph"] == "M"}
+    root = trace.document
+    assert (root["baseTimeNanoseconds"], root["droppedRecords"], root["isPiece"]) == (10**18, 3, True)
+    assert root["deviceProperties"] == [{"id": 3, "name": "Made-up GPU"}]
+    assert root["recordedSources"]["nvtx"] == {"processes": 1, "events": 5, "reason": "made-up reason"}
+
+
+def test_what_is_open_lasts_as_long_as_its_process_was_watched(tool):
+    trace = read(tool)
+    assert (spans(trace, "main"), trace.said) == ([(1, 7), (19, 60)], "")
 
 
 def test_slices_end_with_their_window(tool):

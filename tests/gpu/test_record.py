@@ -47,7 +47,7 @@ def client(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def torch_python():
-    if subprocess.run([TORCH_PYTHON, "-c", "import torch; assert torch.cuda.is_available()"]).returncode:
+    if subprocess.run([TORCH_PYTHON, "-c", "import torch; assert torch.cuda.is_available()"], timeout=300).returncode:
         pytest.skip("WARPSIGHT_TORCH_PYTHON names no Python with PyTorch for CUDA")
     return TORCH_PYTHON
 
@@ -104,6 +104,22 @@ def test_emit_nvtx_gives_sequence_numbers(torch_python, tmp_path):
     job = TRAINING + "with torch.autograd.profiler.emit_nvtx(): step()"
     run(PROGRAM, "record", "--no-python", "-o", tmp_path / "out.json", torch_python, "-c", job)
     assert "ReluBackward0 (aten::relu)" in run(PROGRAM, "tree", tmp_path / "out.json", "--show-all")
+
+
+def test_a_window_in_a_process_that_already_uses_the_gpu(torch_python, tmp_path):
+    job = TRAINING + (
+        "import os, signal, time\n"
+        "for _ in range(2):\n"
+        "    step(); torch.cuda.synchronize(); os.kill(os.getppid(), signal.SIGUSR1); time.sleep(1)\n"
+        "step(); torch.cuda.synchronize()\n"
+    )
+    run(PROGRAM, "record", "--signal", "USR1", "-o", tmp_path / "out.json", torch_python, "-c", job)
+    events = load(tmp_path / "out.json")
+    assert [event["name"] for event in of(events, "python_function")].count("step") == 1
+    launches = {event["args"]["correlation"] for event in of(events, "cuda_driver") + of(events, "cuda_runtime")}
+    kernels = {event["args"]["correlation"] for event in of(events, "kernel")}
+    assert kernels
+    assert kernels <= launches
 
 
 def test_a_running_process_starts_and_stops(torch_python, tmp_path):

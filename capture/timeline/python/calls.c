@@ -48,11 +48,11 @@ static NOINLINE uint32_t define(PyObject *code, uint64_t generation) {
     return id;
 }
 
-ALWAYS_INLINE void write_call(PyObject *code, uint64_t epoch) {
+ALWAYS_INLINE uint32_t id_of(PyObject *code, uint64_t epoch) {
     void *extra = NULL;
     get_extra(code, extra_index, &extra);
     uint64_t known = (uintptr_t)extra;
-    WARPSIGHT_RECORDER.call(LIKELY(known >> 32 == epoch >> 32) ? (uint32_t)known : define(code, epoch >> 32));
+    return LIKELY(known >> 32 == epoch >> 32) ? (uint32_t)known : define(code, epoch >> 32);
 }
 
 void calls_forget_stack(void) {
@@ -79,7 +79,7 @@ static NOINLINE void write_stack(uint64_t epoch) {
     Py_XDECREF(frame);
     PyErr_Clear();
     for (size_t i = codes.count; i--;) {
-        write_call(codes.items[i], epoch);
+        WARPSIGHT_RECORDER.call(id_of(codes.items[i], epoch));
         Py_DECREF(codes.items[i]);
     }
     ARRAY_FREE(codes);
@@ -90,7 +90,7 @@ bool calls_enter(PyObject *code) {
     uint64_t epoch = WARPSIGHT_RECORDER.epoch();
     if (!epoch) return false;
     if (LIKELY(epoch == thread_epoch))
-        write_call(code, epoch);
+        WARPSIGHT_RECORDER.call(id_of(code, epoch));
     else
         write_stack(epoch);
     return true;
@@ -100,6 +100,15 @@ bool calls_leave(void) {
     uint64_t epoch = WARPSIGHT_RECORDER.epoch();
     if (!epoch) return false;
     if (UNLIKELY(epoch != thread_epoch)) write_stack(epoch);
-    WARPSIGHT_RECORDER.leave();
+    WARPSIGHT_RECORDER.leave(0);
+    return true;
+}
+
+// A signal's handler can raise as a function is entered. From 3.11 Python then tells of the end, but not of the call.
+bool calls_leave_by_exception(PyObject *code) {
+    uint64_t epoch = WARPSIGHT_RECORDER.epoch();
+    if (!epoch) return false;
+    if (epoch != thread_epoch) write_stack(epoch);
+    WARPSIGHT_RECORDER.leave(id_of(code, epoch));
     return true;
 }

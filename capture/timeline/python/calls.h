@@ -12,6 +12,7 @@ bool calls_prepare(void);
 // Each gives false while recording is off.
 bool calls_enter(PyObject *code);
 bool calls_leave(void);
+bool calls_leave_by_exception(PyObject *code);
 // Ends the thread's calls. Its next event begins again with the frames that are then on its stack.
 void calls_forget_stack(void);
 // The frames that are on the thread's stack now are not to be recorded.

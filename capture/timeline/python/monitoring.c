@@ -18,14 +18,21 @@ static PyObject *on_leave(PyObject *self, PyObject *const *arguments, Py_ssize_t
     return Py_NewRef(Py_None);
 }
 
+static PyObject *on_unwind(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    (void)self;
+    if (count) calls_leave_by_exception(arguments[0]);
+    return Py_NewRef(Py_None);
+}
+
 static PyMethodDef enter = {"warpsight_enter", (PyCFunction)(void (*)(void))on_enter, METH_FASTCALL};
 static PyMethodDef leave = {"warpsight_leave", (PyCFunction)(void (*)(void))on_leave, METH_FASTCALL};
+static PyMethodDef unwind = {"warpsight_unwind", (PyCFunction)(void (*)(void))on_unwind, METH_FASTCALL};
 
 static const struct {
     const char *name;
     PyMethodDef *callback;
 } EVENTS[] = {{"PY_START", &enter},  {"PY_RESUME", &enter}, {"PY_THROW", &enter},
-              {"PY_RETURN", &leave}, {"PY_YIELD", &leave},  {"PY_UNWIND", &leave}};
+              {"PY_RETURN", &leave}, {"PY_YIELD", &leave},  {"PY_UNWIND", &unwind}};
 
 static bool worked(PyObject *result) {
     Py_XDECREF(result);

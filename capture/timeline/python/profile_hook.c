@@ -72,11 +72,11 @@ static bool hook_all_threads(void) {
 
 // A new thread is first in the list, from before the call that starts it returns. So it is hooked before it runs.
 static int on_event(PyObject *object, PyFrameObject *frame, int what, PyObject *argument) {
-    (void)object, (void)argument;
+    (void)object;
     bool is_on = is_hooking;
-    if (is_on && what == TRACE_CALL) {
+    if (is_on && (what == TRACE_CALL || (what == TRACE_RETURN && !argument))) {
         PyObject *code = (PyObject *)PyFrame_GetCode(frame);
-        is_on = calls_enter(code);
+        is_on = what == TRACE_CALL ? calls_enter(code) : calls_leave_by_exception(code);
         Py_DECREF(code);
     } else if (is_on && what == TRACE_RETURN) {
         is_on = calls_leave();

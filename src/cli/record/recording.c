@@ -30,15 +30,20 @@ void recording_note_status(Recording *recording, SpoolSource source, const char 
                     sizeof(SpoolRecord), text_of(reason));
 }
 
-static bool has_ended(const Recording *recording, uint32_t number) {
+typedef enum Life { LIFE_UNKNOWN, LIFE_GOES_ON, LIFE_ENDED } Life;
+
+static Life life_of(const Recording *recording, uint32_t number) {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s/%u" SPOOL_SUFFIX, recording->folder, number);
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
+    if (file < 0) return LIFE_UNKNOWN;
     struct stat about;
-    bool is_free = !fstat(file, &about) && about.st_size && !flock(file, LOCK_SH | LOCK_NB);
+    Life life = fstat(file, &about) || !about.st_size ? LIFE_UNKNOWN
+                : !flock(file, LOCK_SH | LOCK_NB)     ? LIFE_ENDED
+                : errno == EWOULDBLOCK                ? LIFE_GOES_ON
+                                                      : LIFE_UNKNOWN;
     close(file);
-    return is_free;
+    return life;
 }
 
 void recording_poll(Recording *recording) {
@@ -49,7 +54,7 @@ void recording_poll(Recording *recording) {
     size_t kept = 0;
     for (size_t i = 0; i < recording->living.count; i++) {
         SpoolRecord exit = {SPOOL_EXIT, .id = recording->living.items[i], .time = session->watched_until};
-        if (has_ended(recording, exit.id))
+        if (life_of(recording, exit.id) == LIFE_ENDED)
             spool_write(&recording->file, &recording->descriptions, &exit, sizeof exit, TEXT(""));
         else
             recording->living.items[kept++] = exit.id;
@@ -79,12 +84,23 @@ static bool write_trace(Recording *recording) {
     return output && finish_output(output, status) == EXIT_RAN;
 }
 
-void recording_finish(Recording *recording) {
+// Helpers such as multiprocessing's resource tracker end just after the command, so this waits until the trace is
+// written.
+static size_t count_outliving(const Recording *recording) {
+    size_t count = 0;
+    for (size_t i = 0; i < recording->living.count; i++)
+        count += life_of(recording, recording->living.items[i]) == LIFE_GOES_ON;
+    return count;
+}
+
+void recording_finish(Recording *recording, bool has_command_ended) {
     if (recording->is_finished) return;
     recording->is_finished = true;
     recording_poll(recording);
+    bool is_cut_short = has_command_ended && session_is_on(recording->session);
     session_switch(recording->session, false);
     recording->is_written = write_trace(recording);
+    if (is_cut_short) recording->outliving = count_outliving(recording);
 }
 
 void recording_free(Recording *recording) {

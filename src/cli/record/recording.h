@@ -25,6 +25,7 @@ typedef struct Recording {
     Nvml *nvml;
     ARRAY(uint32_t) living; // the files whose processes have not been seen to end
     uint32_t next_file;
+    size_t outliving; // recorded processes that were running when the command ended
     bool is_finished, is_written;
     SpoolReport report;
 } Recording;
@@ -58,7 +59,7 @@ void recording_note_status(Recording *recording, SpoolSource source, const char 
 // Notes which processes have ended, and samples the devices.
 void recording_poll(Recording *recording);
 // Writes the trace, the first time.
-void recording_finish(Recording *recording);
+void recording_finish(Recording *recording, bool has_command_ended);
 void recording_free(Recording *recording);
 
 // report.c

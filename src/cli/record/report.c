@@ -12,7 +12,8 @@ enum { MOST_SUMMARIZED_EVENTS = 20000000 };
 static const struct {
     const char *title, *unit, *if_unwanted, *if_silent;
 } SOURCES[SPOOL_SOURCES] = {
-    [SOURCE_PYTHON] = {"Python", "calls", "--no-python was given", "no Python ran, or it ran with -E, -I or -S"},
+    [SOURCE_PYTHON] = {"Python", "calls", "--no-python was given",
+                       "no Python ran, or it ran with -E, -I, -S or a new environment"},
     [SOURCE_TORCH] = {"PyTorch", "operators", "--torch was not given", "no recorded Python imported torch"},
     [SOURCE_NVTX] = {"NVTX", "ranges and marks", "--no-nvtx was given", "the command made no NVTX call"},
     [SOURCE_CUDA] = {"CUDA", "events", "--no-cuda was given", "the command did not use CUDA"},
@@ -62,6 +63,9 @@ void report_recording(const Recording *recording, bool shows_summary) {
     if (shows_summary && report->events && report->events <= MOST_SUMMARIZED_EVENTS) show_summary(path);
     if (shows_summary) show_sources(recording);
     if (!session->switches) console_say("Warning: ", "the command ended before recording started");
+    if (recording->outliving)
+        console_say("Warning: ", "processes that outlive the command, and are recorded only until its end: %s",
+                    figure_count((int64_t)recording->outliving).text);
     if (session->failure)
         console_say("Warning: ", "recording stopped early, since %s could not be written: %s", recording->folder,
                     strerror(session->failure));

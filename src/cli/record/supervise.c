@@ -6,8 +6,6 @@
 #include "cli/record/recording.h"
 
 enum { MILLISECOND = 1000000, POLL_TIME = 50 * MILLISECOND, CANNOT_RUN_STATUS = 127 };
-// After the last window, for CUPTI to deliver what it holds.
-enum { DELIVERY_TIME = 1000 * MILLISECOND };
 #define NEVER INT64_MAX
 
 typedef struct Supervisor {
@@ -26,7 +24,7 @@ static void switch_over(Supervisor *supervisor) {
     }
     int64_t now = spool_now();
     supervisor->next_switch = is_on && window->duration != NO_TIME ? add_saturating(now, window->duration) : NEVER;
-    if (!is_on && !window->signal) supervisor->finish_time = now + DELIVERY_TIME;
+    if (!is_on && !window->signal) supervisor->finish_time = now + SESSION_DELIVERY_TIME;
     if (window->signal) console_say("warpsight: ", "recording has %s", is_on ? "started" : "stopped");
 }
 
@@ -53,7 +51,7 @@ static void wait_once(Supervisor *supervisor, const sigset_t *signals) {
     if (is_ours || spool_now() >= supervisor->next_switch) switch_over(supervisor);
     recording_poll(recording);
     if (spool_now() < supervisor->finish_time) return;
-    recording_finish(recording);
+    recording_finish(recording, false);
     if (recording->is_written) console_say("warpsight: ", "wrote %s; the command goes on", recording->output);
 }
 
@@ -85,7 +83,7 @@ int supervise(Recording *recording, ChildOptions command) {
         wait_once(&supervisor, &signals);
     int status = supervisor.child ? child_wait(supervisor.child) : CANNOT_RUN_STATUS;
     if (supervisor.child)
-        recording_finish(recording);
+        recording_finish(recording, true);
     else
         console_error(&error);
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)

@@ -17,8 +17,8 @@ typedef CUpti_ActivityKernel9 Kernel;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static CUpti_TimestampCallbackFunc now;
-static bool is_subscribed, has_system_ids;
+static CUpti_TimestampCallbackFunc now, gpu_now;
+static bool is_subscribed, has_system_ids, has_unfinished;
 static _Atomic bool is_enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static pid_t owner;
 static uint8_t *buffer;
@@ -41,9 +41,17 @@ static void add(const void *record, size_t bytes) {
 
 #define ADD(Type, ...) add(&(Type){__VA_ARGS__}, sizeof(Type))
 
+static uint64_t own_clock(void) {
+    uint64_t time;
+    require(cuptiGetTimestamp(&time) == CUPTI_SUCCESS);
+    return time;
+}
+
+// As where a context exists already, the GPU's times stay on the clock that is in use now.
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *context) {
     if (is_subscribed || getenv("OTHER_PROFILER")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     owner = getpid();
+    gpu_now = now ? now : own_clock;
     is_subscribed = true;
     return CUPTI_SUCCESS;
 }
@@ -94,9 +102,12 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     require(owner == getpid());
     pthread_mutex_lock(&mutex);
-    if (buffer) complete(NULL, 0, buffer, size, used);
-    buffer = NULL;
-    used = 0;
+    if (buffer && (!has_unfinished || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+        complete(NULL, 0, buffer, size, used);
+        buffer = NULL;
+        used = 0;
+        has_unfinished = false;
+    }
     pthread_mutex_unlock(&mutex);
     return CUPTI_SUCCESS;
 }
@@ -106,10 +117,9 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     return CUPTI_SUCCESS;
 }
 
-static uint64_t call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint32_t correlation) {
+static void call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint32_t correlation) {
     uint64_t start = now(), end = now();
     ADD(CUpti_ActivityAPI, kind, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(), correlation);
-    return end;
 }
 
 static void change_memory(CUpti_ActivityMemoryOperationType operation, uint32_t correlation) {
@@ -123,6 +133,7 @@ static void change_memory(CUpti_ActivityMemoryOperationType operation, uint32_t 
 
 void made_up_work(void);
 void made_up_losses(void);
+void made_up_hang(void);
 int is_tracing(void);
 int is_holding_records(void);
 
@@ -133,7 +144,8 @@ void made_up_work(void) {
     call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020, 3);
     call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyPeerAsync_v4000, 4);
     call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, 5);
-    uint64_t time = call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, 6);
+    call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, 6);
+    uint64_t time = gpu_now();
     ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, WORK(2, 0, 1500), .name = "_Z3addPfi", .gridX = 4, .gridY = 2,
         .gridZ = 1, .blockX = 128, .blockY = 1, .blockZ = 1, .registersPerThread = 32, .staticSharedMemory = 16,
         .dynamicSharedMemory = 48);
@@ -152,7 +164,17 @@ void made_up_work(void) {
 
 void made_up_losses(void) {
     __atomic_fetch_add(&dropped, 3, __ATOMIC_SEQ_CST);
-    ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = now(), .name = "never_ended");
+    ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "untimed");
+    ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = 2 * now(), .end = 3 * now(), .name = "untimed");
+    is_enabled[CUPTI_ACTIVITY_KIND_INVALID] = true;
+    ADD(Kernel, CUPTI_ACTIVITY_KIND_INVALID);
+}
+
+void made_up_hang(void) {
+    pthread_mutex_lock(&mutex);
+    has_unfinished = true;
+    pthread_mutex_unlock(&mutex);
+    ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = gpu_now(), .name = "never_ended");
 }
 
 int is_tracing(void) {
