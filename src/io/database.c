@@ -16,6 +16,10 @@ static bool fail_database(sqlite3 *handle, ws_error *error) {
     if (code == SQLITE_BUSY || code == SQLITE_LOCKED)
         return FAIL(error, WS_ERROR_IO,
                     "the database is locked; wait for the program that is writing it, or read a copy");
+    if (sqlite3_extended_errcode(handle) == SQLITE_READONLY_ROLLBACK)
+        return FAIL(error, WS_ERROR_IO,
+                    "a program was stopped while it wrote the database; export it again, or have sqlite3 undo the "
+                    "change by running a query on it");
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return FAIL(error, WS_ERROR_IO, "the database is corrupt or cut short (%s); export it again",
                     sqlite3_errmsg(handle));
