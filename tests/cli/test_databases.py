@@ -186,6 +186,14 @@ def test_databases_that_cannot_be_read(tool):
         assert "t.sqlite: the database is locked" in tool.run("summary", "t.sqlite", status=1).stderr
 
 
+def test_a_database_whose_writer_was_stopped(tool):
+    with closing(sqlite3.connect(tool.folder / nsys(tool))) as writer:
+        writer.executescript("PRAGMA cache_size = 1; BEGIN; CREATE TABLE filler AS SELECT zeroblob(1000000)")
+        for suffix in "", "-journal":
+            tool.write(f"left.sqlite{suffix}", (tool.folder / f"t.sqlite{suffix}").read_bytes())
+    assert "stopped while it wrote" in tool.run("summary", "left.sqlite", status=1).stderr
+
+
 def test_tables_that_only_share_a_name_are_foreign(tool):
     for tables in {"records": [{"title": 1}], "functions": [{"body": 1}]}, {"StringTable": [{"key": 1}]}:
         assert "not a trace" in tool.run("summary", database(tool, "other.db", **tables), status=1).stderr
