@@ -5,7 +5,8 @@
 #include "base/array.h"
 #include "instr/sass.h"
 
-enum { LANES = 32, MOST_REGISTERS = 32, MOST_VALUE_WORDS = 4 };
+enum { LANES = 32, MOST_WARPS = 32 }; // in a warp; in a block
+enum { MOST_REGISTERS = 32, MOST_VALUE_WORDS = 4 };
 #define ALL_LANES UINT32_MAX
 
 enum {

@@ -8,7 +8,7 @@
 #include "base/symbols.h"
 #include "instr/details.h"
 
-enum { WARPS_PER_PAGE = 32, RECENT_SITES = 4096 };
+enum { WARPS_PER_PAGE = 8, RECENT_SITES = 4096 };
 #define NO_LAUNCH_ID UINT64_MAX
 
 typedef struct Kernel {
@@ -22,6 +22,7 @@ typedef struct Kernel {
     bool traces_all, traces_sync, traces_addresses; // what leaves a record, as the header says
     bool has_bulk_copies;                           // among the instructions that the header lists
     bool is_filtered;                               // only some instructions were traced
+    bool is_sampled;                                // the filter left out accesses and barriers too, or whole warps
     bool is_complete, is_incomplete;                // as its footer says
     bool has_late_registers;                        // they were recorded after each instruction, not before
 } Kernel;
@@ -169,6 +170,12 @@ static inline const Sass *record_sass(const InstrTrace *trace, const InstrRecord
 static inline const Sass *site_sass(const InstrTrace *trace, uint32_t site) {
     uint32_t sass = trace->sites.items[site].sass;
     return sass == NONE ? NULL : &trace->sass.items[sass];
+}
+
+// Without a mask, a guarded exit may have been taken by no lane.
+static inline bool record_ends_lanes(const InstrTrace *trace, const InstrRecord *record) {
+    const Sass *sass = record_sass(trace, record);
+    return sass && sass->is_exit && (record->has_mask || !sass->is_guarded);
 }
 
 static inline bool record_has_addresses(const InstrRecord *record) {

@@ -4,7 +4,7 @@
 // of files or results, so that it can also run beside a live kernel.
 #pragma once
 
-#include "base/array.h"
+#include "base/map.h"
 
 typedef struct RegionCount {
     uint32_t warp, region, opcode;
@@ -12,7 +12,8 @@ typedef struct RegionCount {
 } RegionCount;
 
 typedef struct OpenRegion {
-    ARRAY(uint64_t) counts; // by opcode; empty while no region is open
+    ARRAY(RegionCount) counts; // empty while no region is open
+    Map by_opcode;
     uint32_t number;
 } OpenRegion;
 
@@ -22,7 +23,7 @@ typedef struct Regions {
     ARRAY(RegionCount) closed; // regions in the order in which they closed
 } Regions;
 
-// Warps and opcodes are small numbers of the caller's choosing. These give false if memory is short.
+// Warps are small numbers of the caller's choosing. These give false if memory is short.
 bool regions_add(Regions *regions, uint32_t warp, uint32_t opcode, bool reads_clock) MUST_CHECK;
 // Closes the region that `warp` has open, if any, as when its launch ends.
 bool regions_close(Regions *regions, uint32_t warp) MUST_CHECK;

@@ -25,7 +25,8 @@ typedef enum Role {
     ROLE_COPY_COMMIT,
     ROLE_COPY_WAIT,
     ROLE_BULK_COPY,
-    ROLE_HIDDEN_READ, // of shared memory, through a descriptor
+    ROLE_HIDDEN_READ,   // of shared memory, through a descriptor
+    ROLE_CLUSTER_STORE, // in the background, to the shared memory of any block of the cluster
 } Role;
 
 typedef struct Sass {

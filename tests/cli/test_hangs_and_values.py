@@ -1,7 +1,7 @@
 """`analyze hang` and `analyze values`."""
 
 import pytest
-from made_up import ALL_LANES, footer, ndjson
+from made_up import ALL_LANES, footer, ndjson, without
 from made_up_runs import Run, lanes
 
 BARRIER = "BAR.SYNC.DEFER_BLOCKING 0x0"
@@ -52,11 +52,22 @@ def test_pcs_alone_are_called_so(tool):
     assert (result.findings["hang"]["severity"], "pcs alone" in result.notes) == ("warning", True)
 
 
+def test_a_filter_may_hide_the_counter(tool):
+    run = spin(3, 9)
+    run.header_keys["instr_categories"] = ["mma"]
+    finding = run.analyze(tool, "hang").findings["hang"]
+    assert (finding["severity"], "a filter may hide" in finding["message"]) == ("warning", True)
+
+
 @pytest.mark.parametrize(
     ("last", "code", "words"),
     [
         (["BAR.SYNC 0x1", "BAR.SYNC 0x2"], "hang", "for warp 1, which waits at another barrier"),
         (["BAR.SYNC 0x1, 0x40", "EXIT"], "hang", "for 64 threads, but only 32"),
+        (["BAR.SYNC 0x1", "BAR.SYNC 0x1;BAR.SYNC 0x2"], "still-running", "nothing shows that it is stuck"),
+        (["BAR.SYNC 0x1;BAR.SYNC 0x1", "BAR.SYNC 0x1;BAR.SYNC 0x2"], "hang", "waits at another barrier"),
+        (["BAR.SYNC 0x1, 0x40", "BAR.ARV 0x1, 0x40;EXIT"], "still-running", "nothing shows that it is stuck"),
+        (["BAR.SYNC 0x1, 0x40;BAR.SYNC 0x1, 0x40", "BAR.ARV 0x1, 0x40;EXIT"], "hang", "but only 32"),
         ([BARRIER], "hang", "for warp 1, which has left no record"),
         ([BARRIER, BARRIER], "still-running", "nothing shows that it is stuck"),
         ([BARRIER, "EXIT"], "still-running", "nothing shows that it is stuck"),
@@ -65,8 +76,9 @@ def test_pcs_alone_are_called_so(tool):
 )
 def test_diagnoses(tool, last, code, words):
     run = Run()
-    for warp, sass in enumerate(last):
-        run.do(warp, sass)
+    for warp, steps in enumerate(last):
+        for sass in steps.split(";"):
+            run.do(warp, sass)
     assert words in run.analyze(tool, "hang").findings[code]["message"]
 
 
@@ -114,6 +126,20 @@ def test_the_writer_is_that_of_the_lane(tool):
     result = run.analyze(tool, "values")
     assert result.rows("first_bad_values", "warp", "step", "pc", "lane", "pc_writer") == [(1, 2, "0x20", 16, "0x0")]
     assert "written by MUFU.RSQ at 0x0" in result.findings["nan"]["message"]
+
+
+@pytest.mark.parametrize("chunk", [100, 1 << 20])
+def test_without_masks_a_guarded_exit_forgets_nothing(tool, chunk):
+    def written(name, value):
+        run = values_run()
+        for _ in range(5):
+            run.do(0, "MUFU.RSQ R2, R4").do(0, "@P0 EXIT").do(0, "FADD R1, R2, R2", regs=[(2, value)])
+        return tool.write(name, ndjson([without(line, "active_mask") for line in run.lines()]))
+
+    result = tool.analyze("analyze", "kernel", written("bad", NAN), "--chunk-bytes", chunk)
+    assert (states(result)[0], result.column("first_bad_values", "pc_writer")) == ("looping", ["0x0"])
+    result = tool.analyze("diff", written("good", ONE), "bad", "--chunk-bytes", chunk)
+    assert result.column("first_differences", "pc_cause") == ["0x0"]
 
 
 def test_an_infinity_does_not_hide_a_nan(tool):

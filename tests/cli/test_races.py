@@ -32,8 +32,8 @@ def wait(parity, passed=ALL_LANES, address=MBARRIER):
     return {"sass": SPIN, "sync": ("mbarrier_wait", address, parity, passed)}
 
 
-def bulk_load():
-    side = {"data_address": 0, "is_mbar_valid": True, "mbar_address": MBARRIER}
+def bulk_load(address=0, mbarrier=MBARRIER):
+    side = {"data_address": address, "is_mbar_valid": True, "mbar_address": mbarrier}
     return {"sass": "UTMALDG.2D [UR8], [UR4]", "mask": 1, "copy": {"byte_count": 128, "dst": side}}
 
 
@@ -96,6 +96,21 @@ CASES = {
     "warp sync and one arrives": ("clean", [*SET_UP, STORE, WARP_SYNC, arrive(1)], [BARRIER, wait(0), LOAD]),
     "wait that nothing ends": ("unknown", [init(64), BARRIER, STORE, arrive()], [BARRIER, wait(0), LOAD]),
     "pipeline": ("clean", [*SET_UP, *itertools.chain(*PRODUCE)], [BARRIER, *itertools.chain(*CONSUME)]),
+    "copies that start after all arrivals": (
+        "clean",
+        [BARRIER, wait(0), LOAD],
+        [*SET_UP, arrive(1), arrive(1, 0x408), bulk_load(128, 0x408), bulk_load()],
+    ),
+    "producer that never waits": (
+        "race",
+        [*SET_UP, arrive(1), bulk_load(), arrive(1), bulk_load()],
+        [BARRIER, wait(0), LOAD, wait(1), LOAD],
+    ),
+    "copy that may start after its wait": (
+        "unknown",
+        [*SET_UP, arrive(1), wait(0, address=0x408), bulk_load()],
+        [BARRIER, arrive(1, 0x408), wait(0), LOAD],
+    ),
     "bulk copy without a wait": ("race", [*SET_UP, arrive(1), bulk_load()], [BARRIER, LOAD]),
     "copy that is waited for": ("clean", [COPY, COMMIT, ("DEPBAR.LE SB0, 0x0",), BARRIER], [BARRIER, LOAD]),
     "copy still in flight": ("race", [COPY, COMMIT, ("DEPBAR.LE SB0, 0x1",), BARRIER], [BARRIER, LOAD]),
@@ -105,6 +120,7 @@ CASES = {
         [STORE, ("UCGABAR_ARV",), ("UCGABAR_WAIT",)],
         [("UCGABAR_ARV",), ("UCGABAR_WAIT",), LOAD],
     ),
+    "store into a cluster": ("unknown", [("STAS [R2.64], R4", ALL_LANES, LOW)], [LOAD]),
     "polled mbarrier": ("unknown", [STORE, ("ATOMS.ARRIVE.64 R4, [UR4]",)], [LOAD]),
     "generic address": ("unknown", [STORE], [("LD.E R0, [R2.64]", ALL_LANES, lanes(0x7F1000000000, 4))]),
 }
@@ -151,6 +167,49 @@ def test_unknown_names_the_flags(tool, case, left_out, flag):
     result = check(tool, run_of(*CASES[case][1:], modes=sorted(set(EVERYTHING) - left_out)), "unknown")
     assert flag in result.findings["race-unknown"]["message"]
     assert not result.tables["races"]
+
+
+@pytest.mark.parametrize("case", ["barrier", "nothing between"])
+@pytest.mark.parametrize(
+    ("header_keys", "hides"),
+    [
+        ({"trace_pc_offsets": [0]}, True),
+        ({"trace_warp_mask": 1}, True),
+        ({"capture_config": {"instr_begin": 1}}, True),
+        ({"capture_config": {"instr_end": 8, "root_instruction_count": 9}}, True),
+        ({"capture_config": {"instr_begin": 0, "instr_end": 9, "root_instruction_count": 9}}, False),
+        ({"trace_pc_offsets": None, "trace_warp_mask": 3}, False),
+        ({"instr_categories": ["mma"]}, False),
+    ],
+)
+def test_a_filter_on_pcs_or_warps_decides_nothing(tool, case, header_keys, hides):
+    verdict, *warps = CASES[case]
+    check(tool, run_of(*warps, **header_keys), "unknown" if hides else verdict)
+
+
+def test_a_filter_on_categories_hides_the_waits_for_copies(tool):
+    check(tool, run_of([COPY, BARRIER], [BARRIER, LOAD], instr_categories=["mma"]), "unknown")
+
+
+def test_a_thousand_threads_may_store_one_flag(tool):
+    steps = [{"sass": f"STS [R0], R{number}", "addrs": 0, "values": 1} for number in range(6)]
+    result = check(tool, run_of(*[steps] * 32, modes=("opcode_only", "mem_value_trace")), "warning")
+    assert len(result.tables["races"]) == 21
+
+
+@pytest.mark.parametrize(("name", "count", "limit"), [("LDS", 4100, "4,096"), ("STS", 1100, "250,000")])
+def test_too_many_accesses_to_one_word_name_the_limit(tool, name, count, limit):
+    records = "".join(f"0 0 0 {pc % 2} {pc:x} 00000001 0 {name} 0 4 0 0x0 \n" for pc in range(count))
+    result = tool.analyze("analyze", "data-race", tool.write("k", f"-kernel name = k\n{records}"))
+    assert (verdict_of(result), result.tables["races"]) == ("unknown", [])
+    assert f"limit of {limit}" in result.findings["race-unknown"]["message"]
+
+
+def test_blocks_with_only_global_accesses_are_counted(tool):
+    run = Run(blocks=3, modes=("mem_addr_trace",))
+    for warp in range(6):
+        run.do(warp, "LDG.E R0, [R2.64]", addrs=lanes(4096, 4))
+    assert check(tool, run.do(0, *LOAD), "clean").rows("verdict", "blocks", "shared_accesses") == [(3, 1)]
 
 
 def test_untraced_waits_matter_only_until_the_next_barrier(tool):

@@ -25,8 +25,10 @@ static const TableKind WARPS = {"warp_states", "Warps", COLUMNS(WARP_COLUMNS), L
 enum { MOST_LISTED_WARPS = 16384, MOST_LISTED_RANGES = 8 };
 
 typedef struct Watch {
-    uint32_t site;    // its last
-    uint32_t running; // its index among those plus 1, or 0
+    WarpProgress progress;
+    uint32_t site;     // its last
+    uint32_t running;  // its index among those plus 1, or 0
+    uint32_t arrivals; // the same
 } Watch;
 
 typedef struct RunningWarp {
@@ -36,14 +38,25 @@ typedef struct RunningWarp {
 } RunningWarp;
 
 typedef struct Hang {
-    WarpProgresses progress;
     ARRAY(Watch) by_slot;
     ARRAY(RunningWarp) running;
     ARRAY(uint32_t) spare; // in `running`
+    ARRAY(BarrierCounts) arrivals;
 } Hang;
 
-static bool watch_record(Hang *hang, const InstrTrace *trace, const InstrRecord *record) {
-    Watch *watch = &hang->by_slot.items[record->warp_slot];
+// Lanes that took different paths arrive apart. The lowest stands for all.
+static bool count_arrival(Hang *hang, Watch *watch, uint32_t id, uint32_t mask) {
+    uint32_t live = (watch->progress.lanes_seen & ~watch->progress.lanes_exited) | mask;
+    if (id == NONE || first_lane(mask) != first_lane(live)) return true;
+    if (!watch->arrivals) {
+        if (!ARRAY_EXTEND(hang->arrivals, hang->arrivals.count + 1)) return false;
+        watch->arrivals = (uint32_t)hang->arrivals.count;
+    }
+    hang->arrivals.items[watch->arrivals - 1].of[id]++;
+    return true;
+}
+
+static bool watch_record(Hang *hang, Watch *watch, const InstrTrace *trace, const InstrRecord *record) {
     if (!watch->running) {
         if (!hang->spare.count && !ARRAY_EXTEND(hang->running, hang->running.count + 1)) return false;
         watch->running = hang->spare.count ? hang->spare.items[--hang->spare.count] : (uint32_t)hang->running.count;
@@ -57,29 +70,31 @@ static bool watch_record(Hang *hang, const InstrTrace *trace, const InstrRecord 
         warp->barrier = (BarrierUse){NONE};
     }
     warp->is_at_barrier |= role == ROLE_BARRIER || role == ROLE_CLUSTER_WAIT || role == ROLE_WARP_SYNC;
-    if (role == ROLE_BARRIER && warp->barrier.id == NONE) warp->barrier = barrier_use(trace, record);
+    if ((role == ROLE_BARRIER || role == ROLE_BARRIER_ARRIVE) && warp->barrier.id == NONE) {
+        warp->barrier = barrier_use(trace, record);
+        if (!count_arrival(hang, watch, warp->barrier.id, record->mask)) return false;
+    }
     return history_add(&warp->history, record);
 }
 
-static bool retire(Hang *hang, uint32_t slot) {
-    uint32_t running = hang->by_slot.items[slot].running;
-    if (!running || !warp_has_finished(&hang->progress.by_slot.items[slot])) return true;
+static bool retire(Hang *hang, Watch *watch) {
+    uint32_t running = watch->running;
     history_free(&hang->running.items[running - 1].history);
     hang->running.items[running - 1].has_values = false;
-    hang->by_slot.items[slot].running = 0;
+    watch->running = 0;
     return ARRAY_ADD(hang->spare, running);
 }
 
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     Hang *hang = state;
-    if (!warp_progress_feed(&hang->progress, trace, batch) || !ARRAY_EXTEND(hang->by_slot, instr_warp_slots(trace)))
-        return false;
-    for (size_t i = 0; i < batch.count; i++)
-        if (batch.records[i].mask && batch.records[i].kind != RECORD_OTHER &&
-            !watch_record(hang, trace, &batch.records[i]))
-            return false;
-    for (size_t i = 0; i < batch.count; i++)
-        if (!retire(hang, batch.records[i].warp_slot)) return false;
+    if (!ARRAY_EXTEND(hang->by_slot, instr_warp_slots(trace))) return false;
+    for (const InstrRecord *record = batch.records; batch.count--; record++) {
+        if (!record->mask || record->kind == RECORD_OTHER) continue;
+        Watch *watch = &hang->by_slot.items[record->warp_slot];
+        warp_progress_note(&watch->progress, trace, record);
+        if (!watch_record(hang, watch, trace, record)) return false;
+        if (warp_is_gone(&watch->progress, trace, record) && !retire(hang, watch)) return false;
+    }
     return true;
 }
 
@@ -89,8 +104,9 @@ static WarpEnd end_of(const Hang *hang, const InstrTrace *trace, Keyed warp) {
     WarpEnd end = {warp.key, place.block, instr_warp(trace, warp.index).launch, watch.site,
                    .has_block = place.is_known};
     const Kernel *kernel = launch_kernel(trace, end.launch);
+    if (watch.arrivals) end.arrivals = &hang->arrivals.items[watch.arrivals - 1];
     end.state = STATE_FINISHED;
-    if (warp_has_finished(&hang->progress.by_slot.items[warp.index]) || (kernel && kernel->is_complete)) return end;
+    if (warp_has_finished(&watch.progress) || (kernel && kernel->is_complete)) return end;
     end.state = STATE_RUNNING;
     if (!watch.running) { // none of its records has a lane
         end.site = NONE;
@@ -258,7 +274,7 @@ static void release(void *state) {
     Hang *hang = state;
     for (size_t i = 0; i < hang->running.count; i++)
         history_free(&hang->running.items[i].history);
-    ARRAY_FREE(hang->progress.by_slot);
+    ARRAY_FREE(hang->arrivals);
     ARRAY_FREE(hang->by_slot);
     ARRAY_FREE(hang->running);
     ARRAY_FREE(hang->spare);

@@ -8,11 +8,17 @@
 // In the order in which they are shown.
 typedef enum WarpState { STATE_LOOPING, STATE_BARRIER, STATE_RUNNING, STATE_NEVER_RAN, STATE_FINISHED } WarpState;
 
+// How often a warp has arrived at each barrier.
+typedef struct BarrierCounts {
+    uint32_t of[BARRIER_IDS];
+} BarrierCounts;
+
 typedef struct WarpEnd {
     int64_t id;
     uint64_t block; // a cta_key
     uint32_t launch;
-    uint32_t site; // its last, or its loop's first
+    uint32_t site;                 // its last, or its loop's first
+    const BarrierCounts *arrivals; // or NULL
     Loop loop;
     BarrierUse barrier;
     uint32_t row; // in the table of states

@@ -26,6 +26,23 @@ static bool is_at_block_barrier(const WarpEnd *end) {
     return end->state == STATE_BARRIER && end->barrier.id != NONE;
 }
 
+static uint32_t arrivals_at(const WarpEnd *warp, uint32_t id) {
+    return warp->arrivals ? warp->arrivals->of[id] : 0;
+}
+
+// The warps that it waits for may have arrived and gone on, before the trace has its next record.
+static bool can_pass(const WarpEnd *first, const WarpEnd *end, const WarpEnd *warp, int64_t waiting) {
+    uint32_t id = warp->barrier.id, round = (warp->barrier.threads + LANES - 1) / LANES;
+    int64_t arrivals = 0;
+    bool all_came = true;
+    for (const WarpEnd *peer = first; peer < end; peer++) {
+        arrivals += arrivals_at(peer, id);
+        all_came &=
+            peer->state == STATE_FINISHED || peer->barrier.id == id || arrivals_at(peer, id) >= arrivals_at(warp, id);
+    }
+    return round ? waiting > arrivals % round : all_came;
+}
+
 // Without a warp that can still move, a barrier that lacks warps lacks them for ever.
 static Suspicion suspect_barriers(const WarpEnd *first, const WarpEnd *end, const WarpEnd *waiting) {
     Suspicion suspicion = {CAUSE_STILL_RUNNING, waiting};
@@ -38,8 +55,7 @@ static Suspicion suspect_barriers(const WarpEnd *first, const WarpEnd *end, cons
             arrived += is_at_block_barrier(peer) && peer->barrier.id == warp->barrier.id;
             if (is_at_block_barrier(peer) && peer->barrier.id != warp->barrier.id) other = peer;
         }
-        bool can_pass = warp->barrier.threads ? arrived * LANES >= warp->barrier.threads : !other;
-        if (can_pass) return (Suspicion){CAUSE_STILL_RUNNING, waiting};
+        if (can_pass(first, end, warp, arrived)) return (Suspicion){CAUSE_STILL_RUNNING, waiting};
         if (warp == waiting)
             suspicion = (Suspicion){other ? CAUSE_DIFFERENT_BARRIERS : CAUSE_TOO_FEW_ARRIVE, warp, other, arrived};
     }
@@ -71,11 +87,10 @@ static Suspicion suspect_block(const WarpEnd *first, const WarpEnd *end, const I
 }
 
 static Suspicion suspect(const WarpEnds *ends, const InstrTrace *trace) {
-    enum { MOST_WARPS_IN_BLOCK = 32 };
     Suspicion best = {CAUSE_NONE};
     for (size_t at = 0, next; at < ends->count; at = next) {
         const WarpEnd *first = &ends->items[at];
-        for (next = at + 1; next < MIN(ends->count, at + MOST_WARPS_IN_BLOCK) && first->has_block; next++)
+        for (next = at + 1; next < MIN(ends->count, at + MOST_WARPS) && first->has_block; next++)
             if (ends->items[next].launch != first->launch || ends->items[next].block != first->block) break;
         Suspicion own = suspect_block(first, ends->items + next, trace);
         if (own.cause > best.cause) best = own;
@@ -157,6 +172,10 @@ void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *tr
             finding.severity = WS_SEVERITY_INFO;
         }
         finding.advice = write_cause(suspicion, trace, &text);
+        if (spinner && spinner->has_values && !instr_has_every_instruction(trace)) {
+            finding.severity = WS_SEVERITY_WARNING;
+            buffer_string(&text, ", though a filter may hide the instructions that make progress");
+        }
     }
     if (never_ran && ends->count)
         buffer_format(&text, "; %s warp%s never ran", figure_count(never_ran).text, plural(never_ran));

@@ -1,8 +1,6 @@
 // What each warp executed between its reads of the clock.
-#include "analysis/analysis.h"
-#include "base/sort.h"
+#include "analysis/instr/places.h"
 #include "instr/regions.h"
-#include "instr/warp_ids.h"
 
 static const Column REGION_COLUMNS[] = {
     {"warp", WS_TYPE_ID, "warp", 0},
@@ -22,7 +20,7 @@ typedef struct Line {
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     for (size_t i = 0; i < batch.count; i++) {
         const InstrRecord *record = &batch.records[i];
-        const Sass *sass = record->sass == NONE ? NULL : &trace->sass.items[record->sass];
+        const Sass *sass = record_sass(trace, record);
         if (record->is_execution &&
             !regions_add(state, record->warp_slot, sass ? sass->opcode + 1 : 0, sass && sass->reads_clock))
             return false;
@@ -30,17 +28,9 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     return true;
 }
 
-// By launch, and then by warp.
-static bool close_the_rest(Regions *regions, const InstrTrace *trace, const GridGuess *guess) {
+static bool close_the_rest(Regions *regions, const InstrTrace *trace) {
     KeyedArray order = {0};
-    bool ok = true;
-    for (uint32_t slot = 0; ok && slot < regions->by_warp.count; slot++)
-        if (regions->by_warp.items[slot].counts.count)
-            ok = ARRAY_ADD(order, (Keyed){instr_grid_warp(trace, guess, slot), slot});
-    ok = ok && sort_keyed(&order);
-    for (size_t i = 0; i < order.count; i++)
-        order.items[i].key = instr_warp(trace, order.items[i].index).launch;
-    ok = ok && sort_keyed(&order);
+    bool ok = warps_in_order(trace, regions->by_warp.count, &order);
     for (size_t i = 0; ok && i < order.count; i++)
         ok = regions_close(regions, order.items[i].index);
     ARRAY_FREE(order);
@@ -55,7 +45,7 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     Regions *regions = state;
     GridGuess guess = instr_guess_grid(trace);
     ARRAY(Line) lines = {0};
-    if (!close_the_rest(regions, trace, &guess) || !ARRAY_RESERVE(lines, trace->opcodes.by_id.count + 1)) return false;
+    if (!close_the_rest(regions, trace) || !ARRAY_RESERVE(lines, trace->opcodes.by_id.count + 1)) return false;
     ws_table *table = result_add_table(result, &REGIONS);
     for (size_t at = 0; at < regions->closed.count;) {
         RegionCount first = regions->closed.items[at];
@@ -66,11 +56,10 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
                 (Line){row->opcode ? symbols_text(&trace->opcodes, row->opcode - 1) : TEXT("UNKNOWN"), row->count};
         }
         ARRAY_SORT(lines, by_mnemonic);
-        uint64_t launch = trace->launches.items[instr_warp(trace, first.warp).launch].id;
         for (size_t i = 0; i < lines.count; i++)
             TABLE_ADD(table, cell_int(instr_grid_warp(trace, &guess, first.warp)), cell_int(first.region),
                       cell_text(lines.items[i].mnemonic), cell_uint(lines.items[i].count),
-                      cell_if(launch <= INT64_MAX, cell_uint(launch)));
+                      cell_launch(trace, instr_warp(trace, first.warp).launch));
     }
     if (!regions->closed.count)
         table_add_note(table, "No warp read the clock (CS2R from SR_CLOCKLO), so there are no regions.");

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "analysis/instr/places.h"
+
 enum { MOST_PRINTS = LEAST_REPEATS * LONGEST_PERIOD, MOST_SITES = 2 * LONGEST_PERIOD };
 
 static uint64_t hash_lanes(const LaneWords *rows, size_t count, uint32_t mask, uint64_t hash) {
@@ -68,11 +70,8 @@ Loop history_loop(const History *history, const InstrTrace *trace) {
         if (repeats(history, period, first_age)) loop.period = period;
     for (size_t age = 0; age < loop.period; age++) {
         uint32_t site = site_of_age(history, age);
-        const Site *sites = trace->sites.items;
-        if (key_pair((uint32_t)sites[site].pc, site) < key_pair((uint32_t)sites[loop.first].pc, loop.first))
-            loop.first = site;
-        if (key_pair((uint32_t)sites[site].pc, site) > key_pair((uint32_t)sites[loop.last].pc, loop.last))
-            loop.last = site;
+        if (site_compare(trace, site, loop.first) < 0) loop.first = site;
+        if (site_compare(trace, site, loop.last) > 0) loop.last = site;
         loop.awaits_mbarrier |= site_sass(trace, site) && site_sass(trace, site)->role == ROLE_MBARRIER_WAIT;
     }
     return loop;

@@ -1,7 +1,7 @@
 // What was launched, how much ran, how full the warps were, and which opcodes.
 #include <inttypes.h>
 
-#include "analysis/analysis.h"
+#include "analysis/instr/places.h"
 #include "base/cxx_name.h"
 
 static const Column LAUNCH_COLUMNS[] = {
@@ -57,7 +57,7 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
         if (!record->is_execution) continue;
         Tally *tally = &mix->by_sass.items[(uint32_t)(record->sass + 1)];
         tally->executions++;
-        tally->lanes += record->mask == ALL_LANES ? LANES : __builtin_popcount(record->mask);
+        tally->lanes += lane_count(record->mask);
         tally->masked += record->has_mask;
         mix->by_launch.items[record->launch]++;
         mix->warps_seen.items[record->warp_slot / WARPS_PER_PAGE] |= 1U << record->warp_slot % WARPS_PER_PAGE;
@@ -77,14 +77,12 @@ static bool add_launches(const Mix *mix, const InstrTrace *trace, ws_result *res
     Buffer name = {0}, grid_text = {0}, block_text = {0};
     for (size_t i = 0; i < trace->launches.count; i++) {
         const Kernel *kernel = launch_kernel(trace, i) ? launch_kernel(trace, i) : &UNKNOWN;
-        uint64_t id = trace->launches.items[i].id;
         name.length = 0;
         if (kernel->name.data) cxx_short_name(&name, kernel->name);
         Cell grid = cell_dimensions(kernel, kernel->grid, &grid_text),
              block = cell_dimensions(kernel, kernel->block, &block_text);
-        TABLE_ADD(table, cell_if(kernel->name.data, cell_text(buffer_view(&name))),
-                  cell_if(id <= INT64_MAX, cell_uint(id)), grid, block,
-                  cell_if(kernel->registers >= 0, cell_int(kernel->registers)),
+        TABLE_ADD(table, cell_if(kernel->name.data, cell_text(buffer_view(&name))), cell_launch(trace, (uint32_t)i),
+                  grid, block, cell_if(kernel->registers >= 0, cell_int(kernel->registers)),
                   cell_if(kernel->shared_bytes >= 0, cell_int(kernel->shared_bytes)),
                   cell_if(kernel_warps(kernel), cell_uint(kernel_warps(kernel))),
                   cell_if(mix->by_launch.items[i], cell_int(mix->by_launch.items[i])), cell_text(kernel->checksum),

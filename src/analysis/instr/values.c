@@ -53,12 +53,12 @@ typedef struct Tracker {
 typedef struct WarpValues {
     Tracker *tracker; // while it runs and has read no NaN
     int64_t steps;
+    WarpProgress progress;
     uint32_t first; // the index plus 1 of what it found, or 0
     bool has_nan;
 } WarpValues;
 
 typedef struct Values {
-    WarpProgresses progress;
     OperandTable operands;
     ARRAY(WarpValues) by_slot;
     ARRAY(BadValue) found;
@@ -137,9 +137,7 @@ static bool check_record(Values *values, WarpValues *warp, const InstrTrace *tra
     return true;
 }
 
-static bool take_record(Values *values, const InstrTrace *trace, const InstrRecord *record) {
-    WarpValues *warp = &values->by_slot.items[record->warp_slot];
-    if (warp->has_nan || !record->mask) return true;
+static bool take_record(Values *values, WarpValues *warp, const InstrTrace *trace, const InstrRecord *record) {
     if (!warp->tracker && !(warp->tracker = calloc(1, sizeof(Tracker)))) return false;
     Tracker *tracker = warp->tracker;
     if (record->is_execution) {
@@ -163,14 +161,14 @@ static void retire(WarpValues *warp) {
 
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     Values *values = state;
-    if (!warp_progress_feed(&values->progress, trace, batch) || !operand_table_update(&values->operands, trace) ||
-        !ARRAY_EXTEND(values->by_slot, instr_warp_slots(trace)))
+    if (!operand_table_update(&values->operands, trace) || !ARRAY_EXTEND(values->by_slot, instr_warp_slots(trace)))
         return false;
-    for (size_t i = 0; i < batch.count; i++)
-        if (!take_record(values, trace, &batch.records[i])) return false;
-    for (size_t i = 0; i < batch.count; i++) {
-        uint32_t slot = batch.records[i].warp_slot;
-        if (warp_has_finished(&values->progress.by_slot.items[slot])) retire(&values->by_slot.items[slot]);
+    for (const InstrRecord *record = batch.records; batch.count--; record++) {
+        WarpValues *warp = &values->by_slot.items[record->warp_slot];
+        if (warp->has_nan || !record->mask) continue;
+        if (!take_record(values, warp, trace, record)) return false;
+        warp_progress_note(&warp->progress, trace, record);
+        if (warp->has_nan || warp_is_gone(&warp->progress, trace, record)) retire(warp);
     }
     return true;
 }
@@ -264,7 +262,6 @@ static void release(void *state) {
     Values *values = state;
     for (size_t slot = 0; slot < values->by_slot.count; slot++)
         retire(&values->by_slot.items[slot]);
-    ARRAY_FREE(values->progress.by_slot);
     ARRAY_FREE(values->operands);
     ARRAY_FREE(values->by_slot);
     ARRAY_FREE(values->found);

@@ -8,11 +8,7 @@ bool warp_progress_feed(WarpProgresses *warps, const InstrTrace *trace, InstrBat
         warps->turn += record->launch != warps->launch;
         warps->launch = record->launch;
         warp->turn = warps->turn;
-        warp->is_seen = true;
-        if (!record->mask) continue;
-        warp->is_at_exit = record->sass != NONE && trace->sass.items[record->sass].is_exit;
-        if (record->has_mask) warp->lanes_seen |= record->mask;
-        if (warp->is_at_exit) warp->lanes_exited |= record->mask;
+        warp_progress_note(warp, trace, record);
     }
     return true;
 }

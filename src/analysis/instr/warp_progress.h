@@ -17,6 +17,20 @@ typedef struct WarpProgresses {
 
 bool warp_progress_feed(WarpProgresses *warps, const InstrTrace *trace, InstrBatch batch) MUST_CHECK;
 
+// For a pass that keeps the progress of its warps itself. Leaves `turn` alone.
+static inline void warp_progress_note(WarpProgress *warp, const InstrTrace *trace, const InstrRecord *record) {
+    warp->is_seen = true;
+    if (!record->mask) return;
+    warp->is_at_exit = record->sass != NONE && trace->sass.items[record->sass].is_exit;
+    if (record->has_mask) warp->lanes_seen |= record->mask;
+    if (warp->is_at_exit) warp->lanes_exited |= record->mask;
+}
+
 static inline bool warp_has_finished(const WarpProgress *warp) {
     return warp->is_at_exit && !(warp->lanes_seen & ~warp->lanes_exited);
+}
+
+// Whether `record`, which was just noted, is sure to be the warp's last instruction.
+static inline bool warp_is_gone(const WarpProgress *warp, const InstrTrace *trace, const InstrRecord *record) {
+    return warp_has_finished(warp) && record_ends_lanes(trace, record);
 }

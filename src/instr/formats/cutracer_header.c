@@ -34,12 +34,27 @@ static void add_size(int64_t *sum, Value value) {
     if (value_to_uint(value, &size) && size <= UINT32_MAX) *sum = MAX(*sum, 0) + (int64_t)size;
 }
 
+static bool has_window(Value config) {
+    uint64_t begin = 0, end = UINT32_MAX, count = UINT32_MAX;
+    value_to_uint(value_member(config, "instr_begin"), &begin);
+    value_to_uint(value_member(config, "instr_end"), &end);
+    value_to_uint(value_member(config, "root_instruction_count"), &count);
+    return begin || end < count;
+}
+
+// The mask has a bit for each warp of a block, or is 0 for all.
+static bool leaves_out_warps(const Kernel *kernel, uint64_t mask) {
+    uint64_t warps = kernel_warps_per_block(kernel);
+    return mask && ~mask & (BIT(warps ? MIN(warps, (uint64_t)MOST_WARPS) : MOST_WARPS) - 1);
+}
+
 static void read_capture_setting(Value key, Value value, Kernel *kernel) {
     Value first;
     Cursor items = cursor_of_list(value);
-    if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories") ||
-        value_is(key, "trace_pc_offsets"))
+    if (value_is(key, "instr_categories") || value_is(key, "trace_instr_categories"))
         kernel->is_filtered |= cursor_item(&items, &first);
+    if (value_is(key, "trace_pc_offsets")) kernel->is_sampled |= cursor_item(&items, &first);
+    if (value_is(key, "capture_config")) kernel->is_sampled |= has_window(value);
     for (Value mode; value_is(key, "instrument_modes") && cursor_item(&items, &mode);) {
         kernel->traces_all |= value_is(mode, "opcode_only") || value_is(mode, "reg_trace");
         kernel->traces_addresses |= value_is(mode, "mem_addr_trace") || value_is(mode, "mem_value_trace");
@@ -53,6 +68,7 @@ static void read_capture_setting(Value key, Value value, Kernel *kernel) {
 static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch *launch) {
     Value key, value;
     bool ok = true, has_grid = false, has_block = false;
+    uint64_t warp_mask = 0;
     for (Cursor members = cursor_of_object(source); ok && cursor_member(&members, &key, &value);) {
         if (value_is(key, "unmangled_name") || value_is(key, "kernel_name"))
             ok = keep_string(resolver, value, &kernel->name);
@@ -66,10 +82,13 @@ static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch
             add_size(&kernel->shared_bytes, value);
         if (value_is(key, "grid_launch_id") || value_is(key, "kernel_launch_id")) value_to_uint(value, &launch->id);
         if (value_is(key, "instructions")) ok = add_instructions(resolver, value, kernel);
+        if (value_is(key, "trace_warp_mask")) value_to_uint(value, &warp_mask);
         read_capture_setting(key, value, kernel);
     }
     if (!kernel->name.data) kernel->name = kernel->mangled;
     kernel->has_geometry = has_grid && has_block;
+    kernel->is_sampled |= leaves_out_warps(kernel, warp_mask);
+    kernel->is_filtered |= kernel->is_sampled;
     return ok && !resolver->scratch.failed;
 }
 

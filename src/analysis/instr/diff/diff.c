@@ -51,7 +51,7 @@ static bool compare_step(InstrDiff *diff, WarpPair *pair, const Execution *a, co
     *what = comparison.difference;
     diff->excused += comparison.has_excused;
     pair->state->live |= a->mask;
-    if (comparison.sass && comparison.sass->is_exit) pair->state->live &= ~a->mask;
+    if (a->ends_lanes) pair->state->live &= ~a->mask;
     return ok;
 }
 
@@ -80,7 +80,11 @@ static bool catch_up(InstrDiff *diff, WarpPair *pair) {
         pair->steps++;
         executions_pop(&queues[0]);
         executions_pop(&queues[1]);
-        if (!pair->state->live && is_empty(pair->state)) retire(pair);
+        if (pair->state->live) continue;
+        // Should the warp go on after all, it must not matter whether those records have been read yet.
+        writers_free(&pair->state->provenance.writers);
+        pair->state->provenance = (Provenance){0};
+        if (is_empty(pair->state)) retire(pair);
     }
     return true;
 }

@@ -23,7 +23,8 @@ static bool begin(ExecutionQueue *queue, const InstrTrace *trace, const InstrRec
         queue->head = 0;
     }
     const Sass *sass = record_sass(trace, record);
-    Execution execution = {record->site, record->mask, .has_mask = record->has_mask, .is_whole = sass && sass->is_exit};
+    Execution execution = {record->site, record->mask, .has_mask = record->has_mask, .is_whole = sass && sass->is_exit,
+                           .ends_lanes = record_ends_lanes(trace, record)};
     queue->last = queue->words.count;
     return append(queue, &execution, sizeof execution);
 }

@@ -10,7 +10,8 @@ typedef struct Execution {
     uint32_t site, mask;
     uint16_t size, registers, addresses[MOST_MEMORY_OPERANDS];
     uint8_t spaces[MOST_MEMORY_OPERANDS];
-    bool has_mask, is_whole; // no more records can add to it
+    bool has_mask, ends_lanes;
+    bool is_whole; // no more records can add to it
     uint32_t address_lanes;
 } Execution;
 

@@ -7,6 +7,8 @@ static uint32_t find_pair(Clashes *clashes, const uint32_t sites[2], const uint8
     uint32_t index = map_get(&clashes->by_sites, key);
     if (LIKELY(index != NONE)) return index;
     index = (uint32_t)clashes->pairs.count;
+    clashes->is_full = index == MOST_PAIRS;
+    if (clashes->is_full) return NONE;
     Clash clash = {{sites[0], sites[1]}, {accesses[0], accesses[1]}};
     return ARRAY_ADD(clashes->pairs, clash) && map_put(&clashes->by_sites, key, index) ? index : NONE;
 }

@@ -22,7 +22,7 @@ typedef struct Clash {
     Witness witnesses[LEVELS];
 } Clash;
 
-enum { WORDS_IN_KEY = 8, RECENT_RUNS = 4 };
+enum { WORDS_IN_KEY = 8, RECENT_RUNS = 4, MOST_PAIRS = 250000 };
 
 // Eight words at which two instructions clash. A request mostly goes on where its last lane left off.
 typedef struct RecentRun {
@@ -37,6 +37,7 @@ typedef struct Clashes {
     Map by_sites;
     Map counted; // of one block: for a pair and eight words, a bit for each word and level
     RecentRun recent[RECENT_RUNS];
+    bool is_full; // beyond MOST_PAIRS; the call that found it has failed
 } Clashes;
 
 // True only if noting such a clash would change nothing.

@@ -4,7 +4,7 @@
 
 #include "instr/details.h"
 
-enum { MOST_WARPS = 32, MOST_MBARRIERS = 96 };
+enum { MOST_MBARRIERS = 96 };
 
 typedef struct Clock {
     uint32_t users, size;

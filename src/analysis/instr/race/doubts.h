@@ -15,4 +15,5 @@ enum {
     DOUBT_MASKS = 1 << 10,
     DOUBT_LOST = 1 << 11,
     DOUBT_BLOCKS = 1 << 12,
+    DOUBT_SAMPLED = 1 << 13,
 };

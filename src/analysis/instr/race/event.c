@@ -11,6 +11,11 @@ void draft_begin(Draft *draft, const InstrRecord *record) {
     draft->is_final = false;
 }
 
+// They leave no record of synchronisation, and so need one of every instruction.
+static bool lacks_copy_waits(const Kernel *kernel) {
+    return kernel && kernel->traces_sync && (!kernel->traces_all || kernel->is_filtered);
+}
+
 // Where the trace does not give the window, any address that would fit in one may be in it.
 static uint32_t lanes_in_window(const Kernel *kernel, const Addresses *addresses, uint32_t lanes, uint16_t *doubts) {
     enum { RESERVED = 1024, LARGEST = 256 << 10 };
@@ -40,8 +45,7 @@ static void add_addresses(Draft *draft, const InstrTrace *trace, const InstrReco
             zeros += !addresses->of[lane];
         }
         if (!record->has_mask && zeros > 1) event->doubts |= DOUBT_MASKS;
-        if (use.access == ACCESS_COPY && kernel && kernel->traces_sync && !kernel->traces_all)
-            event->doubts |= DOUBT_COPY_WAITS;
+        if (use.access == ACCESS_COPY && lacks_copy_waits(kernel)) event->doubts |= DOUBT_COPY_WAITS;
         draft->hides = use.lanes & addresses->remote_lanes ? DOUBT_REMOTE : 0;
         event->mask = use.lanes & ~addresses->remote_lanes;
         event->kind = event->mask ? EVENT_ACCESS : EVENT_NONE;
@@ -132,7 +136,7 @@ static void add_bulk_copy(Draft *draft, const InstrTrace *trace, const InstrReco
     const Kernel *kernel = launch_kernel(trace, record->launch);
     draft->event.bulk = *record->copy;
     settle(draft, record->copy->bytes ? EVENT_BULK_COPY : EVENT_NONE, 0);
-    if (record->copy->is_write ? record->copy->mbarrier == NONE : kernel && kernel->traces_sync && !kernel->traces_all)
+    if (record->copy->is_write ? record->copy->mbarrier == NONE : lacks_copy_waits(kernel))
         draft->event.doubts = record->copy->is_write ? DOUBT_OPERANDS : DOUBT_COPY_WAITS;
 }
 
@@ -149,7 +153,7 @@ void draft_add(Draft *draft, const InstrTrace *trace, const OperandTable *operan
     if (!sass && !role && record->kind != RECORD_SYNC) role = ROLE_ACCESS;
     switch (role) {
     case ROLE_ACCESS: add_access(draft, trace, operands, record); break;
-    case ROLE_EXIT: settle(draft, record->has_mask || !sass || !sass->is_guarded ? EVENT_EXIT : EVENT_NONE, 0); break;
+    case ROLE_EXIT: settle(draft, record_ends_lanes(trace, record) ? EVENT_EXIT : EVENT_NONE, 0); break;
     case ROLE_BARRIER:
     case ROLE_BARRIER_ARRIVE: add_barrier(draft, barrier_use(trace, record), role == ROLE_BARRIER); break;
     case ROLE_CLUSTER_ARRIVE: add_barrier(draft, (BarrierUse){CLUSTER_BARRIER}, false); break;
@@ -168,6 +172,7 @@ void draft_add(Draft *draft, const InstrTrace *trace, const OperandTable *operan
         if (sass) add_copy_wait(draft, sass);
         break;
     case ROLE_BULK_COPY: add_bulk_copy(draft, trace, record); break;
+    case ROLE_CLUSTER_STORE: draft->hides = DOUBT_REMOTE; break;
     default: break;
     }
 }

@@ -70,11 +70,14 @@ static uint32_t phases_behind(Mbarrier *mbarrier, uint32_t index, const WarpCloc
 }
 
 // A wait succeeds while the parity of the current phase is not the one that it names.
-static Outcome wait(Mbarrier *mbarrier, uint32_t index, WarpClocks *warp, uint32_t lanes, uint32_t parity) {
+static Outcome wait(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, uint32_t lanes, uint32_t parity) {
+    Mbarrier *mbarrier = &mbarriers->all.items[index];
     uint32_t ended = phases_behind(mbarrier, index, warp);
     ended += (ended - mbarrier->first) % 2 == parity % 2;
     if (ended == mbarrier->first) return OUTCOME_DONE;
     if (ended > mbarrier->current || mbarrier->current - ended >= KEPT_PHASES - 1) return OUTCOME_BLOCKED;
+    if (ended == mbarrier->current && mbarriers->defers_waits) return OUTCOME_BLOCKED;
+    mbarrier->awaited = MAX(mbarrier->awaited, ended);
     return clocks_acquire(warp, lanes, phase_at(mbarrier, ended - 1)->clock) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
 }
 
@@ -85,7 +88,7 @@ static Outcome apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, con
     uint32_t index = mbarriers_find(mbarriers, address);
     if (index == NONE) return OUTCOME_BLOCKED;
     Mbarrier *mbarrier = &mbarriers->all.items[index];
-    if (event->kind == EVENT_MBARRIER_WAIT) return wait(mbarrier, index, warp, lanes, operand);
+    if (event->kind == EVENT_MBARRIER_WAIT) return wait(mbarriers, index, warp, lanes, operand);
     if (mbarrier->address != address) return OUTCOME_DONE; // it is another block's
     if (event->kind == EVENT_COPY_ARRIVE) shadow_tie_copies(shadow, warp, index, mbarrier->current);
     return arrive(mbarriers, index, warp, lanes, operand, event->kind == EVENT_MBARRIER_ARRIVE);
@@ -104,6 +107,17 @@ Outcome mbarriers_apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, 
         event->mask &= ~lanes;
     }
     return OUTCOME_DONE;
+}
+
+uint32_t mbarriers_place_copy(Mbarriers *mbarriers, uint32_t index, const WarpClocks *warp) {
+    Mbarrier *mbarrier = &mbarriers->all.items[index];
+    uint32_t phase = MAX(clocks_phases(warp, index), mbarrier->first);
+    for (uint32_t later = mbarrier->current; later > phase && mbarrier->current - later < KEPT_PHASES; later--)
+        if (phase_at(mbarrier, later)->arrivals.warps >> warp->index & 1) phase = later;
+    if (mbarrier->awaited <= phase) return phase;
+    // Only the count of expected bytes, which no trace has, could say that the wait came after this copy.
+    mbarriers->is_ambiguous = true;
+    return NONE;
 }
 
 void mbarriers_free(Mbarriers *mbarriers) {

@@ -10,7 +10,7 @@ typedef struct RunningBlock {
     Rerun rerun;
     Symbol *name; // its link is its place among the running ones
     uint64_t key;
-    uint32_t launch;
+    uint32_t launch, held_warps;
     uint16_t hidden;
     bool sees_all, sees_sync; // by the kinds of its records
 } RunningBlock;
@@ -18,6 +18,7 @@ typedef struct RunningBlock {
 typedef struct Seat {
     RunningBlock *block;
     uint32_t index;
+    bool is_counted; // its block is among `names`
 } Seat;
 
 typedef struct Races {
@@ -26,16 +27,24 @@ typedef struct Races {
     Symbols names;
     OperandTable operands;
     RaceSummary summary;
+    size_t held_warps;
     uint32_t launch;
     bool is_cut;            // known only at the end of the trace
     bool may_lack_accesses; // in some block, an access without addresses would leave no record
 } Races;
 
-static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t launch, BlockPlace place) {
+static Symbol *name_block(Races *races, uint32_t launch, BlockPlace place) {
     uint64_t key[2] = {launch, place.block};
-    Symbol *name = symbols_intern(&races->names, (Text){(const char *)key, sizeof key});
+    return symbols_intern(&races->names, (Text){(const char *)key, sizeof key});
+}
+
+static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t launch, BlockPlace place) {
+    Symbol *name = name_block(races, launch, place);
     if (!name) return NULL;
     if (name->link != NONE) return races->running.items[name->link];
+    uint32_t held = MAX(place.warps, (uint32_t)LEAST_HELD_WARPS);
+    races->summary.holds_too_many = races->held_warps + held > MOST_HELD_WARPS;
+    if (races->summary.holds_too_many) return NULL;
     RunningBlock *block = calloc(1, sizeof *block);
     if (!block || !ARRAY_ADD(races->running, block)) {
         free(block);
@@ -46,7 +55,8 @@ static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t 
     block->name = name;
     block->key = place.block;
     block->launch = launch;
-    races->summary.blocks++;
+    block->held_warps = held;
+    races->held_warps += held;
     if (!place.warps) return block; // its warps are known only at the end
     if (!ARRAY_EXTEND(block->rerun.warps, place.warps)) return NULL;
     for (uint32_t i = 0; i < place.warps; i++) {
@@ -72,6 +82,20 @@ static bool take_seat(Races *races, const InstrTrace *trace, const InstrRecord *
     block->rerun.warps.items[place.index].slot = record->warp_slot;
     races->by_slot.items[record->warp_slot] = (Seat){block, place.index};
     return true;
+}
+
+// A trace of addresses alone has no exits, so a block that it opened would be held to the end.
+static bool needs_no_seat(const InstrTrace *trace, const InstrRecord *record) {
+    const Sass *sass = record_sass(trace, record);
+    const Kernel *kernel = launch_kernel(trace, record->launch);
+    return record_has_addresses(record) && sass && (sass->space == SPACE_GLOBAL || sass->space == SPACE_LOCAL) &&
+           !(kernel && kernel->has_bulk_copies);
+}
+
+static bool count_block(Races *races, const InstrTrace *trace, const InstrRecord *record) {
+    BlockPlace place = instr_block_place(trace, record->warp_slot);
+    races->by_slot.items[record->warp_slot].is_counted = true;
+    return !place.is_known || name_block(races, record->launch, place);
 }
 
 static void submit(Races *races, RunningBlock *block, RerunWarp *warp) {
@@ -123,6 +147,7 @@ static bool conclude(Races *races, RunningBlock *block) {
     uint16_t mispaired = rerun->mbarriers.is_ambiguous ? DOUBT_UNPAIRED : 0;
     uint16_t doubts =
         mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (rerun->vague & DOUBT_POLLED);
+    if (kernel && kernel->is_sampled) doubts |= DOUBT_SAMPLED;
     races->summary.hidden |= block->hidden;
     if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->has_bulk_copies)
         races->summary.hidden |= DOUBT_BULK_COPIES;
@@ -151,6 +176,8 @@ static void discard(Races *races, RunningBlock *block) {
     races->running.items[block->name->link] = last;
     last->name->link = block->name->link;
     block->name->link = NONE;
+    races->held_warps -= block->held_warps;
+    races->summary.is_crowded |= block->rerun.shadow.is_crowded || block->rerun.shadow.clashes.is_full;
     rerun_free(&block->rerun);
     free(block);
 }
@@ -161,6 +188,19 @@ static bool close_block(Races *races, RunningBlock *block) {
     return ok;
 }
 
+static bool close_all(Races *races) {
+    while (races->running.count)
+        if (!close_block(races, races->running.items[races->running.count - 1])) return false;
+    return true;
+}
+
+// False unless it is for a limit, rather than for want of memory.
+static bool give_up(Races *races) {
+    while (races->running.count)
+        discard(races, races->running.items[races->running.count - 1]);
+    return race_is_over_limit(&races->summary);
+}
+
 static bool is_done(const RunningBlock *block) {
     for (size_t i = 0; i < block->rerun.warps.count; i++)
         if (!rerun_warp_is_done(&block->rerun.warps.items[i])) return false;
@@ -169,6 +209,7 @@ static bool is_done(const RunningBlock *block) {
 
 static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord *record) {
     const Seat *seat = &races->by_slot.items[record->warp_slot];
+    if (!seat->block && needs_no_seat(trace, record)) return seat->is_counted || count_block(races, trace, record);
     if (!seat->block && record->is_execution && !take_seat(races, trace, record)) return false;
     RunningBlock *block = seat->block;
     if (!block) return true;
@@ -193,19 +234,18 @@ static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord
 static bool close_earlier_kernels(Races *races, const InstrTrace *trace, uint32_t launch) {
     bool is_new_kernel = trace->launches.items[launch].kernel != trace->launches.items[races->launch].kernel;
     races->launch = launch;
-    while (is_new_kernel && races->running.count)
-        if (!close_block(races, races->running.items[races->running.count - 1])) return false;
-    return true;
+    return !is_new_kernel || close_all(races);
 }
 
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     Races *races = state;
+    if (race_is_over_limit(&races->summary)) return true;
     if (!ARRAY_EXTEND(races->by_slot, instr_warp_slots(trace)) || !operand_table_update(&races->operands, trace))
         return false;
     for (const InstrRecord *record = batch.records; batch.count--; record++) {
         if (UNLIKELY(record->launch != races->launch) && !close_earlier_kernels(races, trace, record->launch))
-            return false;
-        if (record->mask && record->kind != RECORD_OTHER && !take_record(races, trace, record)) return false;
+            return give_up(races);
+        if (record->mask && record->kind != RECORD_OTHER && !take_record(races, trace, record)) return give_up(races);
     }
     return true;
 }
@@ -213,8 +253,10 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
 static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     Races *races = state;
     races->is_cut = trace->damage.kinds & (BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT));
-    while (races->running.count)
-        if (!close_block(races, races->running.items[races->running.count - 1])) return false;
+    if (!close_all(races) && !give_up(races)) return false;
+    races->summary.blocks = (int64_t)races->names.by_id.count;
+    for (size_t i = 0; i < trace->kernels.count; i++)
+        if (trace->kernels.items[i].is_sampled) races->summary.hidden |= DOUBT_SAMPLED;
     if (races->may_lack_accesses && !(trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))))
         races->summary.hidden |= DOUBT_ADDRESSES;
     return race_report(&races->summary, trace, result);
@@ -222,8 +264,7 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
 
 static void release(void *state) {
     Races *races = state;
-    while (races->running.count)
-        discard(races, races->running.items[races->running.count - 1]);
+    give_up(races);
     ARRAY_FREE(races->by_slot);
     ARRAY_FREE(races->running);
     ARRAY_FREE(races->operands);

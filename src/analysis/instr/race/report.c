@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/instr/places.h"
-#include "analysis/instr/race/doubts.h"
+#include "analysis/instr/race/shadow.h"
 
 static const Column VERDICT_COLUMNS[] = {
     {"verdict", WS_TYPE_TEXT, "race verdict", 0},
@@ -56,6 +56,7 @@ static const struct {
     {"records have no lane masks", true},
     {"records were lost"},
     {"the blocks of some warps are not known", true},
+    {"only some pcs or warps were traced", true},
 };
 
 static Level level_of(const Clash *clash) {
@@ -126,9 +127,10 @@ static void add_doubts(uint16_t doubts, ws_table *table, ws_result *result) {
         is_untraced |= DOUBTS[doubt].is_untraced;
     }
     if (is_untraced)
-        buffer_format(
-            &text, ". Record it with `trace -i opcode_only,mem_addr_trace,sync_trace%s`, and no filter on instructions",
-            doubts & DOUBT_BULK_COPIES ? ",tma_trace" : "");
+        buffer_format(&text,
+                      ". Record it with `trace -i opcode_only,mem_addr_trace,sync_trace%s`, and no filter on "
+                      "instructions or warps",
+                      doubts & DOUBT_BULK_COPIES ? ",tma_trace" : "");
     Finding finding = {"race-unknown", WS_SEVERITY_WARNING, .table = table && ws_table_row_count(table) ? table : NULL};
     result_add_finding(result, finding, "The trace cannot rule out a race: %.*s.", TEXT_ARGS(buffer_view(&text)));
     result->failed |= text.failed;
@@ -146,8 +148,35 @@ static void add_notes(const RaceSummary *summary, ws_table *table) {
         table_add_note(table, "The trace does not give the barriers' operands; each is taken for the whole block's.");
 }
 
+// What was found until then depends on the order of the records, so it is left out.
+static void report_limit(const RaceSummary *summary, ws_result *result) {
+    ws_table *verdict = result_add_table(result, &VERDICT);
+    TABLE_ADD(verdict, cell_string("unknown"), CELL_UNKNOWN, CELL_UNKNOWN);
+    result_add_table(result, &RACES);
+    result_add_table(result, &UNDECIDED);
+    Finding finding = {"race-unknown", WS_SEVERITY_WARNING};
+    if (summary->holds_too_many) {
+        finding.advice = "A block is let go early only if the trace has a header and exits; `trace -i opcode_only` "
+                         "records those. Or trace a smaller grid.";
+        result_add_finding(
+            result, finding,
+            "Races were not checked: the blocks that run at once exceed the limit of %s warps or %s blocks.",
+            figure_count(MOST_HELD_WARPS).text, figure_count(MOST_HELD_WARPS / LEAST_HELD_WARPS).text);
+        return;
+    }
+    finding.advice = "Trace a smaller block, or a kernel that is unrolled less.";
+    result_add_finding(result, finding,
+                       "Races were not checked: the trace exceeds the limit of %s different accesses to one word "
+                       "between barriers, or the limit of %s unordered pairs of instructions.",
+                       figure_count(MOST_TOUCHES).text, figure_count(MOST_PAIRS).text);
+}
+
 bool race_report(RaceSummary *summary, const InstrTrace *trace, ws_result *result) {
     enum { MOST_FINDINGS = 3 };
+    if (race_is_over_limit(summary)) {
+        report_limit(summary, result);
+        return true;
+    }
     uint16_t doubts =
         summary->hidden | (instr_has_gaps(trace) ? DOUBT_LOST : 0) | (summary->blocks ? 0 : DOUBT_ADDRESSES);
     size_t count = summary->clashes.pairs.count, findings = 0;

@@ -36,7 +36,8 @@ static void run_event(Rerun *rerun, RerunWarp *warp, const Event *event) {
     case EVENT_BULK_COPY: {
         uint32_t mbarrier =
             event->bulk.mbarrier == NONE ? NONE : mbarriers_find(&rerun->mbarriers, event->bulk.mbarrier);
-        rerun->failed |= !shadow_bulk_copy(shadow, rerun->trace, &warp->clocks, event, mbarrier);
+        uint32_t phase = mbarrier == NONE ? 0 : mbarriers_place_copy(&rerun->mbarriers, mbarrier, &warp->clocks);
+        rerun->failed |= !shadow_bulk_copy(shadow, rerun->trace, &warp->clocks, event, mbarrier, phase);
         break;
     }
     case EVENT_COPY_COMMIT: shadow->copies[warp->clocks.index].commits++; break;
@@ -162,16 +163,24 @@ static bool try_event(Rerun *rerun, RerunWarp *warp, Event *event) {
     return outcome == OUTCOME_DONE;
 }
 
-// Waits go first. So a phase that ends in this step is seen only in the next, after the copies that belong to it.
-static bool step(Rerun *rerun) {
-    uint32_t waiting = 0;
+// Adds the warps that are at a wait to `waiting`.
+static bool try_waits(Rerun *rerun, bool defers, uint32_t *waiting) {
     bool has_moved = false;
+    rerun->mbarriers.defers_waits = defers;
     FOR_EACH_WARP (warp, rerun) {
         Event *event = stop_of(rerun, warp);
         if (!event || event->kind != EVENT_MBARRIER_WAIT) continue;
-        waiting |= 1U << warp->clocks.index;
+        *waiting |= 1U << warp->clocks.index;
         has_moved |= try_event(rerun, warp, event);
     }
+    return has_moved;
+}
+
+// A phase's copies may start after its last arrival. So its end is seen only once nothing else can move, or once the
+// next phase has ended too.
+static bool step(Rerun *rerun) {
+    uint32_t waiting = 0;
+    bool has_moved = try_waits(rerun, true, &waiting);
     FOR_EACH_WARP (warp, rerun) // one that a round sets free in this step must first run alone
         waiting |= (uint32_t)warp->has_arrived << warp->clocks.index;
     FOR_EACH_WARP (warp, rerun) {
@@ -179,7 +188,7 @@ static bool step(Rerun *rerun) {
         Event *event = stop_of(rerun, warp);
         has_moved |= event ? try_event(rerun, warp, event) : warp->at_barrier && arrive(rerun, warp);
     }
-    return has_moved || end_full_rounds(rerun);
+    return has_moved || try_waits(rerun, false, &waiting) || end_full_rounds(rerun);
 }
 
 // No warp can go on by the rules, so the trace lacks what let one go on. False if none has anything left to do.

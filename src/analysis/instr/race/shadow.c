@@ -89,23 +89,28 @@ static bool is_alike(const Touch *old, const Touch *touch) {
 
 static bool visit_word(Visit *visit) {
     Shadow *shadow = visit->shadow;
-    Touch *touch = &visit->touch, *place = NULL;
-    uint32_t word = touch->word, list = word % MOST_LISTS, lanes = touch->lanes, changed = 0;
+    Touch *touch = &visit->touch, *place = NULL, *twin = NULL;
+    uint32_t word = touch->word, list = word % MOST_LISTS, lanes = touch->lanes, changed = 0, count = 0;
     if (!ARRAY_EXTEND(shadow->latest, list + 1U)) return false;
     if (UNLIKELY(shadow->bulk.count) && !check_bulk_copies(visit, word, word + 1)) return false;
     uint32_t next = first_touch(shadow, list);
-    for (uint32_t index = next; index != NONE; index = shadow->touches.items[index].next) {
+    for (uint32_t index = next; index != NONE; index = shadow->touches.items[index].next, count++) {
         Touch *old = &shadow->touches.items[index];
         if (old->word != word || !(old->bytes & touch->bytes)) continue;
         if (can_clash(old->access, touch->access) && !check(visit, old, word, word + 1)) return false;
         if (!is_alike(old, touch)) continue;
-        if (touch->has_value && old->lanes == lanes) changed = old->value == touch->value ? old->changed : old->time;
+        if (touch->has_value && old->lanes & lanes) changed = old->value == touch->value ? old->changed : old->time;
         old->lanes &= ~lanes;
-        if (!place && (!old->lanes || (!touch->has_value && old->time == touch->time))) place = old;
+        if (!old->lanes) place = old;
+        if (old->lanes && old->time == touch->time && old->value == touch->value && !old->changed) twin = old;
     }
+    if (twin && !changed) place = twin;
     if (place) {
         lanes |= place->lanes;
         next = place->next;
+    } else if (count == MOST_TOUCHES) {
+        shadow->is_crowded = true;
+        return false;
     } else {
         shadow->latest.items[list] = (uint32_t)shadow->touches.count;
         if (!(place = ARRAY_PUSH(shadow->touches))) return false;
@@ -141,6 +146,7 @@ bool shadow_access(Shadow *shadow, const InstrTrace *trace, const WarpClocks *wa
                    NULL,
                    {.site = event->site, .time = warp->time, .warp = (uint8_t)warp->index, .access = event->access}};
     Touch *touch = &visit.touch;
+    shadow->requests++;
     shadow->has_writes |= event->access != ACCESS_LOAD;
     if (event->access == ACCESS_COPY && !add_copy(shadow, touch, NONE, 0)) return false;
     for (uint32_t rest = event->mask; rest; rest &= ~touch->lanes) {
@@ -163,7 +169,7 @@ bool shadow_access(Shadow *shadow, const InstrTrace *trace, const WarpClocks *wa
 }
 
 bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event,
-                      uint32_t mbarrier) {
+                      uint32_t mbarrier, uint32_t phase) {
     unsigned lane = first_lane(event->mask);
     uint32_t address = event->bulk.address % SHARED_WINDOW, bytes = MIN(event->bulk.bytes, (uint32_t)SHARED_WINDOW);
     Visit visit = {shadow,
@@ -178,11 +184,10 @@ bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks 
                     .bytes = ALL_BYTES,
                     .access = event->bulk.is_write ? ACCESS_COPY : ACCESS_LOAD}};
     Touch *touch = &visit.touch;
+    shadow->requests++;
     shadow->has_writes |= event->bulk.is_write;
     if (event->bulk.is_write && mbarrier == NONE) touch->doubts |= DOUBT_OPERANDS;
-    if (!add_copy(shadow, touch, mbarrier, mbarrier == NONE ? 0 : clocks_phases(warp, mbarrier)) ||
-        !check_bulk_copies(&visit, touch->word, touch->end))
-        return false;
+    if (!add_copy(shadow, touch, mbarrier, phase) || !check_bulk_copies(&visit, touch->word, touch->end)) return false;
     if (event->bulk.is_write) shadow->copies[warp->index].all.items[touch->time].group = NONE;
     for (size_t i = 0; i < shadow->touches.count; i++) {
         const Touch *old = &shadow->touches.items[i];
@@ -197,7 +202,8 @@ bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks 
         *old = *touch;
         return true;
     }
-    return ARRAY_ADD(shadow->bulk, *touch);
+    shadow->is_crowded = shadow->bulk.count == MOST_TOUCHES;
+    return !shadow->is_crowded && ARRAY_ADD(shadow->bulk, *touch);
 }
 
 void shadow_wait_for_copies(Shadow *shadow, const WarpClocks *warp, uint32_t depth) {
@@ -232,8 +238,12 @@ static size_t keep_unordered(const Shadow *shadow, Touch *touches, size_t count,
 }
 
 void shadow_prune(Shadow *shadow, const Clock *clock) {
+    // What an exited warp has left stays for good, and must not be gone through at every barrier.
+    if (!clock->doubts && shadow->requests * LANES * MOST_VALUE_WORDS < shadow->kept) return;
     shadow->bulk.count = keep_unordered(shadow, shadow->bulk.items, shadow->bulk.count, clock);
     size_t kept = keep_unordered(shadow, shadow->touches.items, shadow->touches.count, clock);
+    shadow->kept = kept;
+    shadow->requests = 0;
     for (shadow->touches.count = 0; shadow->touches.count < kept; shadow->touches.count++) {
         Touch *touch = &shadow->touches.items[shadow->touches.count];
         touch->next = first_touch(shadow, touch->word % MOST_LISTS);

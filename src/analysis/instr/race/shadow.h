@@ -6,6 +6,9 @@
 #include "analysis/instr/race/clock.h"
 #include "analysis/instr/race/event.h"
 
+// Of one word, or of bulk copies. Each new one is compared with all of them.
+enum { MOST_TOUCHES = 4096 };
+
 typedef struct Touch {
     uint32_t word, next; // touches form a list for each word
     uint32_t site, lanes;
@@ -41,13 +44,15 @@ typedef struct Shadow {
     Clashes clashes;
     uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
     uint32_t missed;                  // warps whose records end before a barrier that the others passed
+    size_t kept, requests;            // the touches that the last pruning left, and the requests since
     bool has_mbarriers, has_writes;
+    bool is_crowded; // beyond MOST_TOUCHES; the call that found it has failed
 } Shadow;
 
 bool shadow_access(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event) MUST_CHECK;
-// A copy into shared memory ends with the first phase of `mbarrier` that its thread does not know to have ended.
+// A copy into shared memory ends with that phase of `mbarrier`.
 bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event,
-                      uint32_t mbarrier) MUST_CHECK;
+                      uint32_t mbarrier, uint32_t phase) MUST_CHECK;
 void shadow_wait_for_copies(Shadow *shadow, const WarpClocks *warp, uint32_t depth);
 void shadow_tie_copies(Shadow *shadow, const WarpClocks *warp, uint32_t mbarrier, uint32_t phase);
 // For a clock that every thread now has. What it does not order stays, and takes over its doubts.
