@@ -90,6 +90,12 @@ CASES = {
     ),
     "shuffles and fences": ("warning", [STORE, ("SHFL.BFLY PT, R0, R0, 0x1, 0x1f",), ("MEMBAR.SC.CTA",), NEIGHBOURS]),
     "unknown members": ("unknown", [STORE, ("WARPSYNC R4",), NEIGHBOURS]),
+    "unknown members beside an mbarrier": ("unknown", [*SET_UP, arrive(1), STORE], [BARRIER, ("WARPSYNC R4",), LOAD]),
+    "unknown members after a wait": (
+        "unknown",
+        [*SET_UP, arrive(1), bulk_load()],
+        [BARRIER, wait(0, 1), ("WARPSYNC R4",), LOAD],
+    ),
     "mbarrier": ("clean", [init(32), BARRIER, STORE, arrive()], [BARRIER, wait(0, 0), wait(0), LOAD]),
     "failed wait": ("race", [init(32), BARRIER, STORE, arrive()], [BARRIER, wait(0, 0), LOAD]),
     "wait for the phase before": ("race", [init(32), BARRIER, STORE, arrive()], [BARRIER, wait(1), LOAD]),

@@ -83,7 +83,6 @@ static Outcome wait(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, uint
 
 static Outcome apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, const Event *event, uint32_t lanes) {
     uint32_t address = event->rows[0][first_lane(lanes)], operand = event->rows[1][first_lane(lanes)];
-    shadow->has_mbarriers = true;
     if (event->kind == EVENT_MBARRIER_INIT) return set_up(mbarriers, warp, address, operand);
     uint32_t index = mbarriers_find(mbarriers, address);
     if (index == NONE) return OUTCOME_BLOCKED;

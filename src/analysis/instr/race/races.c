@@ -148,6 +148,8 @@ static bool conclude(Races *races, RunningBlock *block) {
     uint16_t doubts =
         mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (rerun->vague & DOUBT_POLLED);
     if (kernel && kernel->is_sampled) doubts |= DOUBT_SAMPLED;
+    // Through an mbarrier, one lane can pass on to other warps what a sync of unknown lanes gave it.
+    if (rerun->has_blind_sync && rerun->mbarriers.all.count) doubts |= DOUBT_OPERANDS;
     races->summary.hidden |= block->hidden;
     if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->has_bulk_copies)
         races->summary.hidden |= DOUBT_BULK_COPIES;

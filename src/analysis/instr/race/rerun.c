@@ -150,6 +150,7 @@ static Outcome await_cluster(Rerun *rerun, RerunWarp *warp, uint32_t lanes) {
 
 static bool try_event(Rerun *rerun, RerunWarp *warp, Event *event) {
     Outcome outcome = OUTCOME_DONE;
+    rerun->has_blind_sync |= event->kind == EVENT_BLIND_WARP_SYNC;
     if (event->kind == EVENT_BLIND_WARP_SYNC)
         rerun->shadow.blind_until[warp->clocks.index] = warp->clocks.time++;
     else if (event->kind == EVENT_OPAQUE_WAIT)

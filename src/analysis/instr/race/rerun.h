@@ -33,7 +33,7 @@ typedef struct Rerun {
     Shadow shadow;
     uint16_t vague;   // doubts of operations that were left out
     uint16_t guessed; // doubts of rounds that were ended by force
-    bool has_started, is_ending, failed;
+    bool has_blind_sync, has_started, is_ending, failed;
 } Rerun;
 
 // Once all of `warps` are there. `failed` remembers want of memory.

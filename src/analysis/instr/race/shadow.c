@@ -43,9 +43,7 @@ static bool stores_the_same(const Touch *old, const Visit *visit) {
 
 static uint16_t doubts_between(const Shadow *shadow, const Touch *old, uint32_t time, const Touch *touch) {
     uint16_t doubts = old->doubts | touch->doubts;
-    bool was_blind = shadow->blind_until[old->warp] >= time;
-    if (old->warp == touch->warp ? was_blind : shadow->has_mbarriers && (was_blind || shadow->blind_until[touch->warp]))
-        doubts |= DOUBT_OPERANDS;
+    if (old->warp == touch->warp && shadow->blind_until[old->warp] >= time) doubts |= DOUBT_OPERANDS;
     return doubts | (shadow->missed >> old->warp & 1 ? DOUBT_UNFINISHED : 0);
 }
 

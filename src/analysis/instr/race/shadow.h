@@ -45,7 +45,7 @@ typedef struct Shadow {
     uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
     uint32_t missed;                  // warps whose records end before a barrier that the others passed
     size_t kept, requests;            // the touches that the last pruning left, and the requests since
-    bool has_mbarriers, has_writes;
+    bool has_writes;
     bool is_crowded; // beyond MOST_TOUCHES; the call that found it has failed
 } Shadow;
 
