@@ -53,6 +53,9 @@ void kernel_write_header(Buffer *out, const TracedKernel *kernel, const LaunchFa
     buffer_format(
         out, "{\"block\":[%u,%u,%u],\"cluster_dim\":[%u,%u,%u],\"cluster_dim_source\":\"%s\",\"cluster_size\":%u",
         THREE(launch->block), THREE(cluster), SOURCES[launch->cluster.source], cluster[0] * cluster[1] * cluster[2]);
+    if (settings->first_instruction || settings->end_instruction != UINT32_MAX)
+        buffer_format(out, ",\"capture_config\":{\"instr_begin\":%u,\"instr_end\":%u}", settings->first_instruction,
+                      settings->end_instruction);
     add_stack(out, launch->stack);
     if (kernel->cubin_path.length) add_text(out, "cubin_path", kernel->cubin_path.data);
     buffer_format(out, ",\"func_addr\":\"0x%" PRIx64 "\",\"grid\":[%u,%u,%u],\"instr_categories\":", facts->address,

@@ -31,7 +31,7 @@ bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
     CallTree tree = {0};
     ARRAY(size_t) lengths = {0}; // of the path down to each depth
     Buffer path = {0};
-    bool ok = call_tree_build(timeline, &tree);
+    bool ok = buffer_seal(&path) && path.data && call_tree_build(timeline, &tree);
     for (size_t i = 0; ok && i < tree.nodes.count; i++)
         if (tree.nodes.items[i].depth >= DEEPEST_STACK)
             ok = FAIL(error, WS_ERROR_LIMIT,

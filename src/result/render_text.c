@@ -109,15 +109,18 @@ static void add_table(Screen *screen, const ws_table *table, size_t top) {
     size_t rows = kind->layout >= LAYOUT_HIDDEN ? 0 : rows_within(table, top ? top : kind->screenful);
     bool is_whole = rows == ws_table_row_count(table);
     if (rows == 1 && is_whole && kind->layout == LAYOUT_FACTS) {
+        if (screen->is_under_title) screen_end_line(screen);
+        screen->is_under_title = false;
         add_facts(screen, table, 0, 0, COLUMN_GRID_ONLY);
     } else if (rows <= MOST_PANELS && is_whole && kind->layout == LAYOUT_PANELS) {
         for (size_t row = 0; row < rows; row++) {
             screen_end_line(screen);
             add_panel(screen, table, row);
         }
-    } else if (rows) {
-        add_title(screen, table, rows);
-        layout_grid(screen, table, rows);
+    } else if (rows || (table->notes.count && screen->is_under_title)) {
+        add_title(screen, table, rows ? rows : SIZE_MAX);
+        if (rows) layout_grid(screen, table, rows);
+        screen->is_under_title = true;
     }
     for (size_t i = 0; i < table->notes.count; i++) {
         screen_spaces(screen, INDENT);
@@ -179,6 +182,7 @@ void render_text(const ws_result *result, const ws_render_options *options, Buff
     Position at = {0};
     for (size_t input = 0; input < headings; input++) {
         if (input && !result->is_about_all) screen_end_line(&screen);
+        screen.is_under_title = false;
         add_heading(&screen, &result->inputs.items[input]);
         add_section(&screen, result, input, options->top, &at);
     }

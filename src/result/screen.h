@@ -12,6 +12,7 @@ typedef struct Screen {
     Buffer cell;
     size_t width;
     bool has_color, is_ascii;
+    bool is_under_title; // what is written next would pass for a part of the last grid
 } Screen;
 
 void screen_style(Screen *screen, Style style);

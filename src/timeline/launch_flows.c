@@ -16,6 +16,11 @@ static uint32_t *start_at(Starts *starts, uint32_t track, int64_t time, bool add
                : NULL;
 }
 
+static void starts_free(Starts *starts) {
+    symbols_free(&starts->places);
+    ARRAY_FREE(starts->values);
+}
+
 // Host slices stand for themselves, the innermost winning, and activities for their index.
 static bool index_starts(Starts *starts, const Timeline *timeline, Starts *activities) {
     const uint32_t *tracks = timeline->slices.track.items;
@@ -51,10 +56,8 @@ bool link_launches_by_flow(Timeline *timeline) {
             if (*launch == NONE || slice_start(timeline, *caller) < slice_start(timeline, *launch)) *launch = *caller;
         }
     }
-    Starts *all[] = {&callers, &activities, &flows};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        symbols_free(&all[i]->places);
-        ARRAY_FREE(all[i]->values);
-    }
+    starts_free(&callers);
+    starts_free(&activities);
+    starts_free(&flows);
     return ok;
 }

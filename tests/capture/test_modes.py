@@ -168,6 +168,7 @@ def test_categories_and_windows_choose_instructions(gpu):
     gpu.run(straight(code), instrument="opcode_only,mem_addr_trace", instr_categories="MMA", INSTR_BEGIN=1, INSTR_END=5)
     header, records = gpu.trace()
     assert header["instr_categories"] == ["mma"]
+    assert header["capture_config"] == {"instr_begin": 1, "instr_end": 5}
     assert [(record["type"], record["opcode_id"]) for record in records] == [("mem_addr_trace", 2), ("opcode_only", 4)]
 
 

@@ -18,7 +18,8 @@ static long fail_at, fail_from;
 static bool has_started;
 
 static long number_in(const char *variable) {
-    return getenv(variable) ? strtol(getenv(variable), NULL, 10) : 0;
+    const char *digits = getenv(variable);
+    return digits ? strtol(digits, NULL, 10) : 0;
 }
 
 __attribute__((constructor)) static void start(void) {
@@ -42,12 +43,12 @@ void *malloc(size_t size) {
     return fails() ? NULL : __libc_malloc(size);
 }
 
-void *calloc(size_t count, size_t size) {
-    return fails() ? NULL : __libc_calloc(count, size);
+void *calloc(size_t nmemb, size_t size) {
+    return fails() ? NULL : __libc_calloc(nmemb, size);
 }
 
-void *realloc(void *old, size_t size) {
-    return fails() ? NULL : __libc_realloc(old, size);
+void *realloc(void *ptr, size_t size) {
+    return fails() ? NULL : __libc_realloc(ptr, size);
 }
 
 void *aligned_alloc(size_t alignment, size_t size) {

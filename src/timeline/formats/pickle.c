@@ -154,7 +154,8 @@ static Outcome fill(Machine *machine, const Opcode *opcode) {
     size_t count = (size_t)opcode->count, end = machine->stack.count;
     if (opcode->count == TO_MARK)
         count = machine->marks.count ? end - machine->marks.items[--machine->marks.count] : SIZE_MAX;
-    if (count > end || (opcode->action != TUPLE && count == end) || (opcode->action == SET && count % 2))
+    if (count > end || (opcode->action != TUPLE && (count == end || !machine->stack.items)) ||
+        (opcode->action == SET && count % 2))
         return GARBLED;
     size_t first = end - count;
     if (opcode->action == TUPLE && push(machine, (Object){OBJECT_LIST, .parts = {0}}) != GO_ON) return NO_MEMORY;

@@ -68,7 +68,7 @@ static bool close_node(TreeReader *reader) {
     const OpenNode *node = &reader->open.items[--reader->open.count];
     double seconds;
     if (!value_is_string(node->identifier) || !value_to_real(node->self_time, &seconds) || seconds < 0 ||
-        seconds * 1e9 > (double)(TIME_LIMIT / 2 - reader->now))
+        seconds * 1e9 > (double)((TIME_LIMIT >> 1) - reader->now))
         return FAIL(reader->error, WS_ERROR_FORMAT,
                     "not a saved call tree: a node has no usable identifier or self_time");
     reader->now += timeline->nesting.self.items[node->slice] = llround(seconds * 1e9);
