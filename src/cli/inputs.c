@@ -1,6 +1,5 @@
 #include "cli/inputs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,37 +17,6 @@ const Option READING_OPTIONS[] = {
     {0},
 };
 
-// CUTracer's hang snapshots have the suffix too, but are no traces.
-bool is_named_as_trace(const char *path) {
-    Text name;
-    compression_of_name(path, &name);
-    return text_ends(name, ".ndjson") && !text_ends(name, "_warp_status_summary.ndjson");
-}
-
-static bool is_named_as_timeline(const char *path) {
-    Text name;
-    compression_of_name(path, &name);
-    return text_ends(name, ".json") || text_ends(name, ".sqlite") || text_ends(name, ".nsys-rep") ||
-           text_ends(name, ".ranks");
-}
-
-// A file that is broken or cannot be opened stays, so that its error is reported.
-static bool belongs(const Inputs *inputs, const char *path, int kind) {
-    struct stat status;
-    if (stat(path, &status) || !(S_ISREG(status.st_mode) || is_spool_folder(path))) return false;
-    if (inputs->keeps_unreadable && is_named_as_timeline(path)) return true;
-    ws_error error;
-    ws_trace *trace = ws_trace_open(path, NULL, &error);
-    bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind
-                           : error.status != WS_ERROR_FORMAT || (kind != WS_TIMELINE && is_named_as_trace(path));
-    ws_trace_close(trace);
-    return is_wanted;
-}
-
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
-}
-
 static int fail_on(const char *path, int number, int status) {
     ws_error error = {WS_OK};
     fail_system(&error, number, "cannot open");
@@ -58,32 +26,20 @@ static int fail_on(const char *path, int number, int status) {
 }
 
 static int add_folder(Inputs *inputs, const char *folder, int kind) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, versionsort);
-    if (count < 0) return fail_on(folder, errno, EXIT_FAILED);
-    size_t before = inputs->files.count;
-    bool has_archive = text_ends(text_of(folder), ".clp");
-    Buffer path = {0};
-    for (int i = 0; i < count; i++) {
-        path.length = 0;
-        buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
-        has_archive |= text_ends(text_of(entries[i]->d_name), ".clp");
-        free(entries[i]);
-        if (!buffer_seal(&path) || !belongs(inputs, path.data, kind)) continue;
-        InputFile file = {arena_copy(&inputs->paths, buffer_view(&path)).data, true};
-        path.failed |= !file.path || !ARRAY_ADD(inputs->files, file);
-    }
-    free(entries);
-    bool failed = path.failed;
-    buffer_free(&path);
-    if (failed) return console_no_memory();
-    size_t added = inputs->files.count - before;
+    ws_error error = {WS_OK};
+    FolderTraces traces = {0};
+    bool ok = folder_traces(folder, kind, inputs->keeps_unreadable, &inputs->paths, &traces, &error);
+    size_t added = traces.paths.count;
+    for (size_t i = 0; ok && i < added; i++)
+        ok = ARRAY_ADD(inputs->files, (InputFile){traces.paths.items[i], true}) || fail_memory(&error);
+    ARRAY_FREE(traces.paths);
+    if (!ok) return console_error(&error);
     const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
     if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
-    if (has_archive) console_say("Note: ", "%s: %s", folder, CLP_ADVICE);
-    if (added && added < (size_t)count)
-        console_say("Note: ", "%s: left out %zu of %d entries, which are not %s", folder, (size_t)count - added, count,
-                    wanted);
+    if (traces.has_archive) console_say("Note: ", "%s: %s", folder, CLP_ADVICE);
+    if (added && added < traces.entries)
+        console_say("Note: ", "%s: left out %zu of %zu entries, which are not %s", folder, traces.entries - added,
+                    traces.entries, wanted);
     return added ? EXIT_RAN : EXIT_FAILED;
 }
 

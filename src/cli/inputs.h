@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "io/output.h"
+#include "trace/folder.h"
 #include "trace/format.h"
 
 // --threads, --strict, --no-progress and the knobs for testing.
@@ -27,8 +28,6 @@ typedef struct Inputs {
     bool keeps_unreadable; // missing files stay, and those of a folder that are only named like timelines
 } Inputs;
 
-enum { ANY_KIND = -1 };
-
 // Takes the operands, and replaces each folder by the traces of `kind` in it. Returns an exit status, having printed
 // any error. A missing file is `missing_status`, since CUTracer's commands count it as wrong usage.
 int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
@@ -36,7 +35,6 @@ int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, in
 Inputs inputs_from_options(const Arguments *arguments);
 // Both of the above.
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
-bool is_named_as_trace(const char *path);
 int inputs_add_file(Inputs *inputs, const char *path, int missing_status);
 void inputs_free(Inputs *inputs);
 

@@ -1,0 +1,20 @@
+// Which files of a folder are traces.
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/error.h"
+
+enum { ANY_KIND = -1 };
+
+typedef struct FolderTraces {
+    ARRAY(const char *) paths; // in natural order
+    size_t entries;            // all that are not hidden
+    bool has_archive;          // of CLP
+} FolderTraces;
+
+bool is_named_as_trace(const char *path);
+// `kind` is a ws_kind or ANY_KIND. With `keeps_unreadable`, files that are named like timelines stay even if they are
+// not. `traces` begins zeroed, and its paths lie in `arena`.
+bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *arena, FolderTraces *traces,
+                   ws_error *error) MUST_CHECK;
