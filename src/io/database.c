@@ -13,6 +13,7 @@ bool is_database(Text start) {
 static bool fail_database(sqlite3 *handle, ws_error *error) {
     int code = sqlite3_errcode(handle);
     if (code == SQLITE_NOMEM) return fail_memory(error);
+    if (code == SQLITE_INTERRUPT) return FAIL(error, WS_ERROR_CANCELLED, "cancelled");
     if (code == SQLITE_BUSY || code == SQLITE_LOCKED)
         return FAIL(error, WS_ERROR_IO,
                     "the database is locked; wait for the program that is writing it, or read a copy");
@@ -37,9 +38,13 @@ static void write_uri(Buffer *uri, const char *path, bool has_log_mode) {
     buffer_string(uri, is_at_rest ? "?immutable=1" : "?mode=ro");
 }
 
+static size_t page_bytes(Text start) {
+    return (size_t)(uint8_t)start.data[PAGE_SIZE] << 8 | (size_t)(uint8_t)start.data[PAGE_SIZE + 1] << 16;
+}
+
 // SQLite fills a cut last page with zeros, and then misreads its rows.
 static bool check_whole_pages(Text start, size_t size, ws_error *error) {
-    size_t page = (size_t)(uint8_t)start.data[PAGE_SIZE] << 8 | (size_t)(uint8_t)start.data[PAGE_SIZE + 1] << 16;
+    size_t page = page_bytes(start);
     return !page || size % page == 0 ||
            FAIL(error, WS_ERROR_IO,
                 "the database is corrupt or cut short (its last page is not whole); export it again");
@@ -75,7 +80,7 @@ static bool open_image(Database *database, Source *source, ws_error *error) {
 }
 
 bool database_open(Database *database, Source *source, const char *path, ws_error *error) {
-    *database = (Database){0};
+    *database = (Database){.page_bytes = page_bytes(source_start(source))};
     if (!(source->is_direct && strcmp(path, "-") != 0 ? open_file(database, source, path, error)
                                                       : open_image(database, source, error)))
         return false;
@@ -85,6 +90,21 @@ bool database_open(Database *database, Source *source, const char *path, ws_erro
     // One transaction for all reads, so that they see one state and no later one can meet a lock.
     return sqlite3_exec(database->handle, "BEGIN; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK ||
            fail_database(database->handle, error);
+}
+
+static int tell_progress(void *context) {
+    const Database *database = context;
+    int pages = 0, most;
+    sqlite3_db_status(database->handle, SQLITE_DBSTATUS_CACHE_MISS, &pages, &most, false);
+    return !database->progress(database->progress_context, (unsigned)pages * database->page_bytes, 0);
+}
+
+void database_watch(Database *database, ws_progress_fn *progress, void *context) {
+    enum { STEPS_BETWEEN_CALLS = 50000 };
+    database->progress = progress;
+    database->progress_context = context;
+    if (database->handle)
+        sqlite3_progress_handler(database->handle, STEPS_BETWEEN_CALLS, progress ? tell_progress : NULL, database);
 }
 
 void database_close(Database *database) {

@@ -8,11 +8,16 @@
 typedef struct Database {
     sqlite3 *handle;
     Buffer image; // of a database that is compressed or comes from a pipe
+    ws_progress_fn *progress;
+    void *progress_context;
+    uint64_t page_bytes;
 } Database;
 
 bool is_database(Text start);
 // May use up `source`.
 bool database_open(Database *database, Source *source, const char *path, ws_error *error) MUST_CHECK;
+// From now on, reading tells `progress`, which may be NULL, and stops if it says so. The database must not move.
+void database_watch(Database *database, ws_progress_fn *progress, void *context);
 void database_close(Database *database);
 bool database_has_table(const Database *database, const char *table);
 bool database_has_column(const Database *database, const char *table, const char *column);

@@ -144,6 +144,9 @@ bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error
     damage_merge(damage, &report->damage, 0);
     report->damage.kinds = 0;
     if (report->error.status != WS_OK) return fail_like(error, &report->error);
+    if (source->progress &&
+        !source->progress(source->progress_context, stored_offset(source), source->file ? source->file->size : 0))
+        return FAIL(error, WS_ERROR_CANCELLED, "cancelled");
     return (buffer_seal(text) || fail_memory(error)) && got;
 }
 

@@ -11,10 +11,12 @@ typedef struct Source {
     Stream *text;
     Stream *zstd; // if frames can be taken whole
     Compression compression;
-    bool is_direct;     // text is read straight from a regular file
-    uint64_t offset;    // of the next direct block
-    size_t blank;       // spaces and zeros at the start of the text
-    ReadReport sniffed; // what happened while peeking; it goes out with the first block
+    bool is_direct;           // text is read straight from a regular file
+    uint64_t offset;          // of the next direct block
+    size_t blank;             // spaces and zeros at the start of the text
+    ReadReport sniffed;       // what happened while peeking; it goes out with the first block
+    ws_progress_fn *progress; // told of each source_append; may be NULL
+    void *progress_context;
 } Source;
 
 typedef struct Block {
