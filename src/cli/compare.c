@@ -16,7 +16,7 @@ static int compare(const Arguments *arguments, Inputs *inputs) {
     ws_error error = {WS_OK};
     Comparison comparison;
     Buffer out = {0};
-    int status = compare_traces(paths, &options, option_given(arguments, "deep"), &comparison, &error)
+    int status = compare_traces(paths, &options, option_given(arguments, "deep"), 0, &comparison, &error)
                      ? EXIT_RAN
                      : console_error(&error);
     if (status == EXIT_RAN && !option_given(arguments, "quiet")) {

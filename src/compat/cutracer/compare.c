@@ -136,18 +136,19 @@ static bool is_valid(const Side *side, const char *name, Messages *differences) 
     return false;
 }
 
-static void conclude(const Side *text, const Side *json, const RecordDiff *diff, Comparison *comparison) {
+static void conclude(const Side *text, const Side *json, const RecordDiff *diff, double tolerance,
+                     Comparison *comparison) {
     Messages *differences = &comparison->differences;
     uint64_t a = comparison->text_records = text->validation.records,
              b = comparison->json_records = json->validation.records;
     if (!is_valid(text, "Text", differences) || !is_valid(json, "JSON", differences)) return;
-    comparison->counts_match = a == b;
-    if (a != b)
+    comparison->counts_match = a == b || (a && b && (double)(MAX(a, b) - MIN(a, b)) / (double)MAX(a, b) <= tolerance);
+    if (!comparison->counts_match)
         messages_add(differences, "Record count mismatch: text=%" PRIu64 ", json=%" PRIu64 ", diff=%" PRIu64, a, b,
                      MAX(a, b) - MIN(a, b));
     compare_contents(text, json, differences);
     record_diff_report(diff, differences);
-    comparison->contents_match = differences->texts.count == (a != b);
+    comparison->contents_match = differences->texts.count == !comparison->counts_match;
     comparison->ctas = json->sets[CTAS].by_id.count;
     comparison->warps = json->sets[WARPS].by_id.count;
     comparison->instructions = json->sets[INSTRUCTIONS].by_id.count;
@@ -170,8 +171,8 @@ static void close_side(Side *side) {
         symbols_free(&side->sets[set]);
 }
 
-bool compare_traces(const char *const paths[2], const ReadOptions *options, bool is_deep, Comparison *comparison,
-                    ws_error *error) {
+bool compare_traces(const char *const paths[2], const ReadOptions *options, bool is_deep, double tolerance,
+                    Comparison *comparison, ws_error *error) {
     Side sides[SIDES] = {{.path = paths[TEXT_SIDE]}, {.path = paths[JSON_SIDE]}}, *text = &sides[TEXT_SIDE],
          *json = &sides[JSON_SIDE];
     RecordDiff diff = {0};
@@ -180,7 +181,7 @@ bool compare_traces(const char *const paths[2], const ReadOptions *options, bool
         read_in_step(sides, is_deep ? &diff : NULL, error);
         if (validator_finish(text->validator, &text->validation, error) &&
             validator_finish(json->validator, &json->validation, error))
-            conclude(text, json, &diff, comparison);
+            conclude(text, json, &diff, tolerance, comparison);
     }
     close_side(text);
     close_side(json);

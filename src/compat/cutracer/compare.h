@@ -12,7 +12,8 @@ typedef struct Comparison {
 } Comparison;
 
 // `paths` are the text trace and the NDJSON trace. `is_deep` also compares them record by record.
-bool compare_traces(const char *const paths[2], const ReadOptions *options, bool is_deep, Comparison *comparison,
-                    ws_error *error) MUST_CHECK;
+// The counts match if they differ by at most `tolerance` of the larger.
+bool compare_traces(const char *const paths[2], const ReadOptions *options, bool is_deep, double tolerance,
+                    Comparison *comparison, ws_error *error) MUST_CHECK;
 void comparison_as_text(const Comparison *comparison, const char *const paths[2], Buffer *out);
 void comparison_as_json(const Comparison *comparison, Buffer *out);
