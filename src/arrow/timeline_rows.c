@@ -1,0 +1,208 @@
+// A timeline's events. Each `add_` function fills the fields above it, in order.
+#include <stdlib.h>
+
+#include "arrow/stream.h"
+
+typedef struct EventKind EventKind;
+
+typedef struct TimelineRows {
+    RowSupply supply;
+    const EventKind *kind;
+    const Timeline *timeline; // once loaded
+    size_t next, count;
+    ARRAY(uint32_t) activities; // by slice: its activity plus 1, or 0
+} TimelineRows;
+
+struct EventKind {
+    const char *name;
+    const VectorField *fields;
+    size_t field_count;
+    size_t count_offset; // in a Timeline
+    void (*add)(const TimelineRows *rows, size_t index, Vector *to);
+};
+
+static void add_name(Vector *to, const Timeline *timeline, uint32_t name) {
+    vector_text(to, name == NO_NAME ? (Text){0} : timeline_text(timeline, name));
+}
+
+static void add_time(Vector *to, int64_t time) {
+    vector_int_if(to, time != NO_TIME, time);
+}
+
+// clang-format off
+#define NAME_FIELDS {"name", VECTOR_TEXT}, {"category", VECTOR_TEXT}
+#define TRACK_FIELDS {"pid", VECTOR_TEXT}, {"tid", VECTOR_TEXT}, {"process", VECTOR_TEXT}, {"thread", VECTOR_TEXT}
+// clang-format on
+
+static void add_track(Vector *to, const Timeline *timeline, uint32_t index) {
+    const Track *track = index == NONE ? &(Track){0} : &timeline->tracks.items[index];
+    const Process *process = index == NONE ? &(Process){0} : &timeline->processes.items[track->process];
+    add_name(to++, timeline, process->id);
+    add_name(to++, timeline, track->id);
+    add_name(to++, timeline, process->name);
+    add_name(to, timeline, track->name);
+}
+
+static const VectorField SLICE_FIELDS[] = {{"id", VECTOR_INT64},          NAME_FIELDS,
+                                           {"kind", VECTOR_TEXT},         {"start_ns", VECTOR_INT64},
+                                           {"duration_ns", VECTOR_INT64}, {"self_ns", VECTOR_INT64},
+                                           {"parent", VECTOR_INT64},      {"device", VECTOR_INT64},
+                                           {"launch", VECTOR_INT64},      {"correlation", VECTOR_UINT64},
+                                           {"location", VECTOR_TEXT},     TRACK_FIELDS};
+
+static void add_slice(const TimelineRows *rows, size_t slice, Vector *to) {
+    static const char *const KINDS[] = {
+        [SLICE_OTHER] = "other",    [SLICE_OPERATOR] = "operator",       [SLICE_RANGE] = "range",
+        [SLICE_STEP] = "step",      [SLICE_PYTHON] = "python",           [SLICE_API_CALL] = "api_call",
+        [SLICE_ACTIVITY] = "other", [SLICE_DEVICE_NOTE] = "device_note", [SLICE_PROFILER] = "profiler"};
+    static const char *const WORKS[WORK_CLASSES] = {"compute", "communication", "memory"};
+    const Timeline *timeline = rows->timeline;
+    const Slices *slices = &timeline->slices;
+    uint32_t number = rows->activities.items[slice], parent = timeline->nesting.parent.items[slice];
+    const Activity *activity = number ? &timeline->activities.items[number - 1] : NULL;
+    uint32_t launch = activity ? activity->launch : NONE;
+    vector_uint(to++, slice);
+    add_name(to++, timeline, slices->name.items[slice]);
+    add_name(to++, timeline, slices->category.items[slice]);
+    vector_string(to++, activity ? WORKS[activity->work] : KINDS[slice_kind(timeline, slice)]);
+    add_time(to++, timeline->is_summed ? NO_TIME : slice_start(timeline, slice));
+    vector_int(to++, slice_duration(timeline, slice));
+    vector_int_if(to++, slice_is_placed(timeline, slice), timeline->nesting.self.items[slice]);
+    vector_int_if(to++, parent != NONE, parent);
+    vector_int_if(to++, activity, activity ? timeline->devices.items[activity->device].id : 0);
+    vector_int_if(to++, launch != NONE, launch);
+    vector_uint_if(to++, slices->correlation.items[slice] != NO_ID, slices->correlation.items[slice]);
+    add_name(to++, timeline, slice_location(timeline, slice));
+    add_track(to, timeline, slices->track.items[slice]);
+}
+
+static const VectorField INSTANT_FIELDS[] = {NAME_FIELDS, {"time_ns", VECTOR_INT64}, TRACK_FIELDS};
+
+static void add_instant(const TimelineRows *rows, size_t index, Vector *to) {
+    const Instant *instant = &rows->timeline->instants.items[index];
+    add_name(to++, rows->timeline, instant->name);
+    add_name(to++, rows->timeline, instant->category);
+    add_time(to++, instant->time);
+    add_track(to, rows->timeline, instant->track);
+}
+
+static const VectorField COUNTER_FIELDS[] = {{"name", VECTOR_TEXT},
+                                             {"series", VECTOR_TEXT},
+                                             {"time_ns", VECTOR_INT64},
+                                             {"value", VECTOR_REAL},
+                                             {"pid", VECTOR_TEXT}};
+
+static void add_counter(const TimelineRows *rows, size_t index, Vector *to) {
+    const Counter *counter = &rows->timeline->counters.items[index];
+    add_name(to++, rows->timeline, counter->name);
+    add_name(to++, rows->timeline, counter->series);
+    add_time(to++, counter->time);
+    vector_real(to++, counter->value);
+    add_name(to, rows->timeline, rows->timeline->processes.items[counter->process].id);
+}
+
+static const VectorField SPAN_FIELDS[] = {
+    NAME_FIELDS, {"start_ns", VECTOR_INT64}, {"end_ns", VECTOR_INT64}, TRACK_FIELDS};
+
+static void add_span(const TimelineRows *rows, size_t index, Vector *to) {
+    const AsyncSpan *span = &rows->timeline->async_spans.items[index];
+    add_name(to++, rows->timeline, span->name);
+    add_name(to++, rows->timeline, span->category);
+    add_time(to++, span->start);
+    add_time(to++, span->end);
+    add_track(to, rows->timeline, span->track);
+}
+
+static const VectorField FLOW_FIELDS[] = {
+    NAME_FIELDS, {"flow", VECTOR_UINT64}, {"role", VECTOR_TEXT}, {"time_ns", VECTOR_INT64}, TRACK_FIELDS};
+
+static void add_flow(const TimelineRows *rows, size_t index, Vector *to) {
+    const FlowPoint *point = &rows->timeline->flows.items[index];
+    add_name(to++, rows->timeline, point->name);
+    add_name(to++, rows->timeline, point->category);
+    vector_uint_if(to++, point->id != NO_ID, point->id);
+    vector_string(to++, point->role == FLOW_START ? "start" : point->role == FLOW_STEP ? "step" : "end");
+    add_time(to++, point->time);
+    add_track(to, rows->timeline, point->track);
+}
+
+static const VectorField ALLOCATION_FIELDS[] = {{"action", VECTOR_TEXT},
+                                                {"time_ns", VECTOR_INT64},
+                                                {"bytes", VECTOR_INT64},
+                                                {"address", VECTOR_UINT64},
+                                                {"device", VECTOR_INT64},
+                                                {"pool", VECTOR_TEXT},
+                                                {"allocated_bytes", VECTOR_INT64},
+                                                {"reserved_bytes", VECTOR_INT64},
+                                                {"stack", VECTOR_TEXT},
+                                                TRACK_FIELDS};
+
+static void add_allocation(const TimelineRows *rows, size_t index, Vector *to) {
+    static const char *const ACTIONS[] = {[MEMORY_ALLOC] = "alloc",
+                                          [MEMORY_FREE] = "free",
+                                          [MEMORY_HELD] = "held",
+                                          [MEMORY_RESERVE] = "reserve",
+                                          [MEMORY_EXHAUSTED] = "out_of_memory"};
+    const Allocation *allocation = &rows->timeline->allocations.items[index];
+    const Pool *pool = &rows->timeline->pools.items[allocation->pool];
+    vector_string(to++, ACTIONS[allocation->action]);
+    add_time(to++, allocation->time);
+    vector_int_if(to++, allocation->bytes >= 0, allocation->bytes);
+    vector_uint_if(to++, allocation->address_kind == ADDRESS_NUMBER, allocation->address);
+    vector_int_if(to++, pool->device >= 0, pool->device);
+    add_name(to++, rows->timeline, pool->kind);
+    vector_int_if(to++, allocation->total_allocated >= 0, allocation->total_allocated);
+    vector_int_if(to++, allocation->reserved >= 0, allocation->reserved);
+    add_name(to++, rows->timeline, allocation->stack);
+    add_track(to, rows->timeline, allocation->track);
+}
+
+static const EventKind EVENT_KINDS[] = {
+    {"slices", COLUMNS(SLICE_FIELDS), offsetof(Timeline, slices.count), add_slice},
+    {"instants", COLUMNS(INSTANT_FIELDS), offsetof(Timeline, instants.count), add_instant},
+    {"counters", COLUMNS(COUNTER_FIELDS), offsetof(Timeline, counters.count), add_counter},
+    {"async_spans", COLUMNS(SPAN_FIELDS), offsetof(Timeline, async_spans.count), add_span},
+    {"flows", COLUMNS(FLOW_FIELDS), offsetof(Timeline, flows.count), add_flow},
+    {"allocations", COLUMNS(ALLOCATION_FIELDS), offsetof(Timeline, allocations.count), add_allocation},
+};
+
+static bool link_slices(TimelineRows *rows, Timeline *timeline) {
+    if (!timeline_nesting(timeline) || !ARRAY_EXTEND(rows->activities, timeline->slices.count)) return false;
+    for (size_t i = 0; i < timeline->activities.count; i++)
+        rows->activities.items[timeline->activities.items[i].slice] = (uint32_t)i + 1;
+    return true;
+}
+
+static bool load(TimelineRows *rows, ws_error *error) {
+    Timeline *timeline = trace_timeline(rows->supply.trace, error);
+    if (!timeline) return false;
+    rows->timeline = timeline;
+    rows->supply.damage = &timeline->damage;
+    rows->supply.records = &timeline->records;
+    memcpy(&rows->count, (const char *)timeline + rows->kind->count_offset, sizeof rows->count);
+    return rows->kind->add != add_slice || link_slices(rows, timeline) || fail_memory(error);
+}
+
+static bool add_row(RowSupply *supply, Vector *vectors, ws_error *error) {
+    TimelineRows *rows = (TimelineRows *)supply;
+    if ((!rows->timeline && !load(rows, error)) || rows->next == rows->count) return false;
+    rows->kind->add(rows, rows->next++, vectors);
+    return true;
+}
+
+static void close_rows(RowSupply *supply) {
+    ARRAY_FREE(((TimelineRows *)supply)->activities);
+}
+
+RowSupply *timeline_rows(ws_trace *trace, const char *name, ws_error *error) {
+    for (const EventKind *kind = EVENT_KINDS; kind < EVENT_KINDS + COUNT_OF(EVENT_KINDS); kind++) {
+        if (strcmp(kind->name, name) != 0) continue;
+        TimelineRows *rows = malloc(sizeof *rows);
+        if (rows) *rows = (TimelineRows){{kind->fields, kind->field_count, add_row, close_rows, trace}, kind};
+        if (!rows) fail_memory(error);
+        return (RowSupply *)rows;
+    }
+    error_set(error, WS_ERROR_ARGUMENT,
+              "a timeline has no '%s'; it has slices, instants, counters, async_spans, flows and allocations", name);
+    return NULL;
+}
