@@ -1,7 +1,7 @@
 #include <errno.h>
 
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/listed_options.h"
 
 enum { HELP_COLUMN = 30, HELP_WIDTH = 100 };
 
@@ -34,10 +34,9 @@ static void add_option(Buffer *out, const Option *option) {
 void help_for_command(const Command *command, Buffer *out) {
     buffer_format(out, "Usage: %s %s [OPTIONS]%s%s\n\n%s.\n\nOptions:\n", PROGRAM, command->name,
                   *command->operands ? " " : "", command->operands, command->about);
-    for (size_t list = 0; list < MOST_OPTION_LISTS; list++)
-        for (const Option *option = command->options[list]; option && option->name; option++)
-            if (option->help) add_option(out, option);
-    add_option(out, &(Option){"help", 'h', OPTION_FLAG, NULL, "Show this help"});
+    ListedOptions options = {command};
+    for (const Option *option; (option = listed_options_next(&options));)
+        add_option(out, option);
     if (command->example) buffer_format(out, "\nExample:\n  %s %s %s\n", PROGRAM, command->name, command->example);
 }
 
