@@ -1,0 +1,192 @@
+// The calls that read traces.
+#include "native.h"
+
+#include "warpsight/cutracer.h"
+#include "warpsight/ranks.h"
+
+#define TRACE_CAPSULE "warpsight.trace"
+
+// A copy of a tuple of bytes, ended by NULL, in one allocation for free().
+static const char **copy_strings(PyObject *tuple) {
+    size_t count = (size_t)PyTuple_Size(tuple), bytes = 0;
+    const char *string;
+    for (size_t i = 0; i < count; i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, (Py_ssize_t)i), "y", &string)) return NULL;
+        bytes += strlen(string) + 1;
+    }
+    const char **strings = calloc(1, (count + 1) * sizeof *strings + bytes);
+    if (!strings) return (void *)PyErr_NoMemory();
+    char *end = (char *)(strings + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        strings[i] = end;
+        end = stpcpy(end, PyBytes_AsString(PyTuple_GetItem(tuple, (Py_ssize_t)i))) + 1;
+    }
+    return strings;
+}
+
+static const char *unless_empty(const char *path) {
+    return *path ? path : NULL;
+}
+
+static ws_open_options open_options(Py_ssize_t threads) {
+    return (ws_open_options){sizeof(ws_open_options), (size_t)threads, .progress = check_signals};
+}
+
+// From _options.Options, which keeps alive what these point to.
+static int to_options(PyObject *tuple, ws_analyze_options *options) {
+    *options = (ws_analyze_options){sizeof *options};
+    const char *indexes;
+    Py_ssize_t index_bytes;
+    if (!PyArg_ParseTuple(tuple, "KLLLLLdyLy#", &options->flags, &options->first_step, &options->last_step,
+                          &options->device, &options->start_ns, &options->end_ns, &options->regression_percent,
+                          &options->nvml_log, &options->nvml_baseline, &indexes, &index_bytes))
+        return false;
+    options->nvml_log = unless_empty(options->nvml_log);
+    options->nvml_indexes = (const int64_t *)indexes;
+    options->nvml_index_count = (size_t)index_bytes / sizeof(int64_t);
+    return true;
+}
+
+int to_trace(PyObject *capsule, ws_trace **trace) {
+    return (*trace = PyCapsule_GetPointer(capsule, TRACE_CAPSULE)) != NULL;
+}
+
+static void close_trace(PyObject *capsule) {
+    ws_trace_close(PyCapsule_GetPointer(capsule, TRACE_CAPSULE));
+    free(PyCapsule_GetContext(capsule));
+}
+
+PyObject *trace_open(PyObject *module, PyObject *arguments) {
+    const char *path, *companion;
+    Py_ssize_t threads;
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(arguments, "ynO!y", &path, &threads, &PyTuple_Type, &tuple, &companion)) return NULL;
+    const char **patterns = copy_strings(tuple);
+    if (!patterns) return NULL;
+    ws_open_options options = open_options(threads);
+    options.communication_patterns = patterns;
+    options.companion = unless_empty(companion);
+    ws_error error;
+    ws_trace *trace;
+    WITHOUT_GIL(trace = ws_trace_open(path, &options, &error));
+    PyObject *capsule = trace ? PyCapsule_New(trace, TRACE_CAPSULE, close_trace) : raise_error(&error);
+    if (!capsule) {
+        ws_trace_close(trace);
+        free(patterns);
+        return NULL;
+    }
+    PyCapsule_SetContext(capsule, patterns);
+    return Py_BuildValue("Nss", capsule, ws_trace_kind(trace) == WS_TIMELINE ? "timeline" : "instructions",
+                         ws_trace_format(trace));
+}
+
+PyObject *trace_analyze(PyObject *module, PyObject *arguments) {
+    ws_trace *trace;
+    const char *name;
+    ws_analyze_options options;
+    if (!PyArg_ParseTuple(arguments, "O&sO&", to_trace, &trace, &name, to_options, &options)) return NULL;
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_trace_analyze_with(trace, name, &options, &error));
+    return return_result(result, &error);
+}
+
+PyObject *trace_diff(PyObject *module, PyObject *arguments) {
+    ws_trace *a, *b;
+    ws_analyze_options options;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_trace, &a, to_trace, &b, to_options, &options)) return NULL;
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_trace_diff(a, b, &options, &error));
+    return return_result(result, &error);
+}
+
+PyObject *trace_warp_summary(PyObject *module, PyObject *arguments) {
+    ws_trace *trace;
+    if (!PyArg_ParseTuple(arguments, "O&", to_trace, &trace)) return NULL;
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_cutracer_warp_summary(trace, &error));
+    return return_result(result, &error);
+}
+
+PyObject *ranks_list(PyObject *module, PyObject *arguments) {
+    const char *folder;
+    if (!PyArg_ParseTuple(arguments, "y", &folder)) return NULL;
+    ws_error error;
+    char *paths;
+    WITHOUT_GIL(paths = ws_ranks_list(folder, &error));
+    if (!paths) return raise_error(&error);
+    size_t length = 0;
+    while (paths[length])
+        length += strlen(paths + length) + 1;
+    PyObject *joined = PyBytes_FromStringAndSize(paths, (Py_ssize_t)length);
+    free(paths);
+    return joined;
+}
+
+PyObject *ranks_reduce(PyObject *module, PyObject *arguments) {
+    PyObject *path_tuple, *pattern_tuple;
+    Py_ssize_t threads;
+    ws_analyze_options options;
+    if (!PyArg_ParseTuple(arguments, "O!nO!O&", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
+                          to_options, &options))
+        return NULL;
+    const char **paths = copy_strings(path_tuple), **patterns = paths ? copy_strings(pattern_tuple) : NULL;
+    size_t count = (size_t)PyTuple_Size(path_tuple);
+    ws_open_options reading = open_options(threads);
+    reading.communication_patterns = patterns;
+    ws_error error = {WS_OK};
+    char *reduced = NULL;
+    if (patterns) WITHOUT_GIL(reduced = ws_ranks_reduce(paths, count, &reading, &options, &error));
+    free(paths);
+    free(patterns);
+    return return_text(reduced, &error);
+}
+
+PyObject *ranks_failure(PyObject *module, PyObject *arguments) {
+    const char *path, *cause;
+    ws_error error;
+    if (!PyArg_ParseTuple(arguments, "ys", &path, &cause)) return NULL;
+    return return_text(ws_ranks_failure(path, cause, &error), &error);
+}
+
+PyObject *ranks_analyze(PyObject *module, PyObject *arguments) {
+    const char *reduced;
+    if (!PyArg_ParseTuple(arguments, "s", &reduced)) return NULL;
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_ranks_analyze(reduced, &error));
+    return return_result(result, &error);
+}
+
+static PyObject *describe_file(PyObject *arguments, char *(*describe)(const char *, ws_cutracer_syntax,
+                                                                      const ws_open_options *, ws_error *)) {
+    const char *path;
+    int is_text;
+    if (!PyArg_ParseTuple(arguments, "yp", &path, &is_text)) return NULL;
+    ws_open_options options = open_options(0);
+    ws_error error;
+    char *json;
+    WITHOUT_GIL(json = describe(path, is_text ? WS_CUTRACER_TEXT : WS_CUTRACER_NDJSON, &options, &error));
+    return return_text(json, &error);
+}
+
+PyObject *cutracer_validate(PyObject *module, PyObject *arguments) {
+    return describe_file(arguments, ws_cutracer_validate);
+}
+
+PyObject *cutracer_statistics(PyObject *module, PyObject *arguments) {
+    return describe_file(arguments, ws_cutracer_statistics);
+}
+
+PyObject *cutracer_compare(PyObject *module, PyObject *arguments) {
+    const char *text_path, *ndjson_path;
+    double tolerance;
+    if (!PyArg_ParseTuple(arguments, "yyd", &text_path, &ndjson_path, &tolerance)) return NULL;
+    ws_open_options options = open_options(0);
+    ws_error error;
+    char *json;
+    WITHOUT_GIL(json = ws_cutracer_compare(text_path, ndjson_path, tolerance, &options, &error));
+    return return_text(json, &error);
+}

@@ -1,0 +1,30 @@
+"""Reads GPU traces, and tells why a job is slow, wrong or hung.
+
+>>> result = warpsight.open("trace.json.gz").summary()
+>>> result.tables["kernels"].to_pandas()
+"""
+
+from . import _native, cluster, validation
+from ._errors import DamageWarning, TraceError
+from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
+from ._result import Damage, Finding, Input, Result, Table
+from ._trace import Stream, Trace, open
+
+__version__ = _native.version()
+__all__ = [
+    "Damage",
+    "DamageWarning",
+    "Finding",
+    "Input",
+    "Result",
+    "Stream",
+    "Table",
+    "Trace",
+    "TraceError",
+    "analyze_ranks",
+    "cluster",
+    "compare_ranks",
+    "open",
+    "reduce_ranks",
+    "validation",
+]

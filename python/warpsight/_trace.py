@@ -1,0 +1,220 @@
+"""An open trace, and its analyses."""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from . import _native
+from ._arrow import ArrowRows
+from ._options import (
+    BY_KERNEL,
+    BY_OPERATOR,
+    BY_SHAPE,
+    GATE,
+    SHOW_ALL,
+    Options,
+    Steps,
+    StrPath,
+    absolute,
+    part,
+    patterns,
+    positive,
+)
+from ._result import Damage, Result, announce
+
+_DEFAULTS = Options()
+
+
+class Stream(ArrowRows):
+    """A trace's events or records. Each consumer reads the file anew, and is handed a batch at a time."""
+
+    def __init__(self, path: str, rows: str, take_handle: Callable[[], _native.TraceHandle]) -> None:
+        self._path, self._rows, self._take_handle = path, rows, take_handle
+        self.warnings: list[Damage] = []
+        """About the input, as far as the last consumer read it."""
+
+    def _on_end(self, handle: _native.ResultHandle) -> None:
+        result = Result(handle)
+        self.warnings = result.warnings
+        announce(result)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return _native.trace_export(self._take_handle(), self._rows, self._on_end)
+
+    def _input_paths(self) -> Iterable[str]:
+        return [self._path]
+
+    def __repr__(self) -> str:
+        return f"<warpsight.Stream of the {self._rows} of {self._path!r}>"
+
+
+class Trace:
+    """Made by `warpsight.open`. A timeline is kept once loaded; an instruction trace is read for each analysis.
+
+    `step` is a number, or the first and the last. `start_ns` and `end_ns` count from the start of the trace.
+    """
+
+    def __init__(self, path: bytes, threads: int, communication: tuple[bytes, ...], companion: bytes) -> None:
+        self._open = functools.partial(_native.trace_open, path, threads, communication, companion)
+        self._lock = threading.Lock()
+        self._handle: _native.TraceHandle | None
+        self._handle, self.kind, self.format = self._open()
+        self.path = os.fsdecode(path)
+        self._is_pipe = path == b"-" or not (os.path.isfile(path) or os.path.isdir(path))
+
+    def close(self) -> None:
+        """Frees its memory now. Results stay valid."""
+        self._handle = None
+
+    def __enter__(self) -> Trace:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<warpsight.Trace {self.path!r}: {self.format}, {self.kind}>"
+
+    @contextlib.contextmanager
+    def _using(self) -> Iterator[_native.TraceHandle]:
+        with self._lock:
+            handle = self._handle
+            if handle is None:
+                raise ValueError(f"{self.path}: the trace is closed" + ", or its pipe has been read" * self._is_pipe)
+            yield handle
+
+    def _handle_of_its_own(self) -> _native.TraceHandle:
+        if not self._is_pipe:
+            return self._open()[0]
+        with self._using() as handle:
+            self.close()
+            return handle
+
+    def _analyze(self, name: str, options: Options = _DEFAULTS) -> Result:
+        with self._using() as handle:
+            result = _native.trace_analyze(handle, name, options)
+        return announce(Result(result))
+
+    def summary(self) -> Result:
+        """Where the time went, or what a kernel executed."""
+        return self._analyze("summary")
+
+    def diff(
+        self,
+        other: Trace | StrPath,
+        *,
+        by: Literal["operator", "kernel"] | None = None,
+        fail_over: float | None = None,
+        step: Steps = None,
+        device: int | None = None,
+        start_ns: int = 0,
+        end_ns: int | None = None,
+    ) -> Result:
+        """What changed from this run to `other`. Being slower by over `fail_over` percent is an error finding."""
+        joins = {None: 0, "operator": BY_OPERATOR, "kernel": BY_KERNEL}
+        if by not in joins:
+            raise ValueError(f"by must be 'operator' or 'kernel', not {by!r}")
+        options = part(step, device, start_ns, end_ns, joins[by] | (0 if fail_over is None else GATE))
+        if not isinstance(other, Trace) or other is self:
+            other = Trace(absolute(other.path if isinstance(other, Trace) else other), *self._open.args[1:3], b"")
+        with contextlib.ExitStack() as stack:
+            # Always in one order, so that two threads cannot hold one trace each.
+            handles = {trace: stack.enter_context(trace._using()) for trace in sorted((self, other), key=id)}
+            options = options._replace(regression_percent=fail_over or 0)
+            result = _native.trace_diff(handles[self], handles[other], options)
+        return announce(Result(result))
+
+    # Timelines
+
+    def events(
+        self, kind: Literal["slices", "instants", "counters", "async_spans", "flows", "allocations"] = "slices"
+    ) -> Stream:
+        """The events of one kind."""
+        if self.kind != "timeline":
+            raise ValueError(f"{self.path}: an instruction trace has no events(); use records()")
+        return Stream(self.path, kind, self._handle_of_its_own)
+
+    def tree(self, *, show_all: bool = False) -> Result:
+        """The merged call tree, from Python frames down to kernels."""
+        return self._analyze("tree", Options(SHOW_ALL if show_all else 0))
+
+    def allocations(self) -> Result:
+        """Each device's peak memory, who held it, and what was never freed."""
+        return self._analyze("allocations")
+
+    def lint(
+        self, *, nvml: StrPath | None = None, nvml_baseline_bytes: int | None = None, nvml_gpus: Iterable[int] = ()
+    ) -> Result:
+        """Checks structure, order and allocations, and each device's peak against a CSV log of nvidia-smi."""
+        indexes = array.array("q", nvml_gpus).tobytes()
+        if nvml is None and (indexes or nvml_baseline_bytes is not None):
+            raise ValueError("nvml_gpus and nvml_baseline_bytes need nvml")
+        if (nvml_baseline_bytes or 0) < 0:
+            raise ValueError("nvml_baseline_bytes cannot be negative")
+        baseline = 0 if nvml_baseline_bytes is None else nvml_baseline_bytes or -1
+        return self._analyze(
+            "lint", Options(nvml_log=absolute(nvml or ""), nvml_baseline=baseline, nvml_indexes=indexes)
+        )
+
+    def ops(
+        self,
+        *,
+        by_shape: bool = False,
+        step: Steps = None,
+        device: int | None = None,
+        start_ns: int = 0,
+        end_ns: int | None = None,
+    ) -> Result:
+        """Host and device time by operator."""
+        return self._analyze("ops", part(step, device, start_ns, end_ns, BY_SHAPE if by_shape else 0))
+
+    def idle(
+        self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
+    ) -> Result:
+        """Why the devices were idle."""
+        return self._analyze("idle", part(step, device, start_ns, end_ns))
+
+    def critical_path(
+        self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
+    ) -> Result:
+        """The chain of work that decided how long it took."""
+        return self._analyze("critical-path", part(step, device, start_ns, end_ns))
+
+    # Instruction traces
+
+    def records(self) -> Stream:
+        """Each warp's records, in the order of the file."""
+        if self.kind != "instructions":
+            raise ValueError(f"{self.path}: a timeline has no records(); use events()")
+        return Stream(self.path, "records", self._handle_of_its_own)
+
+    def warp_summary(self) -> Result:
+        """Which warps completed, are in progress or never ran."""
+        with self._using() as handle:
+            result = _native.trace_warp_summary(handle)
+        return announce(Result(result))
+
+    def histogram(self) -> Result:
+        """Each warp's instructions between its reads of the clock."""
+        return self._analyze("histogram")
+
+
+def open(
+    path: StrPath,
+    *,
+    threads: int | None = None,
+    communication: str | Iterable[str] = (),
+    companion: StrPath | None = None,
+) -> Trace:
+    """Opens a trace of any format, or standard input for "-".
+
+    A kernel whose name holds a text of `communication` counts as communication. `companion` is the nvprof database
+    that goes with torchtracer's cpu.db.
+    """
+    return Trace(absolute(path), positive("threads", threads), patterns(communication), absolute(companion or ""))

@@ -1,0 +1,73 @@
+"""Comparing ranks on a Dask cluster: workers read the files, and their small results are merged here.
+
+Each worker needs warpsight, and must see the files under the same paths.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from . import _native
+from ._arrow import optional_module
+from ._options import Options, Steps, StrPath, part, patterns
+from ._ranks import compare_ranks, rank_files
+from ._result import Result
+
+__all__ = ["analyze_ranks", "reduce_ranks"]
+
+
+def _reduce_rank(path: bytes, communication: tuple[bytes, ...], options: Options) -> str:
+    # One thread, since Dask has a task running on each core.
+    return _native.ranks_reduce((path,), 1, communication, options)
+
+
+def _outcome(future: Any, path: bytes) -> str:
+    try:
+        return str(future.result())
+    except optional_module("distributed", "cluster").KilledWorker:
+        return _native.ranks_failure(path, "every worker that tried to read it died; it may need more memory")
+
+
+def reduce_ranks(
+    paths: StrPath | Iterable[StrPath],
+    client: Any = None,
+    *,
+    communication: str | Iterable[str] = (),
+    step: Steps = None,
+    device: int | None = None,
+    start_ns: int = 0,
+    end_ns: int | None = None,
+) -> str:
+    """As `warpsight.reduce_ranks`, with a task for each file. `client` is by default the current `distributed.Client`."""
+    distributed = optional_module("distributed", "cluster")
+    client = client or distributed.get_client()
+    files, options = rank_files(paths), part(step, device, start_ns, end_ns)
+    # Not pure: a file may have changed since an earlier call.
+    futures = client.map(_reduce_rank, files, communication=patterns(communication), options=options, pure=False)
+    try:
+        distributed.wait(futures)
+        done = [future for future in futures if future.status == "finished"]
+        texts = dict(zip(done, client.gather(done), strict=True))
+        return "".join(texts.get(future) or _outcome(future, path) for future, path in zip(futures, files, strict=True))
+    finally:
+        for future in futures:
+            future.release()
+
+
+def analyze_ranks(
+    paths: StrPath | Iterable[StrPath],
+    client: Any = None,
+    *,
+    communication: str | Iterable[str] = (),
+    step: Steps = None,
+    device: int | None = None,
+    start_ns: int = 0,
+    end_ns: int | None = None,
+) -> Result:
+    """As `warpsight.analyze_ranks`, with the same answer. The files of a worker that dies are read by others."""
+    return compare_ranks(
+        reduce_ranks(
+            paths, client, communication=communication, step=step, device=device, start_ns=start_ns, end_ns=end_ns
+        )
+    )
