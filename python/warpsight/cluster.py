@@ -22,13 +22,6 @@ def _reduce_rank(path: bytes, communication: tuple[bytes, ...], options: Options
     return _native.ranks_reduce((path,), 1, communication, options)
 
 
-def _outcome(future: Any, path: bytes) -> str:
-    try:
-        return str(future.result())
-    except optional_module("distributed", "cluster").KilledWorker:
-        return _native.ranks_failure(path, "every worker that tried to read it died; it may need more memory")
-
-
 def reduce_ranks(
     paths: StrPath | Iterable[StrPath],
     client: Any = None,
@@ -42,17 +35,33 @@ def reduce_ranks(
     """As `warpsight.reduce_ranks`, with a task for each file. `client` is by default the current `distributed.Client`."""
     distributed = optional_module("distributed", "cluster")
     client = client or distributed.get_client()
-    files, options = rank_files(paths), part(step, device, start_ns, end_ns)
+    files = rank_files(paths)
     # Not pure: a file may have changed since an earlier call.
-    futures = client.map(_reduce_rank, files, communication=patterns(communication), options=options, pure=False)
+    arguments = {
+        "communication": patterns(communication),
+        "options": part(step, device, start_ns, end_ns),
+        "pure": False,
+    }
+
+    # Dask gives up on all the tasks that were on workers as they died, so each gets a chance on its own.
+    def read_alone(path: bytes) -> str:
+        try:
+            return str(client.submit(_reduce_rank, path, **arguments).result())
+        except distributed.KilledWorker:
+            return _native.ranks_failure(path, "every worker that tried to read it died; it may need more memory")
+
+    futures = client.map(_reduce_rank, files, **arguments)
     try:
         distributed.wait(futures)
-        done = [future for future in futures if future.status == "finished"]
-        texts = dict(zip(done, client.gather(done), strict=True))
-        return "".join(texts.get(future) or _outcome(future, path) for future, path in zip(futures, files, strict=True))
+        failed = [future for future in futures if future.status == "error"]
+        killed = {future for future in failed if isinstance(future.exception(), distributed.KilledWorker)}
+        texts = iter(client.gather([future for future in futures if future not in killed]))
     finally:
         for future in futures:
             future.release()
+    return "".join(
+        read_alone(path) if future in killed else next(texts) for future, path in zip(futures, files, strict=True)
+    )
 
 
 def analyze_ranks(

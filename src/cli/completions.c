@@ -146,5 +146,13 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command COMPLETIONS_COMMAND = {"completions", "SHELL", 1, 1, "Print the completions for bash or zsh",
-                                     {NULL},        run};
+const Command COMPLETIONS_COMMAND = {
+    "completions",
+    "SHELL",
+    1,
+    1,
+    "Print the completions for bash or zsh",
+    {NULL},
+    run,
+    .example = "bash > ~/.local/share/bash-completion/completions/warpsight",
+};

@@ -53,6 +53,9 @@ static void add_command(Buffer *out, const Command *command) {
         if (option->type != OPTION_FLAG) add_text(out, " \\fI", option->value, "\\fR");
         add_text(out, "\n\\&", option->help, "\n");
     }
+    if (!command->example) return;
+    add_text(out, ".PP\nExample: \\fBwarpsight ", command->name, " ");
+    add_text(out, "", command->example, "\\fR\n");
 }
 
 static int run(const Arguments *arguments) {
@@ -68,4 +71,6 @@ static int run(const Arguments *arguments) {
     return status;
 }
 
-const Command MANUAL_COMMAND = {"manual", "", 0, 0, "Print the man page, as for `man -l -`", {NULL}, run};
+const Command MANUAL_COMMAND = {
+    "manual", "", 0, 0, "Print the man page", {NULL}, run, .example = "| man -l -",
+};
