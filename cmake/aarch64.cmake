@@ -2,7 +2,10 @@
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES AARCH64_ROOT)
+# CMake's trial builds read this file too. They are not given the folder, and need no libraries.
+if(NOT AARCH64_ROOT)
+  return()
+endif()
 
 set(libraries ${AARCH64_ROOT}/usr/lib/aarch64-linux-gnu)
 set(CMAKE_FIND_ROOT_PATH ${AARCH64_ROOT})
@@ -14,5 +17,5 @@ set(ENV{PKG_CONFIG_SYSROOT_DIR} ${AARCH64_ROOT})
 
 find_program(QEMU qemu-aarch64)
 if(QEMU)
-  set(CMAKE_CROSSCOMPILING_EMULATOR ${QEMU} -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${libraries})
+  set(CMAKE_CROSSCOMPILING_EMULATOR ${QEMU} -cpu neoverse-n1 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${libraries})
 endif()

@@ -98,7 +98,7 @@ static void add_count_table(Listing *listing) {
     if (options->layout.has_header) {
         Text title = visible(listing, text_of(options->group_by));
         for (size_t i = 0; i < title.length; i++)
-            if (is_letter(title.data[i])) listing->cell.data[i] &= ~0x20;
+            if (is_letter(title.data[i])) listing->cell.data[i] &= 0x5f;
         add_padded(out, title, key_width, has_number && !has_text);
         buffer_format(out, "  %*s\n", count_width, "COUNT");
     }

@@ -99,7 +99,7 @@ static Text cell_text_of(RecordWriter *writer, const QueryColumn *column, bool i
     if (!is_table || (!is_header && (value.kind == VALUE_DIGITS || value.kind == VALUE_DIGIT_LIST)))
         return buffer_view(raw);
     for (size_t i = 0; is_header && i < raw->length; i++)
-        if (is_letter(raw->data[i])) raw->data[i] &= ~0x20;
+        if (is_letter(raw->data[i])) raw->data[i] &= 0x5f;
     utf8_append_visible(cell, buffer_view(raw));
     return buffer_view(cell);
 }
