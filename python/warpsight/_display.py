@@ -70,7 +70,7 @@ def table_as_html(table: Table) -> str:
         parts = []
         for cell, side in zip(cells, sides, strict=True):
             whole = f' title="{html.escape(cell)}"' if len(cell) > _WIDEST_CELL else ""
-            style = f"text-align:{side};white-space:nowrap"
+            style = f"text-align:{side};white-space:nowrap;padding:.2em .5em"
             parts.append(f'<{tag} style="{style}"{whole}>{html.escape(_shorten(cell))}</{tag}>')
         return f"<tr>{''.join(parts)}</tr>"
 

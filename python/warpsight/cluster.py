@@ -32,7 +32,7 @@ def reduce_ranks(
     start_ns: int = 0,
     end_ns: int | None = None,
 ) -> str:
-    """As `warpsight.reduce_ranks`, with a task for each file. `client` is by default the current `distributed.Client`."""
+    """As `warpsight.reduce_ranks`, with a task for each file. `client` is by default the current Client."""
     distributed = optional_module("distributed", "cluster")
     client = client or distributed.get_client()
     files = rank_files(paths)
