@@ -1,4 +1,5 @@
 // What a caller needs to share the reduction of ranks among machines.
+#include "record/folder.h"
 #include "trace/folder.h"
 #include "trace/saved_ranks.h"
 #include "warpsight/ranks.h"
@@ -16,7 +17,8 @@ char *ws_ranks_list(const char *folder, ws_error *error) {
     Arena arena = {0};
     FolderTraces traces = {0};
     Buffer out = {0};
-    bool ok = folder_traces(folder, WS_TIMELINE, true, &arena, &traces, error);
+    bool ok = is_spool_folder(folder) ? ARRAY_ADD(traces.paths, folder) || fail_memory(error)
+                                      : folder_traces(folder, WS_TIMELINE, true, &arena, &traces, error);
     for (size_t i = 0; ok && i < traces.paths.count; i++)
         buffer_add(&out, traces.paths.items[i], strlen(traces.paths.items[i]) + 1);
     ARRAY_FREE(traces.paths);
