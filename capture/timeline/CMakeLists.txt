@@ -23,11 +23,11 @@ find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${roots} PATH_SUFFIXES ${suffixe
 find_path(CUPTI_INCLUDE cupti_activity.h HINTS ${roots} PATH_SUFFIXES ${suffixes})
 find_path(CUDA_INCLUDE cuda.h HINTS ${roots} PATH_SUFFIXES ${suffixes})
 
-# The headers of any Python from 3.10 on serve all of them. The system's come first, and then those of `python3`.
+# The headers of any Python from 3.10 on serve all of them. The system's come first, then those of `python3`, then pip's.
 execute_process(COMMAND python3 -c "import sys; print(sys.base_prefix, end='')" OUTPUT_VARIABLE prefix ERROR_QUIET)
 foreach(minor RANGE 10 20)
-  find_path(PYTHON_INCLUDE Python.h PATHS /usr/include /usr/local/include ${prefix}/include PATH_SUFFIXES python3.${minor}
-            NO_DEFAULT_PATH)
+  find_path(PYTHON_INCLUDE Python.h PATHS /usr/include /usr/local/include ${prefix}/include ${Python_INCLUDE_DIR}
+            PATH_SUFFIXES python3.${minor} NO_DEFAULT_PATH)
 endforeach()
 
 set(shared ${PROJECT_SOURCE_DIR}/src)

@@ -51,12 +51,25 @@ static PyObject *version(PyObject *module, PyObject *arguments) {
 // clang-format on
 
 static PyMethodDef FUNCTIONS[] = {
-    FUNCTION(version),          FUNCTION(trace_open),         FUNCTION(trace_analyze),
-    FUNCTION(trace_diff),       FUNCTION(trace_warp_summary), FUNCTION(trace_export),
-    FUNCTION(ranks_list),       FUNCTION(ranks_reduce),       FUNCTION(ranks_failure),
-    FUNCTION(ranks_analyze),    FUNCTION(cutracer_validate),  FUNCTION(cutracer_statistics),
-    FUNCTION(cutracer_compare), FUNCTION(result_describe),    FUNCTION(result_render),
-    FUNCTION(table_column),     FUNCTION(table_export),       {0},
+    FUNCTION(version),
+    FUNCTION(trace_open),
+    FUNCTION(trace_analyze),
+    FUNCTION(trace_diff),
+    FUNCTION(trace_warp_summary),
+    FUNCTION(trace_export),
+    FUNCTION(ranks_list),
+    FUNCTION(ranks_reduce),
+    FUNCTION(ranks_failure),
+    FUNCTION(ranks_analyze),
+    FUNCTION(cutracer_validate),
+    FUNCTION(cutracer_statistics),
+    FUNCTION(cutracer_compare),
+    FUNCTION(recording_save),
+    FUNCTION(result_describe),
+    FUNCTION(result_render),
+    FUNCTION(table_column),
+    FUNCTION(table_export),
+    {0},
 };
 
 static PyModuleDef MODULE = {PyModuleDef_HEAD_INIT, "warpsight._native", .m_methods = FUNCTIONS};

@@ -3,6 +3,7 @@
 
 #include "warpsight/cutracer.h"
 #include "warpsight/ranks.h"
+#include "warpsight/recording.h"
 
 #define TRACE_CAPSULE "warpsight.trace"
 
@@ -25,7 +26,7 @@ static const char **copy_strings(PyObject *tuple) {
 }
 
 static const char *unless_empty(const char *path) {
-    return *path ? path : NULL;
+    return path && *path ? path : NULL;
 }
 
 static ws_open_options open_options(Py_ssize_t threads) {
@@ -56,15 +57,46 @@ static void close_trace(PyObject *capsule) {
     free(PyCapsule_GetContext(capsule));
 }
 
+// An exception that is not the disassembler's own failure stays set, and is raised when the call ends.
+static char *disassemble(void *context, const char *cubin, ws_error *error) {
+    (void)context;
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *helper = PyErr_Occurred() ? NULL : PyImport_ImportModule("warpsight._disassemble");
+    PyObject *answer = helper ? PyObject_CallMethod(helper, "listing", "y", cubin) : NULL;
+    const char *text, *reason = "out of memory";
+    char *listing = NULL;
+    Py_ssize_t length;
+    int is_listing;
+    if (answer && PyArg_ParseTuple(answer, "py#", &is_listing, &text, &length)) {
+        listing = is_listing ? strdup(text) : NULL;
+        if (!is_listing) reason = text;
+    }
+    if (!listing) {
+        error->status = WS_ERROR_IO;
+        snprintf(error->message, sizeof error->message, "%s", reason);
+    }
+    Py_XDECREF(answer);
+    Py_XDECREF(helper);
+    PyGILState_Release(state);
+    return listing;
+}
+
+// `kept` is what must outlive the trace: the cubin, and then the patterns.
 PyObject *trace_open(PyObject *module, PyObject *arguments) {
     const char *path, *companion;
     Py_ssize_t threads;
-    PyObject *tuple;
-    if (!PyArg_ParseTuple(arguments, "ynO!y", &path, &threads, &PyTuple_Type, &tuple, &companion)) return NULL;
-    const char **patterns = copy_strings(tuple);
-    if (!patterns) return NULL;
+    PyObject *cubin, *patterns;
+    if (!PyArg_ParseTuple(arguments, "ynO!yS", &path, &threads, &PyTuple_Type, &patterns, &companion, &cubin))
+        return NULL;
+    PyObject *first = PyTuple_Pack(1, cubin), *all = first ? PySequence_Concat(first, patterns) : NULL;
+    const char **kept = all ? copy_strings(all) : NULL;
+    Py_XDECREF(all);
+    Py_XDECREF(first);
+    if (!kept) return NULL;
     ws_open_options options = open_options(threads);
-    options.communication_patterns = patterns;
+    options.cubin = unless_empty(kept[0]);
+    options.disassemble = disassemble;
+    options.communication_patterns = kept + 1;
     options.companion = unless_empty(companion);
     ws_error error;
     ws_trace *trace;
@@ -72,10 +104,10 @@ PyObject *trace_open(PyObject *module, PyObject *arguments) {
     PyObject *capsule = trace ? PyCapsule_New(trace, TRACE_CAPSULE, close_trace) : raise_error(&error);
     if (!capsule) {
         ws_trace_close(trace);
-        free(patterns);
+        free(kept);
         return NULL;
     }
-    PyCapsule_SetContext(capsule, patterns);
+    PyCapsule_SetContext(capsule, kept);
     return Py_BuildValue("Nss", capsule, ws_trace_kind(trace) == WS_TIMELINE ? "timeline" : "instructions",
                          ws_trace_format(trace));
 }
@@ -189,4 +221,13 @@ PyObject *cutracer_compare(PyObject *module, PyObject *arguments) {
     char *json;
     WITHOUT_GIL(json = ws_cutracer_compare(text_path, ndjson_path, tolerance, &options, &error));
     return return_text(json, &error);
+}
+
+PyObject *recording_save(PyObject *module, PyObject *arguments) {
+    const char *folder, *path;
+    if (!PyArg_ParseTuple(arguments, "yy", &folder, &path)) return NULL;
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_recording_save(folder, path, &error));
+    return return_result(result, &error);
 }

@@ -7,6 +7,7 @@
 from . import _native, cluster, validation
 from ._errors import DamageWarning, TraceError
 from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
+from ._record import Recording, record
 from ._result import Damage, Finding, Input, Result, Table
 from ._trace import Stream, Trace, open
 
@@ -16,6 +17,7 @@ __all__ = [
     "DamageWarning",
     "Finding",
     "Input",
+    "Recording",
     "Result",
     "Stream",
     "Table",
@@ -25,6 +27,7 @@ __all__ = [
     "cluster",
     "compare_ranks",
     "open",
+    "record",
     "reduce_ranks",
     "validation",
 ]

@@ -60,8 +60,10 @@ class Trace:
     `step` is a number, or the first and the last. `start_ns` and `end_ns` count from the start of the trace.
     """
 
-    def __init__(self, path: bytes, threads: int, communication: tuple[bytes, ...], companion: bytes) -> None:
-        self._open = functools.partial(_native.trace_open, path, threads, communication, companion)
+    def __init__(
+        self, path: bytes, threads: int, communication: tuple[bytes, ...], companion: bytes, cubin: bytes
+    ) -> None:
+        self._open = functools.partial(_native.trace_open, path, threads, communication, companion, cubin)
         self._lock = threading.Lock()
         self._handle: _native.TraceHandle | None
         self._handle, self.kind, self.format = self._open()
@@ -122,7 +124,9 @@ class Trace:
             raise ValueError(f"by must be 'operator' or 'kernel', not {by!r}")
         options = part(step, device, start_ns, end_ns, joins[by] | (0 if fail_over is None else GATE))
         if not isinstance(other, Trace) or other is self:
-            other = Trace(absolute(other.path if isinstance(other, Trace) else other), *self._open.args[1:3], b"")
+            _, threads, communication, companion, cubin = self._open.args
+            path = other.path if isinstance(other, Trace) else other
+            other = Trace(absolute(path), threads, communication, companion if other is self else b"", cubin)
         with contextlib.ExitStack() as stack:
             # Always in one order, so that two threads cannot hold one trace each.
             handles = {trace: stack.enter_context(trace._using()) for trace in sorted((self, other), key=id)}
@@ -194,6 +198,30 @@ class Trace:
             raise ValueError(f"{self.path}: a timeline has no records(); use events()")
         return Stream(self.path, "records", self._handle_of_its_own)
 
+    def accesses(self) -> Result:
+        """Uncoalesced accesses and bank conflicts."""
+        return self._analyze("accesses")
+
+    def divergence(self) -> Result:
+        """Idle lanes, where warps split, and uneven work."""
+        return self._analyze("divergence")
+
+    def data_race(self) -> Result:
+        """Races in shared memory."""
+        return self._analyze("data-race")
+
+    def hang(self) -> Result:
+        """Where each warp was at the end, and why it is stuck."""
+        return self._analyze("hang")
+
+    def values(self) -> Result:
+        """The first NaN or infinity, and what wrote it."""
+        return self._analyze("values")
+
+    def kernel(self) -> Result:
+        """Every diagnosis of a kernel, in one reading."""
+        return self._analyze("kernel")
+
     def warp_summary(self) -> Result:
         """Which warps completed, are in progress or never ran."""
         with self._using() as handle:
@@ -211,10 +239,17 @@ def open(
     threads: int | None = None,
     communication: str | Iterable[str] = (),
     companion: StrPath | None = None,
+    cubin: StrPath | None = None,
 ) -> Trace:
     """Opens a trace of any format, or standard input for "-".
 
     A kernel whose name holds a text of `communication` counts as communication. `companion` is the nvprof database
-    that goes with torchtracer's cpu.db.
+    that goes with torchtracer's cpu.db. `cubin` is a cubin or a saved listing, for source lines.
     """
-    return Trace(absolute(path), positive("threads", threads), patterns(communication), absolute(companion or ""))
+    return Trace(
+        absolute(path),
+        positive("threads", threads),
+        patterns(communication),
+        absolute(companion or ""),
+        absolute(cubin or ""),
+    )

@@ -17,7 +17,10 @@ TIMELINE_ANALYSES = [
     "analyze idle",
     "analyze critical-path",
 ]
-INSTRUCTION_ANALYSES = ["summary", "analyze histogram"]
+INSTRUCTION_ANALYSES = [
+    "summary",
+    *(f"analyze {name}" for name in ["histogram", "accesses", "divergence", "data-race", "hang", "values", "kernel"]),
+]
 ignores_damage = pytest.mark.filterwarnings("ignore::warpsight.DamageWarning")
 
 
@@ -98,6 +101,30 @@ def test_diff(write):
     gated = trace.diff(b, by="operator", fail_over=5)
     assert_same(gated, "diff", a, b, "--by", "operator", "--fail-over", 5)
     assert "error" in [finding.severity for finding in gated.findings]
+
+
+def test_diff_of_instructions(write):
+    a, b = (write(f"{pc}.ndjson", ndjson([header(["NOP"] * 3), step(0, 0), step(0, pc)])) for pc in (1, 2))
+    result = warpsight.open(a).diff(b)
+    assert_same(result, "diff", a, b)
+    assert result.tables["first_differences"]["step"] == [1]
+
+
+def test_source_lines_come_through_the_disassembler(write, monkeypatch):
+    """A script stands in for nvdisasm."""
+    listing = '.text._Z3addPf:\n\t//## File "/src/add.cu", line 9\n        /*0000*/  EXIT ;\n'
+    path, cubin = write("k.ndjson", ndjson([header(["EXIT"]), step(0, 0)])), write("code.cubin", b"\x7fELF")
+    script = write("nvdisasm", f"#!/bin/sh\n[ \"$*\" = '-gi -c {cubin}' ] && cat <<END\n{listing}END\n")
+    script.chmod(0o755)
+    monkeypatch.setenv("NVDISASM", str(script))
+    assert warpsight.open(path, cubin=cubin).divergence().tables["instructions"]["place"] == ["add.cu:9"]
+    script.write_text("#!/bin/sh\necho no code >&2; exit 3\n")
+    with pytest.raises(OSError, match="code.cubin: nvdisasm failed with exit status 3: no code"):
+        warpsight.open(path, cubin=cubin).hang()
+    script.unlink()
+    cubin.rename(path.with_suffix(".cubin"))
+    findings = {finding.code: finding.message for finding in warpsight.open(path).hang().findings}
+    assert "nvdisasm was not found" in findings["no-source-lines"]
 
 
 def test_warp_summary(write):

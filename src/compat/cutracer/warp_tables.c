@@ -1,6 +1,6 @@
 // The warp summary as a result.
 #include "compat/cutracer/warp_summary.h"
-#include "trace/trace.h"
+#include "trace/instructions.h"
 #include "warpsight/cutracer.h"
 
 static const Column TOTAL_COLUMNS[] = {{"observed", WS_TYPE_COUNT, "observed"},
@@ -30,26 +30,29 @@ static void add_tables(const WarpSummary *summary, ws_result *result) {
     }
 }
 
+static bool finish(void *warps, const InstrTrace *model, ws_result *result) {
+    WarpSummary summary = {0};
+    bool ok = warp_summary_make(&summary, model, warps, NULL);
+    if (ok) add_tables(&summary, result);
+    warp_summary_free(&summary);
+    return ok;
+}
+
+static void release(void *warps) {
+    ARRAY_FREE(((WarpProgresses *)warps)->by_slot);
+}
+
 ws_result *ws_cutracer_warp_summary(ws_trace *trace, ws_error *error) {
+    static const InstrPass PASS = {sizeof(WarpProgresses), feed, finish, release};
+    static const Analysis ANALYSIS = {"warp-summary", .instructions = {&PASS}};
     ws_error own;
     if (!error) error = &own;
     error->status = WS_OK;
     if (ws_trace_kind(trace) != WS_INSTRUCTIONS)
-        error_set(error, WS_ERROR_ARGUMENT, "`warp-summary` needs an instruction trace, and this is a %s",
+        error_set(error, WS_ERROR_ARGUMENT, "`%s` needs an instruction trace, and this is a %s", ANALYSIS.name,
                   trace->format->title);
-    ws_result *result = error->status == WS_OK ? result_new("warp-summary", error) : NULL;
-    InstrTrace model = {0};
-    WarpProgresses warps = {0};
-    WarpSummary summary = {0};
-    if (result &&
-        trace_feed(trace, &model, (const InstrPass *[]){&(InstrPass){.feed = feed}}, (void *[]){&warps}, 1, error)) {
-        result->failed |= !warp_summary_make(&summary, &model, &warps, NULL);
-        add_tables(&summary, result);
-        result_add_input(result, trace_as_input(trace, model.records), &model.damage);
-    }
-    warp_summary_free(&summary);
-    ARRAY_FREE(warps.by_slot);
-    instr_trace_free(&model);
+    ws_result *result = error->status == WS_OK ? result_new(ANALYSIS.name, error) : NULL;
+    if (result) analyze_instructions(trace, &ANALYSIS, result, error);
     result = result_check(result, error);
     error_name_file(error, trace->path);
     return result;
