@@ -83,7 +83,7 @@ def test_a_companion(corpus):
     assert_same(warpsight.open(paths[0], companion=paths[1]).tree(), "tree", *paths)
 
 
-@pytest.mark.parametrize(("baseline", "codes"), [(9900, []), (0, ["nvml-mismatch"])])
+@pytest.mark.parametrize(("baseline", "codes"), [(9900, ["nvml-match"]), (0, ["nvml-mismatch"])])
 def test_lint_with_a_log(write, baseline, codes):
     memory = {"Device Type": 1, "Device Id": 0, "Addr": 4096, "Bytes": 100 << 20}
     path = write("t.json", chrome([{"ph": "i", "name": "[memory]", "ts": 0, "pid": 1, "tid": 1, "args": memory}]))
