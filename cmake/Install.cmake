@@ -23,6 +23,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/PythonModule.cmake)
 if(SKBUILD)
   # The module holds the library's code, so a wheel needs no more.
   set_target_properties(library PROPERTIES EXCLUDE_FROM_ALL ON)
+  string(REPLACE " -g" "" CMAKE_C_FLAGS_RELEASE ${CMAKE_C_FLAGS_RELEASE}) # its files are stripped
 else()
   include(${CMAKE_CURRENT_LIST_DIR}/Library.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)

@@ -13,7 +13,7 @@ from . import _native
 from ._options import StrPath, absolute
 from ._result import Result, announce
 
-_FOLDER = "lib/warpsight/record_python"
+_FOLDER = "libexec/warpsight/record_python"
 _MODULES = {"_warpsight_recorder": "_warpsight_recorder.abi3.so", "warpsight_recorder": "warpsight_recorder.py"}
 
 
