@@ -154,5 +154,5 @@ const Command COMPLETIONS_COMMAND = {
     "Print the completions for bash or zsh",
     {NULL},
     run,
-    .example = "bash > ~/.local/share/bash-completion/completions/warpsight",
+    .example = "zsh | sudo tee /usr/local/share/zsh/site-functions/_warpsight",
 };
