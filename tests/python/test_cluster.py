@@ -33,8 +33,9 @@ def job(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"allowed_failures": 1}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as connected:
+    """The tests kill three workers. Dask does not always replace one that dies young, so they do not count on that."""
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"allowed_failures": 0}}
+    with LocalCluster(n_workers=4, threads_per_worker=1, **options) as cluster, Client(cluster) as connected:
         yield connected
 
 
