@@ -65,6 +65,7 @@ static PyMethodDef FUNCTIONS[] = {
     FUNCTION(cutracer_statistics),
     FUNCTION(cutracer_compare),
     FUNCTION(recording_save),
+    FUNCTION(report),
     FUNCTION(result_describe),
     FUNCTION(result_render),
     FUNCTION(table_column),

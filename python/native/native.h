@@ -32,6 +32,6 @@ const ws_table *table_at(const ws_result *result, Py_ssize_t index);
 typedef PyObject *NativeFunction(PyObject *module, PyObject *arguments);
 
 NativeFunction trace_open, trace_analyze, trace_diff, trace_warp_summary, ranks_list, ranks_reduce, ranks_failure,
-    ranks_analyze, cutracer_validate, cutracer_statistics, cutracer_compare, recording_save;
+    ranks_analyze, cutracer_validate, cutracer_statistics, cutracer_compare, recording_save, report;
 NativeFunction result_describe, result_render, table_column;
 NativeFunction table_export, trace_export;

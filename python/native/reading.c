@@ -231,3 +231,29 @@ PyObject *recording_save(PyObject *module, PyObject *arguments) {
     WITHOUT_GIL(result = ws_recording_save(folder, path, &error));
     return return_result(result, &error);
 }
+
+PyObject *report(PyObject *module, PyObject *arguments) {
+    PyObject *path_tuple, *pattern_tuple;
+    Py_ssize_t threads;
+    const char *cubin;
+    int is_diff;
+    ws_report_options options = {sizeof options};
+    if (!PyArg_ParseTuple(arguments, "O!nO!yzp", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
+                          &cubin, &options.title, &is_diff))
+        return NULL;
+    options.flags = is_diff ? WS_REPORT_DIFF : 0;
+    const char **paths = copy_strings(path_tuple), **patterns = paths ? copy_strings(pattern_tuple) : NULL;
+    size_t count = (size_t)PyTuple_Size(path_tuple);
+    ws_open_options reading = open_options(threads);
+    reading.communication_patterns = patterns;
+    reading.cubin = unless_empty(cubin);
+    reading.disassemble = disassemble;
+    ws_error error = {WS_OK};
+    ws_result *notices = NULL;
+    char *page = NULL;
+    if (patterns) WITHOUT_GIL(page = ws_report(paths, count, &reading, &options, &notices, &error));
+    free(paths);
+    free(patterns);
+    PyObject *text = return_text(page, &error);
+    return Py_BuildValue("NN", text, return_result(notices, &error));
+}

@@ -8,6 +8,7 @@ from . import _native, cluster, validation
 from ._errors import DamageWarning, TraceError
 from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
 from ._record import Recording, record
+from ._report import report
 from ._result import Damage, Finding, Input, Result, Table
 from ._trace import Stream, Trace, open
 
@@ -29,5 +30,6 @@ __all__ = [
     "open",
     "record",
     "reduce_ranks",
+    "report",
     "validation",
 ]

@@ -27,10 +27,10 @@ def refuse_to_overwrite(path: StrPath, inputs: Iterable[str]) -> None:
 
 
 @contextlib.contextmanager
-def _replacing(path: StrPath) -> Iterator[str]:
+def replacing(path: StrPath) -> Iterator[str]:
     """Gives a name to write to, which becomes `path` once it is whole. A device or a pipe is written in place."""
     if os.path.exists(path) and not os.path.isfile(path):
-        yield os.fspath(path)
+        yield os.path.abspath(path)
         return
     folder, name = os.path.split(os.path.realpath(path))
     partial = os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.partial")
@@ -40,6 +40,18 @@ def _replacing(path: StrPath) -> Iterator[str]:
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.remove(partial)
+
+
+def _take_pending_signal() -> None:
+    """An interrupted stream fails, and the KeyboardInterrupt follows. Entering a function brings it on now."""
+
+
+def _each_batch(reader: Any) -> Iterator[Any]:
+    try:
+        yield from reader
+    except OSError:
+        _take_pending_signal()
+        raise
 
 
 class ArrowRows(ABC):
@@ -57,7 +69,7 @@ class ArrowRows(ABC):
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`."""
         with self.batches() as reader:
-            return reader.read_all()
+            return optional_module("pyarrow", "arrow").Table.from_batches(list(_each_batch(reader)), reader.schema)
 
     def to_pandas(self) -> Any:
         """A `pandas.DataFrame` with Arrow's types, in which an integer column with nulls stays exact."""
@@ -69,9 +81,8 @@ class ArrowRows(ABC):
         parquet = optional_module("pyarrow.parquet", "arrow")
         with (
             self.batches() as reader,
-            _replacing(path) as partial,
-            open(partial, "wb") as file,
-            parquet.ParquetWriter(file, reader.schema, compression=compression, **options) as writer,
+            replacing(path) as partial,
+            parquet.ParquetWriter(partial, reader.schema, compression=compression, **options) as writer,
         ):
-            for batch in reader:
+            for batch in _each_batch(reader):
                 writer.write_batch(batch)

@@ -13,7 +13,7 @@
 #include "record/events.h"
 #include "json/emit.h"
 
-static const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
+const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx", "cuda", "nvml"};
 
 typedef struct FolderReader {
     SpoolEvents events;

@@ -16,6 +16,8 @@ typedef struct SpoolReport {
     uint64_t events, dropped;
 } SpoolReport;
 
+extern const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES];
+
 bool is_spool_folder(const char *path);
 // `report` may be NULL; otherwise it begins zeroed and outlives the source.
 Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error);

@@ -127,6 +127,15 @@ def test_source_lines_come_through_the_disassembler(write, monkeypatch):
     assert "nvdisasm was not found" in findings["no-source-lines"]
 
 
+@pytest.mark.parametrize(("paths", "diff"), [([TRAINING, KERNEL], False), ([TRAINING, TRAINING], True)])
+def test_the_report_equals_the_commands(tmp_path, paths, diff):
+    warpsight.report(paths, tmp_path / "ours.html", diff=diff)
+    output("report", *paths, *["--diff"] * diff, "-o", tmp_path / "theirs.html")
+    assert (tmp_path / "ours.html").read_bytes() == (tmp_path / "theirs.html").read_bytes()
+    with pytest.raises(FileNotFoundError):
+        warpsight.report(tmp_path / "absent.json", tmp_path / "ours.html")
+
+
 def test_warp_summary(write):
     path = write("k.ndjson", ndjson([header(["NOP", "EXIT"], blocks=3), step(0, 1), step(1, 1), step(3, 0)]))
     tables = warpsight.open(path).warp_summary().tables
