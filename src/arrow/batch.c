@@ -96,11 +96,12 @@ bool batch_init(Batch *batch, const VectorField *fields, size_t count) {
 }
 
 bool batch_is_full(const Batch *batch) {
+    if (batch->vectors->length >= MOST_ROWS) return true;
     size_t bytes = 0;
     for (size_t i = 0; i < batch->count; i++)
         for (const Vector *vector = &batch->vectors[i]; vector; vector = vector->items)
             bytes += vector->values.length + vector->text.length;
-    return bytes >= MOST_BYTES || batch->vectors->length >= MOST_ROWS;
+    return bytes >= MOST_BYTES;
 }
 
 static void free_buffers(Vector *vector) {
