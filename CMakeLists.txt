@@ -70,14 +70,13 @@ target_compile_definitions(commands PRIVATE LIBDIR_FROM_BINDIR="${LIBDIR_FROM_BI
 
 add_subdirectory(capture/timeline)
 
-# CUTracer's commands under CUTracer's name. It is not installed, since it would hide the real one.
+# CUTracer's commands under CUTracer's name. It is installed only on request, since it would hide the real one.
 add_custom_command(TARGET warpsight POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpsight cutracer)
 
 add_subdirectory(capture/instr)
 add_subdirectory(capture/nvbit)
 
-install(TARGETS warpsight library)
-install(DIRECTORY include/warpsight TYPE INCLUDE)
+include(cmake/Install.cmake)
 
 if(WARPSIGHT_TESTS)
   enable_testing()

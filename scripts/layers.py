@@ -17,7 +17,7 @@ LAYERS = [
     ["timeline/formats", "instr/formats", "analysis"],
     ["record"],
     ["trace"],
-    ["convert", "report"],
+    ["convert", "report", "arrow"],
     ["compat"],
     ["cli"],
 ]

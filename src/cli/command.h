@@ -53,6 +53,9 @@ extern const Command ACCESSES_COMMAND, DIVERGENCE_COMMAND, DATA_RACE_COMMAND, HA
     KERNEL_COMMAND;
 extern const Command RECORD_COMMAND, TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND,
     COMPUTE_SANITIZER_COMMAND;
+extern const Command COMPLETIONS_COMMAND, MANUAL_COMMAND;
+// Ended by NULL.
+extern const Command *const COMMANDS[];
 
 // Returns an exit status, having printed what is wrong.
 int arguments_parse(Arguments *arguments, char **words);

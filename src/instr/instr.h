@@ -113,7 +113,7 @@ typedef struct InstrTrace {
     Map page_index;
     Symbols local_pages;
     ARRAY(WarpCursor) cursors;
-    ARRAY(uint64_t) ctas; // by slot, with WANTS_BLOCKS and no grid: a cta_key plus 1, or 0
+    ARRAY(uint64_t) ctas; // by slot, with WANTS_BLOCKS and no grid: a cta_key plus 1; 0 or all ones if unknown
     Symbols site_keys, codes;
     uint32_t recent_sites[RECENT_SITES]; // by pc
 } InstrTrace;

@@ -34,7 +34,7 @@ BlockPlace instr_block_place(const InstrTrace *trace, size_t slot) {
     if (warp.is_local) return (BlockPlace){cta_key(warp.cta), warps, warp.number, !warps || warp.number < warps};
     if (!warps) {
         uint64_t kept = slot < trace->ctas.count ? trace->ctas.items[slot] : 0;
-        return (BlockPlace){.block = kept - 1, .is_known = kept != 0};
+        return (BlockPlace){.block = kept - 1, .is_known = kept && kept != UINT64_MAX};
     }
     return (BlockPlace){kernel_block_of_warp(kernel, warp.number), warps, warp.number % warps, true};
 }

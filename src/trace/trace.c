@@ -114,9 +114,16 @@ static Source *own_events(ws_trace *trace, ws_error *error) {
 
 static bool load(ws_trace *trace, Timeline *timeline, ws_error *error) {
     const Format *format = trace->format;
+    const ReadOptions *options = &trace->options;
+    database_watch(&trace->companion, options->progress, options->progress_context);
+    if (format->load_database) database_watch(&trace->database, options->progress, options->progress_context);
     if (trace->companion.handle && !nvprof_load(&trace->companion, timeline, error)) return false;
     if (format->load_database) return format->load_database(&trace->database, timeline, error);
     Source *source = format->load ? trace_take_source(trace, error) : own_events(trace, error);
+    if (source && format->load) {
+        source->progress = options->progress;
+        source->progress_context = options->progress_context;
+    }
     bool ok = source && (format->load ? format->load(source, timeline, error)
                                       : chrome_load(source, &trace->options, timeline, error));
     source_close(source);

@@ -193,7 +193,8 @@ static bool keep_block(InstrTrace *trace, const ParsedEntry *parsed, const Instr
     if (!ARRAY_EXTEND(trace->ctas, instr_warp_slots(trace))) return false;
     uint64_t *key = &trace->ctas.items[record->warp_slot];
     uint32_t cta[3];
-    if (!*key && parse_cta(value_member(parsed->source, "cta"), cta)) *key = cta_key(cta) + 1;
+    // The first decides, or else the answer would depend on how far reading has got.
+    if (!*key) *key = parse_cta(value_member(parsed->source, "cta"), cta) ? cta_key(cta) + 1 : UINT64_MAX;
     return true;
 }
 
