@@ -27,6 +27,7 @@ static bool find_roots(Backward *backward, const Timeline *timeline, const Nesti
 
 static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
     Map starts = {0};
+    size_t place = 0;
     bool ok = true;
     for (int is_end = 0; is_end < 2; is_end++) {
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
@@ -34,7 +35,7 @@ static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nes
             if (!point->leads_backward || (point->role >= FLOW_END) != is_end) continue;
             // Ids count within a process, and stay far below 2^40.
             uint64_t key = point->id ^ (uint64_t)timeline->tracks.items[point->track].process << 40;
-            uint32_t slice = nesting_slice_at(nesting, timeline, point->track, point->time),
+            uint32_t slice = nesting_slice_near(nesting, timeline, point->track, point->time, &place),
                      forward = map_get(&starts, key);
             if (slice != NONE && !is_end) ok = map_put(&starts, key, slice);
             if (slice == NONE || !is_end || forward == NONE) continue;

@@ -5,34 +5,42 @@
 
 typedef ARRAY(uint32_t) Stack;
 
-// Slices that start together are few, so they are ordered afterwards, run by run.
-static bool put_longer_first(const Timeline *timeline, Keyed *run, size_t count, KeyedArray *spare) {
-    if (!ARRAY_RESERVE(*spare, count)) return false;
-    spare->count = count;
-    for (size_t i = 0; i < count; i++)
-        spare->items[i] = (Keyed){-slice_duration(timeline, run[i].index), run[i].index};
-    if (!sort_keyed(spare)) return false;
-    for (size_t i = 0; i < count; i++)
-        run[i].index = spare->items[i].index;
+typedef int64_t SortKey(const Timeline *timeline, size_t slice);
+
+static int64_t longer_first(const Timeline *timeline, size_t slice) {
+    return -slice_duration(timeline, slice);
+}
+
+// Orders each run of equal keys by the first of `keys`, and so on, and leaves the keys as they were. A thread's slices
+// mostly come in order already, which then costs one look.
+// NOLINTNEXTLINE(misc-no-recursion): one level for each key
+static bool sort_runs(const Timeline *timeline, KeyedArray *order, SortKey *const *keys, KeyedArray *spares) {
+    for (size_t first = 0, end = 0; first < order->count; first = end) {
+        while (end < order->count && order->items[end].key == order->items[first].key)
+            end++;
+        if (end - first == 1) continue;
+        if (!ARRAY_RESERVE(*spares, end - first)) return false;
+        spares->count = end - first;
+        for (size_t i = first; i < end; i++)
+            spares->items[i - first] = (Keyed){keys[0](timeline, order->items[i].index), order->items[i].index};
+        if (!sort_keyed(spares) || (keys[1] && !sort_runs(timeline, spares, keys + 1, spares + 1))) return false;
+        for (size_t i = first; i < end; i++)
+            order->items[i].index = spares->items[i - first].index;
+    }
     return true;
 }
 
 static bool sort_slices(const Timeline *timeline, uint64_t kinds, KeyedArray *order) {
+    static SortKey *const KEYS[] = {slice_start, longer_first, NULL};
     if (!ARRAY_RESERVE(*order, timeline->slices.count)) return false;
     for (size_t slice = 0; slice < timeline->slices.count; slice++)
         if (kinds & BIT(slice_kind(timeline, slice)) && slice_is_placed(timeline, slice))
-            order->items[order->count++] = (Keyed){slice_start(timeline, slice), (uint32_t)slice};
-    KeyedArray spare = {0};
-    bool ok = sort_keyed(order);
-    for (size_t first = 0, end = 0; ok && first < order->count; first = end) {
-        while (end < order->count && order->items[end].key == order->items[first].key)
-            end++;
-        ok = end - first == 1 || put_longer_first(timeline, order->items + first, end - first, &spare);
-    }
-    ARRAY_FREE(spare);
-    for (size_t i = 0; i < order->count; i++)
-        order->items[i].key = timeline->slices.track.items[order->items[i].index];
-    return ok && sort_keyed(order);
+            order->items[order->count++] = (Keyed){timeline->slices.track.items[slice], (uint32_t)slice};
+    KeyedArray spares[2] = {0};
+    bool ok = sort_keyed(order) && sort_runs(timeline, order, KEYS, spares);
+    ARRAY_FREE(spares[0]);
+    ARRAY_FREE(spares[1]);
+    return ok;
 }
 
 // Moves `now` on to `until`, and gives each moment on the way to the innermost open slice.
@@ -103,14 +111,21 @@ const Nesting *timeline_nesting(Timeline *timeline) {
     return timeline->has_nesting ? &timeline->nesting : NULL;
 }
 
-// The place in the order after every slice of the track that has started by `time`.
-static size_t place_after(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
-    const uint32_t *tracks = timeline->slices.track.items;
-    size_t low = 0;
-    for (size_t high = nesting->order.count; low < high;) {
+static bool has_started(const Nesting *nesting, const Timeline *timeline, size_t place, uint32_t track, int64_t time) {
+    uint32_t slice = nesting->order.items[place], its_track = timeline->slices.track.items[slice];
+    return its_track < track || (its_track == track && slice_start(timeline, slice) <= time);
+}
+
+// The place in the order after every slice of the track that has started by `time`. It is found soonest if it is
+// `near`.
+static size_t place_after(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time, size_t near) {
+    enum { REACH = 16 };
+    size_t low = near - MIN(near, (size_t)REACH), high = MIN(near + REACH, nesting->order.count);
+    if (low && !has_started(nesting, timeline, low - 1, track, time)) low = 0;
+    if (high < nesting->order.count && has_started(nesting, timeline, high, track, time)) high = nesting->order.count;
+    while (low < high) {
         size_t middle = (low + high) / 2;
-        uint32_t slice = nesting->order.items[middle];
-        if (tracks[slice] < track || (tracks[slice] == track && slice_start(timeline, slice) <= time))
+        if (has_started(nesting, timeline, middle, track, time))
             low = middle + 1;
         else
             high = middle;
@@ -132,14 +147,20 @@ static uint32_t climb(const Nesting *nesting, const Timeline *timeline, uint32_t
     return slice;
 }
 
-uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
-    uint32_t slice = slice_in_order(nesting, timeline, track, place_after(nesting, timeline, track, time) - 1);
+uint32_t nesting_slice_near(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time,
+                            size_t *place) {
+    *place = place_after(nesting, timeline, track, time, *place);
+    uint32_t slice = slice_in_order(nesting, timeline, track, *place - 1);
     return slice == NONE || slice_start(timeline, slice) == time ? slice : climb(nesting, timeline, slice, time);
+}
+
+uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
+    return nesting_slice_near(nesting, timeline, track, time, &(size_t){0});
 }
 
 void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,
                    StretchVisitor *visit, void *context) {
-    size_t place = place_after(nesting, timeline, track, start);
+    size_t place = place_after(nesting, timeline, track, start, 0);
     uint32_t slice = slice_in_order(nesting, timeline, track, place - 1);
     for (int64_t now = start; now < end;) {
         uint32_t next = slice_in_order(nesting, timeline, track, place);

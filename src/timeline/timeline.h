@@ -259,6 +259,9 @@ bool nesting_build(Nesting *nesting, const Timeline *timeline, uint64_t kinds) M
 void nesting_free(Nesting *nesting);
 // The innermost slice of the track that holds `time`, or that has no length and stands there; or NONE.
 uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time);
+// The same, faster for questions that follow one another closely. `place` begins as 0, and is kept between them.
+uint32_t nesting_slice_near(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time,
+                            size_t *place);
 // Tells in turn which slice, or NONE, is the innermost of the track from `start` to `end`, and for how long.
 typedef void StretchVisitor(void *context, uint32_t slice, int64_t length);
 void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,

@@ -44,7 +44,7 @@ static bool add_call(Sheet *sheet, const Timeline *timeline, uint32_t slice, int
 }
 
 // A call counts only if all of its device work is in the part, or else its rate would be too high.
-static bool gather(Sheet *sheet, const Operators *operators, const Part *part, const DeviceTimes *times) {
+static bool gather(Sheet *sheet, Operators *operators, const Part *part, const DeviceTimes *times) {
     const Timeline *timeline = operators->timeline;
     DeviceTimes whole_times = {0};
     ARRAY(bool) has_cost = {0};
@@ -77,7 +77,7 @@ static int64_t for_all_calls(int64_t amount, int64_t calls) {
     return amount < 0 || __builtin_mul_overflow(amount, calls, &amount) ? -1 : amount;
 }
 
-bool add_arithmetic(const Operators *operators, const Part *part, const DeviceTimes *times, ShapeNames *names,
+bool add_arithmetic(Operators *operators, const Part *part, const DeviceTimes *times, ShapeNames *names,
                     ws_result *result) {
     ws_table *table = result_add_table(result, &ARITHMETIC);
     Sheet sheet = {0};

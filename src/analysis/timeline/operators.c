@@ -32,7 +32,7 @@ void operators_free(Operators *operators) {
     map_free(&operators->by_external_id);
 }
 
-uint32_t operator_of(const Operators *operators, const Activity *activity) {
+uint32_t operator_of(Operators *operators, const Activity *activity) {
     const Timeline *timeline = operators->timeline;
     if (activity->launch == NONE) {
         // Some profilers only repeat the correlation id there, which would name a wrong operator.
@@ -41,8 +41,8 @@ uint32_t operator_of(const Operators *operators, const Activity *activity) {
         return slice == AMBIGUOUS || id == (uint32_t)timeline->slices.correlation.items[activity->slice] ? NONE : slice;
     }
     int64_t time = slice_start(timeline, activity->launch);
-    uint32_t slice =
-        nesting_slice_at(&operators->nesting, timeline, timeline->slices.track.items[activity->launch], time);
+    uint32_t slice = nesting_slice_near(&operators->nesting, timeline, timeline->slices.track.items[activity->launch],
+                                        time, &operators->last_place);
     while (slice != NONE && slice_end(timeline, slice) <= time)
         slice = operators->nesting.parent.items[slice];
     return slice;

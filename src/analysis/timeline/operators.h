@@ -10,13 +10,14 @@ typedef struct Operators {
     const Timeline *timeline;
     Nesting nesting; // of operators alone
     Map by_external_id;
+    size_t last_place;
     bool are_ranges;
 } Operators;
 
 bool operators_find(Operators *operators, const Timeline *timeline) MUST_CHECK;
 void operators_free(Operators *operators);
 // The innermost operator that holds the start of its launch, or NONE.
-uint32_t operator_of(const Operators *operators, const Activity *activity);
+uint32_t operator_of(Operators *operators, const Activity *activity);
 
 // A name, or NO_NAME for NONE.
 static inline uint32_t operator_name(const Timeline *timeline, uint32_t slice) {

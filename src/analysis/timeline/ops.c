@@ -51,6 +51,8 @@ typedef struct Tally {
     Map row_index;
     ARRAY(uint32_t) row_of; // by slice
     int64_t backward_time, linked_time;
+    uint32_t last_root; // neighbours share one
+    Row *last_forward;
 } Tally;
 
 static void add_to(int64_t *sum, int64_t time) {
@@ -64,7 +66,7 @@ static void pass_up(DeviceTimes *times, const Nesting *nesting) {
     }
 }
 
-bool device_times_find(DeviceTimes *times, const Operators *operators, const Activities *activities) {
+bool device_times_find(DeviceTimes *times, Operators *operators, const Activities *activities) {
     if (!ARRAY_EXTEND(*times, operators->timeline->slices.count)) return false;
     for (size_t i = 0; i < activities->count; i++) {
         uint32_t owner = operator_of(operators, &activities->items[i]);
@@ -103,10 +105,14 @@ static Row *row_of(const Tally *tally, uint32_t slice) {
 }
 
 // NULL unless `slice` is in backward work that is linked.
-static Row *forward_row(const Tally *tally, uint32_t slice) {
-    uint32_t root = tally->backward.root.items[slice],
-             forward = root == NONE ? NONE : map_get(&tally->backward.forward_of, root);
-    return forward == NONE ? NULL : row_of(tally, forward);
+static Row *forward_row(Tally *tally, uint32_t slice) {
+    uint32_t root = tally->backward.root.items[slice];
+    if (root != tally->last_root) {
+        uint32_t forward = root == NONE ? NONE : map_get(&tally->backward.forward_of, root);
+        tally->last_root = root;
+        tally->last_forward = forward == NONE ? NULL : row_of(tally, forward);
+    }
+    return tally->last_forward;
 }
 
 static void add_activities(Tally *tally) {
@@ -211,7 +217,7 @@ static void add_tables(Tally *tally, ws_result *result) {
 }
 
 bool timeline_ops(Timeline *timeline, const Request *request, ws_result *result) {
-    Tally tally = {timeline, request};
+    Tally tally = {timeline, request, .last_root = NONE};
     bool ok = operators_find(&tally.operators, timeline) &&
               backward_link(&tally.backward, timeline, &tally.operators.nesting) &&
               ARRAY_EXTEND(tally.times, timeline->slices.count) && assign_rows(&tally);

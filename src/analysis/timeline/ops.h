@@ -7,7 +7,7 @@
 // By slice: the time of the activities of an operator and of those inside it.
 typedef ARRAY(int64_t) DeviceTimes;
 
-bool device_times_find(DeviceTimes *times, const Operators *operators, const Activities *activities) MUST_CHECK;
+bool device_times_find(DeviceTimes *times, Operators *operators, const Activities *activities) MUST_CHECK;
 // The tensors' dimensions, without spaces, as a name of `shapes`. 0 if there are none, and NONE if memory is short.
 typedef struct ShapeNames {
     Symbols shapes;
@@ -20,5 +20,5 @@ Cell cell_shape(const ShapeNames *names, uint32_t shape);
 void shape_names_free(ShapeNames *names);
 
 // The table of FLOPs and bytes.
-bool add_arithmetic(const Operators *operators, const Part *part, const DeviceTimes *times, ShapeNames *names,
+bool add_arithmetic(Operators *operators, const Part *part, const DeviceTimes *times, ShapeNames *names,
                     ws_result *result) MUST_CHECK;

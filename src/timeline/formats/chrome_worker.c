@@ -119,6 +119,14 @@ static bool intern_field(ChromeWorker *worker, unsigned slot, Symbol **symbol) {
     return *symbol || !text.length;
 }
 
+// Events come in long runs of one category.
+static bool intern_category(ChromeWorker *worker, Symbol **symbol) {
+    if (!worker->last_category || !text_equal(symbol_text(worker->last_category), field_text(worker, CATEGORY)))
+        if (!intern_field(worker, CATEGORY, &worker->last_category)) return false;
+    *symbol = worker->last_category;
+    return true;
+}
+
 // A track's key is the length of its pid, its pid and its tid.
 void chrome_track_ids(const Symbol *track, Text *pid, Text *tid) {
     uint32_t length;
@@ -208,6 +216,6 @@ bool chrome_take_event(ChromeWorker *worker, Value element, ChromeEvent *event) 
     if (worker->reads_details && is_slice && !take_details(worker, event)) return false;
     event->track = intern_track(worker);
     return event->track && take_id(worker, is_slice ? CORRELATION : ID, event) &&
-           intern_field(worker, NAME, &event->name) && intern_field(worker, CATEGORY, &event->category) &&
+           intern_field(worker, NAME, &event->name) && intern_category(worker, &event->category) &&
            !worker->scratch.failed;
 }

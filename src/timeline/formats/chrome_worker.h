@@ -14,6 +14,7 @@ typedef struct ChromeWorker {
     Symbol *last_track;
     Buffer scratch, track_key;
     bool reads_details;
+    Symbol *last_category;
 } ChromeWorker;
 
 bool chrome_worker_prepare(ChromeWorker *worker, bool portable, Text text, bool is_last) MUST_CHECK;
