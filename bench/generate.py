@@ -1,6 +1,6 @@
 """Made-up traces with the shapes of real ones, for timing and for the examples. No GPU ran any of them.
 
-Usage: generate.py training|mixed|opcode|export SIZE > FILE, where SIZE counts steps, records or launches
+Usage: generate.py training|mixed|racy|opcode|export SIZE > FILE, where SIZE counts steps, records or launches
        generate.py examples FOLDER
 """
 
@@ -149,16 +149,18 @@ def lane_values(chance: random.Random) -> list[int]:
     return chance.choice([[0] * 32, [base] * 32, list(range(base, base + 128, 4)), floats])
 
 
-def payload(chance: random.Random, operands: int, space: int) -> tuple[str, str, str, str]:
+def payload(chance: random.Random, operands: int, space: int, shared: int) -> tuple[str, str, str, str]:
     """The type, and the members that sort before `cta`, before `timestamp` and before `warp`."""
     if not space:
         return "reg_trace", "", f'"regs":{compact([lane_values(chance) for _ in range(operands)])},', ""
-    base = 0x7F0000000000 + 128 * chance.getrandbits(16) if space == 3 else 2048
+    base = 0x7F0000000000 + 128 * chance.getrandbits(16) if space == 3 else shared
     addresses = f'"addrs":{compact(list(range(base, base + 128, 4)))},'
     return "mem_value_trace", addresses, "", f'"values":{compact([[value] for value in lane_values(chance)])},'
 
 
-def instructions(records: int, with_values: bool, warps: int = 512, unrolled: int = 30) -> Iterator[str]:
+def instructions(
+    records: int, with_values: bool, warps: int = 512, unrolled: int = 30, races: bool = True
+) -> Iterator[str]:
     """Warps go round a loop in random turns, then all but the last leave."""
     chance = random.Random(1)
     program = [CLOCK, *LOOP * unrolled, CLOCK, EXIT]
@@ -175,7 +177,10 @@ def instructions(records: int, with_values: bool, warps: int = 512, unrolled: in
         places[warp] += 1
         time += chance.randrange(9000)
         sass, operands, space = program[place]
-        kind, first, middle, last = payload(chance, operands, space) if with_values else ("opcode_only", "", "", "")
+        shared = 2048 if races else 2048 + 128 * (warp % WARPS_PER_BLOCK)
+        kind, first, middle, last = (
+            payload(chance, operands, space, shared) if with_values else ("opcode_only", "", "", "")
+        )
         is_memory = kind == "mem_value_trace"
         size = '"access_size":4,' * is_memory
         access = f'"ipoint":"A","is_load":{compact(space == 3)},"mem_space":{space},' * is_memory
@@ -229,10 +234,12 @@ def main(kind: str, argument: str) -> None:
         sys.stdout.buffer.write(export(int(argument)))
     else:
         size = int(argument)
-        sys.stdout.writelines(training(size) if kind == "training" else instructions(size, kind == "mixed"))
+        sys.stdout.writelines(
+            training(size) if kind == "training" else instructions(size, kind != "opcode", races=kind == "racy")
+        )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "opcode", "export", "examples"):
+    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "racy", "opcode", "export", "examples"):
         sys.exit(__doc__)
     main(*sys.argv[1:])

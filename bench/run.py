@@ -33,6 +33,7 @@ RECIPES = {
         "(mkdir folder; for n in $(seq 64); do ln rank.json folder/$n.json; done; rm partial; mv folder partial)",
     ),
     "mixed.ndjson": ("", f"{GENERATE} mixed 650000"),
+    "racy.ndjson": ("", f"{GENERATE} racy 650000"),
     "mixed.ndjson.zst": ("mixed.ndjson", "split -C 1M --filter='zstd -9 -qc' mixed.ndjson"),
     "export.sqlite": ("", f"{GENERATE} export 600000"),
     "opcode.ndjson": ("", f"{GENERATE} opcode 2500000"),
@@ -119,6 +120,7 @@ RACES = [
             "diff mixed.ndjson",
         )
     ),
+    Race("analyze data-race", "racy.ndjson", "./peer parse", "--json", records),
     Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
 ]
 
