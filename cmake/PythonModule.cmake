@@ -1,10 +1,11 @@
 # warpsight._native. It is built for pip; otherwise the target is there only for linters and editors.
 if(SKBUILD)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-elseif(WARPSIGHT_TESTS AND NOT CMAKE_CROSSCOMPILING)
-  find_package(Python 3.10 QUIET COMPONENTS Development.Module)
-endif()
-if(NOT Python_FOUND)
+elseif(WARPSIGHT_TESTS AND PYTHON_INCLUDE AND NOT CMAKE_CROSSCOMPILING)
+  # The headers that the recorder found will do.
+  add_library(Python::Module INTERFACE IMPORTED)
+  target_include_directories(Python::Module INTERFACE ${PYTHON_INCLUDE})
+else()
   return()
 endif()
 

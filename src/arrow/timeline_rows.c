@@ -174,7 +174,11 @@ static bool link_slices(TimelineRows *rows, Timeline *timeline) {
 }
 
 static bool load(TimelineRows *rows, ws_error *error) {
-    Timeline *timeline = trace_timeline(rows->supply.trace, error);
+    ws_trace *trace = rows->supply.trace;
+    trace->options.keeps_launch_flows = rows->kind->add == add_flow;
+    if (trace->options.keeps_launch_flows && trace->timeline && trace->timeline->flows_left_out)
+        trace_drop_timeline(trace);
+    Timeline *timeline = trace_timeline(trace, error);
     if (!timeline) return false;
     rows->timeline = timeline;
     rows->supply.damage = &timeline->damage;

@@ -218,12 +218,12 @@ typedef struct Timeline {
     Devices devices;       // by id, once finished
     Activities activities; // by device and then by start, once finished
 
-    const char *producer;     // or NULL
-    int64_t rank, world_size; // or -1
-    int64_t epoch;            // ns from 1970 to time 0; or NO_TIME
-    int64_t start, end;       // of all that is placed, once finished; or NO_TIME
-    uint32_t waiting_track;   // a thread that waits while the others work for it; or NONE
-    uint64_t records;
+    const char *producer;             // or NULL
+    int64_t rank, world_size;         // or -1
+    int64_t epoch;                    // ns from 1970 to time 0; or NO_TIME
+    int64_t start, end;               // of all that is placed, once finished; or NO_TIME
+    uint32_t waiting_track;           // a thread that waits while the others work for it; or NONE
+    uint64_t records, flows_left_out; // see ReadOptions
     Damage damage;
 
     bool is_checked; // `flaws` have been looked for

@@ -70,7 +70,7 @@ bool timeline_overview(Timeline *timeline, const Request *request, ws_result *re
               has_span ? cell_int(timeline->end - timeline->start) : CELL_UNKNOWN, cell_uint(processes),
               cell_uint(tracks), cell_uint(timeline->slices.count), cell_uint(timeline->async_spans.count),
               cell_uint(timeline->instants.count), cell_uint(timeline->counters.count),
-              cell_uint(timeline->flows.count), cell_uint(timeline->allocations.count));
+              cell_uint(timeline->flows.count + timeline->flows_left_out), cell_uint(timeline->allocations.count));
     add_totals(timeline, result);
     return true;
 }

@@ -77,6 +77,10 @@ static bool add_end(Loader *loader, const LinkedEvent *event) {
 
 static bool add_flow(Loader *loader, const LinkedEvent *event) {
     const ChromeEvent *parsed = event->parsed;
+    if (event->category == loader->launch_flows && !loader->keeps_launch_flows) {
+        loader->timeline->flows_left_out++;
+        return true;
+    }
     FlowRole role = parsed->phase == 's' ? FLOW_START : parsed->phase == 't' ? FLOW_STEP : FLOW_END;
     if (role == FLOW_END && !(parsed->flags & EVENT_BINDS_TO_ENCLOSING)) role = FLOW_END_AT_NEXT_SLICE;
     bool leads_backward = event->category == loader->backward_flows[0] || event->category == loader->backward_flows[1];
@@ -211,8 +215,9 @@ static bool name_what_is_looked_for(Loader *loader) {
     loader->free_name = symbols_id(names, TEXT("free"));
     loader->backward_flows[0] = symbols_id(names, TEXT("fwdbwd"));
     loader->backward_flows[1] = symbols_id(names, TEXT("forward_backward"));
-    return loader->alloc_name != NONE && loader->free_name != NONE && loader->backward_flows[0] != NONE &&
-           loader->backward_flows[1] != NONE;
+    loader->launch_flows = symbols_id(names, TEXT("ac2g"));
+    return loader->launch_flows != NONE && loader->alloc_name != NONE && loader->free_name != NONE &&
+           loader->backward_flows[0] != NONE && loader->backward_flows[1] != NONE;
 }
 
 static bool conclude(Loader *loader) {
@@ -222,8 +227,10 @@ static bool conclude(Loader *loader) {
 }
 
 bool chrome_load(Source *source, const ReadOptions *options, Timeline *timeline, ws_error *error) {
-    Loader loader = {
-        .timeline = timeline, .reads_details = options->reads_details, .reads_geometry = options->reads_geometry};
+    Loader loader = {.timeline = timeline,
+                     .reads_details = options->reads_details,
+                     .reads_geometry = options->reads_geometry,
+                     .keeps_launch_flows = options->keeps_launch_flows};
     timeline->is_checked = options->checks_fields;
     if (!name_what_is_looked_for(&loader)) return fail_memory(error);
     ChromeReader *reader = chrome_open(source, options, &timeline->damage, error);

@@ -39,9 +39,10 @@ typedef struct Loader {
     ARRAY(EndEvent) ends;
     Symbols async_groups;
     Buffer scratch, group_key;
-    uint32_t alloc_name, free_name, backward_flows[2]; // names that are looked for
+    uint32_t alloc_name, free_name, backward_flows[2], launch_flows; // names that are looked for
     bool has_addressed_allocation, is_piece, reads_details, reads_geometry;
     uint64_t events; // elements that have a phase
+    bool keeps_launch_flows;
 } Loader;
 
 // An event with its names and track resolved.
