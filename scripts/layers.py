@@ -17,7 +17,9 @@ LAYERS = [
     ["timeline/formats", "instr/formats", "analysis"],
     ["record"],
     ["trace"],
-    ["convert", "report", "arrow"],
+    ["run"],
+    ["ranks"],
+    ["convert", "report", "arrow", "query"],
     ["compat"],
     ["cli"],
 ]

@@ -33,7 +33,7 @@ endforeach()
 set(shared ${PROJECT_SOURCE_DIR}/src)
 set(installed ${CMAKE_INSTALL_LIBDIR}/warpsight)
 add_library(recorder SHARED interface.c recorder.c torch.c ${shared}/record/session.c ${shared}/record/writer.c
-            ${shared}/base/arena.c ${shared}/base/array.c ${shared}/base/buffer.c ${shared}/base/symbols.c
+            ${shared}/base/arena.c ${shared}/base/array.c ${shared}/base/pages.c ${shared}/base/buffer.c ${shared}/base/symbols.c
             ${shared}/base/text.c ${shared}/base/utf8.c)
 target_include_directories(recorder PUBLIC . ${shared} PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -68,7 +68,7 @@ if(WARPSIGHT_RECORD_PYTHON AND PYTHON_INCLUDE)
   build_source(PYTHON)
   set(folder ${PROJECT_BINARY_DIR}/record_python)
   add_library(python_recorder MODULE python/calls.c python/module.c python/monitoring.c python/profile_hook.c
-              ${shared}/base/array.c)
+              ${shared}/base/array.c ${shared}/base/pages.c)
   target_include_directories(python_recorder SYSTEM PRIVATE ${PYTHON_INCLUDE})
   target_link_libraries(python_recorder PRIVATE recorder Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(python_recorder PROPERTIES PREFIX "" OUTPUT_NAME _warpsight_recorder SUFFIX .abi3.so

@@ -67,10 +67,12 @@ typedef struct ws_open_options {
 
 enum {
     WS_OPEN_PORTABLE = 1, /* do not use vector instructions */
-    WS_OPEN_DETAILS = 2,  /* read at once what only some analyses need, which spares them a second reading */
+    WS_OPEN_DETAILS = 2,  /* has no effect: one reading serves every analysis */
+    WS_OPEN_ONCE = 4,     /* only one question will be asked, so read no more than it needs; a second may read again */
 };
 
-/* Opens a file, or standard input for "-", and tells its format by content. `options` may be NULL. */
+/* Opens a file, or standard input for "-", and tells its format by content. `options` may be NULL. The handle keeps
+ * that file, even if another takes its name. A timeline is answered from PATH.wsi if that is its index. */
 WS_API ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error);
 WS_API ws_kind ws_trace_kind(const ws_trace *trace);
 WS_API const char *ws_trace_format(const ws_trace *trace);
@@ -90,10 +92,12 @@ typedef struct ws_analyze_options {
     int64_t nvml_baseline;
     const int64_t *nvml_indexes;
     size_t nvml_index_count;
-    /* The part of a timeline that "ops", "idle", "critical-path", ranks and diffs look at. Steps and the device count
-     * only with their flags. Times are from the start of the trace, and an `end_ns` of 0 is its end. */
+    /* The part of a timeline to look at. Steps and the device count only with their flags. Times are from the start of
+     * the trace, and an `end_ns` of 0 is its end. */
     int64_t first_step, last_step, device, start_ns, end_ns;
     double regression_percent; /* with WS_ANALYZE_GATE: a diff that is slower by more has an error among its findings */
+    /* The analysis's own options, which ws_analyses lists: "name=value" or a flag's bare name, ended by NULL. */
+    const char *const *settings;
 } ws_analyze_options;
 
 enum {
@@ -113,8 +117,14 @@ enum {
 WS_API ws_result *ws_trace_analyze(ws_trace *trace, const char *name, ws_error *error);
 WS_API ws_result *ws_trace_analyze_with(ws_trace *trace, const char *name, const ws_analyze_options *options,
                                         ws_error *error);
+/* The tables "analyses" and "options": every name that those two take, and its settings. */
+WS_API ws_result *ws_analyses(ws_error *error);
 /* What changed from `a` to `b`. */
 WS_API ws_result *ws_trace_diff(ws_trace *a, ws_trace *b, const ws_analyze_options *options, ws_error *error);
+
+/* Writes the index of a timeline to `output`, or to PATH.wsi if that is NULL, whole or not at all. The result has the
+ * table "index", and the trace's warnings. */
+WS_API ws_result *ws_index(const char *path, const char *output, const ws_open_options *options, ws_error *error);
 
 /* Reads the ranks' timelines, a few at a time, and gives the few figures that comparing them needs: text for the caller
  * to free(), with a line for each file. A file that cannot be read gives a line that says why, and a file of such
@@ -195,8 +205,9 @@ WS_API char *ws_result_render(const ws_result *result, ws_output output, const w
 
 typedef struct ws_report_options {
     size_t size;
-    uint64_t flags;    /* WS_REPORT_* */
-    const char *title; /* NULL: the name of the first file */
+    uint64_t flags;                 /* WS_REPORT_* */
+    const char *title;              /* NULL: the name of the first file */
+    const ws_analyze_options *part; /* only its steps, device and times count; NULL: the whole of each timeline */
 } ws_report_options;
 
 enum { WS_REPORT_DIFF = 1 /* the two paths are runs A and B */ };

@@ -52,6 +52,8 @@ static PyObject *version(PyObject *module, PyObject *arguments) {
 
 static PyMethodDef FUNCTIONS[] = {
     FUNCTION(version),
+    FUNCTION(analyses),
+    FUNCTION(trace_index),
     FUNCTION(trace_open),
     FUNCTION(trace_analyze),
     FUNCTION(trace_diff),

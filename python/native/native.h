@@ -1,5 +1,5 @@
 // warpsight._native: the public C interface for Python, by the stable ABI. _native.pyi has the signatures.
-// Handles are capsules. The Python side sees to it that only one thread uses a trace at a time.
+// Handles are capsules. The Python side sees to it that only one thread analyses a trace at a time.
 #pragma once
 
 #define PY_SSIZE_T_CLEAN
@@ -31,7 +31,8 @@ const ws_table *table_at(const ws_result *result, Py_ssize_t index);
 
 typedef PyObject *NativeFunction(PyObject *module, PyObject *arguments);
 
-NativeFunction trace_open, trace_analyze, trace_diff, trace_warp_summary, ranks_list, ranks_reduce, ranks_failure,
-    ranks_analyze, cutracer_validate, cutracer_statistics, cutracer_compare, recording_save, report;
+NativeFunction analyses, trace_index, trace_open, trace_analyze, trace_diff, trace_warp_summary, ranks_list,
+    ranks_reduce, ranks_failure, ranks_analyze, cutracer_validate, cutracer_statistics, cutracer_compare,
+    recording_save, report;
 NativeFunction result_describe, result_render, table_column;
 NativeFunction table_export, trace_export;

@@ -116,10 +116,34 @@ PyObject *trace_analyze(PyObject *module, PyObject *arguments) {
     ws_trace *trace;
     const char *name;
     ws_analyze_options options;
-    if (!PyArg_ParseTuple(arguments, "O&sO&", to_trace, &trace, &name, to_options, &options)) return NULL;
+    PyObject *setting_tuple;
+    if (!PyArg_ParseTuple(arguments, "O&sO&O!", to_trace, &trace, &name, to_options, &options, &PyTuple_Type,
+                          &setting_tuple))
+        return NULL;
+    const char **settings = copy_strings(setting_tuple);
+    if (!settings) return NULL;
+    options.settings = settings;
     ws_error error;
     ws_result *result;
     WITHOUT_GIL(result = ws_trace_analyze_with(trace, name, &options, &error));
+    free(settings);
+    return return_result(result, &error);
+}
+
+PyObject *analyses(PyObject *module, PyObject *arguments) {
+    ws_error error;
+    return return_result(ws_analyses(&error), &error);
+}
+
+PyObject *trace_index(PyObject *module, PyObject *arguments) {
+    const char *path, *output, *companion;
+    Py_ssize_t threads;
+    if (!PyArg_ParseTuple(arguments, "yyny", &path, &output, &threads, &companion)) return NULL;
+    ws_open_options options = open_options(threads);
+    options.companion = unless_empty(companion);
+    ws_error error;
+    ws_result *result;
+    WITHOUT_GIL(result = ws_index(path, unless_empty(output), &options, &error));
     return return_result(result, &error);
 }
 
@@ -237,9 +261,10 @@ PyObject *report(PyObject *module, PyObject *arguments) {
     Py_ssize_t threads;
     const char *cubin;
     int is_diff;
-    ws_report_options options = {sizeof options};
-    if (!PyArg_ParseTuple(arguments, "O!nO!yzp", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
-                          &cubin, &options.title, &is_diff))
+    ws_analyze_options part;
+    ws_report_options options = {sizeof options, .part = &part};
+    if (!PyArg_ParseTuple(arguments, "O!nO!yzpO&", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
+                          &cubin, &options.title, &is_diff, to_options, &part))
         return NULL;
     options.flags = is_diff ? WS_REPORT_DIFF : 0;
     const char **paths = copy_strings(path_tuple), **patterns = paths ? copy_strings(pattern_tuple) : NULL;

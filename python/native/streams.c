@@ -52,11 +52,20 @@ static bool pass_on_warnings(Wrapper *wrapper) {
     return answer != NULL;
 }
 
+// It may wait for an analysis of the same trace, which takes the GIL to check for signals.
+static int next_without_gil(struct ArrowArrayStream *inner, struct ArrowArray *array) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    int failure;
+    WITHOUT_GIL(failure = inner->get_next(inner, array));
+    PyGILState_Release(state);
+    return failure;
+}
+
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
     Wrapper *wrapper = stream->private_data;
     array->release = NULL;
     if (wrapper->failure || wrapper->has_ended) return wrapper->failure;
-    int failure = check_signals(NULL, 0, 0) ? wrapper->inner.get_next(&wrapper->inner, array) : ECANCELED;
+    int failure = check_signals(NULL, 0, 0) ? next_without_gil(&wrapper->inner, array) : ECANCELED;
     wrapper->failure = failure;
     wrapper->has_ended = !failure && !array->release;
     wrapper->owes_warnings = !failure && wrapper->on_end;

@@ -5,7 +5,9 @@
 """
 
 from . import _native, cluster, validation
+from ._analyses import Analysis, analyses
 from ._errors import DamageWarning, TraceError
+from ._index import index
 from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
 from ._record import Recording, record
 from ._report import report
@@ -14,6 +16,7 @@ from ._trace import Stream, Trace, open
 
 __version__ = _native.version()
 __all__ = [
+    "Analysis",
     "Damage",
     "DamageWarning",
     "Finding",
@@ -24,9 +27,11 @@ __all__ = [
     "Table",
     "Trace",
     "TraceError",
+    "analyses",
     "analyze_ranks",
     "cluster",
     "compare_ranks",
+    "index",
     "open",
     "record",
     "reduce_ranks",

@@ -8,9 +8,10 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from . import _native
+from ._analyses import Analysis, analyses, settings
 from ._arrow import ArrowRows
 from ._options import (
     BY_KERNEL,
@@ -32,7 +33,7 @@ _DEFAULTS = Options()
 
 
 class Stream(ArrowRows):
-    """A trace's events or records. Each consumer reads the file anew, and is handed a batch at a time."""
+    """A trace's events or records. Each consumer gets them from the first, a batch at a time."""
 
     def __init__(self, path: str, rows: str, take_handle: Callable[[], _native.TraceHandle]) -> None:
         self._path, self._rows, self._take_handle = path, rows, take_handle
@@ -55,7 +56,8 @@ class Stream(ArrowRows):
 
 
 class Trace:
-    """Made by `warpsight.open`. A timeline is kept once loaded; an instruction trace is read for each analysis.
+    """Made by `warpsight.open`. It keeps the file that it was opened on, even if another takes its name. One reading
+    of a timeline serves every question; an instruction trace is read for each.
 
     `step` is a number, or the first and the last. `start_ns` and `end_ns` count from the start of the trace.
     """
@@ -71,7 +73,7 @@ class Trace:
         self._is_pipe = path == b"-" or not (os.path.isfile(path) or os.path.isdir(path))
 
     def close(self) -> None:
-        """Frees its memory now. Results stay valid."""
+        """Frees its memory, once its streams are gone too. Results stay valid."""
         self._handle = None
 
     def __enter__(self) -> Trace:
@@ -88,24 +90,28 @@ class Trace:
         with self._lock:
             handle = self._handle
             if handle is None:
-                raise ValueError(f"{self.path}: the trace is closed" + ", or its pipe has been read" * self._is_pipe)
+                raise ValueError(f"{self.path}: the trace is closed")
             yield handle
 
-    def _handle_of_its_own(self) -> _native.TraceHandle:
-        if not self._is_pipe:
-            return self._open()[0]
-        with self._using() as handle:
-            self.close()
-            return handle
+    def _stream(self, rows: str) -> Stream:
+        handle = self._handle
+        if handle is None and self._is_pipe:
+            raise ValueError(f"{self.path}: the trace is closed")
+        return Stream(self.path, rows, lambda: handle or self._open()[0])
 
-    def _analyze(self, name: str, options: Options = _DEFAULTS) -> Result:
+    def _analyze(self, name: str, options: Options = _DEFAULTS, own: tuple[bytes, ...] = ()) -> Result:
         with self._using() as handle:
-            result = _native.trace_analyze(handle, name, options)
+            result = _native.trace_analyze(handle, name, options, own)
         return announce(Result(result))
 
-    def summary(self) -> Result:
+    def analyze(self, name: str, /, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None, **options: object) -> Result:
+        """Runs any of `warpsight.analyses()`. Its options are those of its command, with underscores for hyphens."""
+        name = name.replace("_", "-")
+        return self._analyze(name, part(step, device, start_ns, end_ns), settings(name, options))
+
+    def summary(self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
         """Where the time went, or what a kernel executed."""
-        return self._analyze("summary")
+        return self._analyze("summary", part(step, device, start_ns, end_ns))
 
     def diff(
         self,
@@ -123,13 +129,12 @@ class Trace:
         if by not in joins:
             raise ValueError(f"by must be 'operator' or 'kernel', not {by!r}")
         options = part(step, device, start_ns, end_ns, joins[by] | (0 if fail_over is None else GATE))
-        if not isinstance(other, Trace) or other is self:
-            _, threads, communication, companion, cubin = self._open.args
-            path = other.path if isinstance(other, Trace) else other
-            other = Trace(absolute(path), threads, communication, companion if other is self else b"", cubin)
+        if not isinstance(other, Trace):
+            _, threads, communication, _, cubin = self._open.args
+            other = Trace(absolute(other), threads, communication, b"", cubin)
         with contextlib.ExitStack() as stack:
             # Always in one order, so that two threads cannot hold one trace each.
-            handles = {trace: stack.enter_context(trace._using()) for trace in sorted((self, other), key=id)}
+            handles = {trace: stack.enter_context(trace._using()) for trace in sorted({self, other}, key=id)}
             options = options._replace(regression_percent=fail_over or 0)
             result = _native.trace_diff(handles[self], handles[other], options)
         return announce(Result(result))
@@ -142,18 +147,18 @@ class Trace:
         """The events of one kind."""
         if self.kind != "timeline":
             raise ValueError(f"{self.path}: an instruction trace has no events(); use records()")
-        return Stream(self.path, kind, self._handle_of_its_own)
+        return self._stream(kind)
 
-    def tree(self, *, show_all: bool = False) -> Result:
+    def tree(self, *, show_all: bool = False, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
         """The merged call tree, from Python frames down to kernels."""
-        return self._analyze("tree", Options(SHOW_ALL if show_all else 0))
+        return self._analyze("tree", part(step, device, start_ns, end_ns, SHOW_ALL if show_all else 0))
 
-    def allocations(self) -> Result:
+    def allocations(self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
         """Each device's peak memory, who held it, and what was never freed."""
-        return self._analyze("allocations")
+        return self._analyze("allocations", part(step, device, start_ns, end_ns))
 
     def lint(
-        self, *, nvml: StrPath | None = None, nvml_baseline_bytes: int | None = None, nvml_gpus: Iterable[int] = ()
+        self, *, nvml: StrPath | None = None, nvml_baseline_bytes: int | None = None, nvml_gpus: Iterable[int] = (), step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
     ) -> Result:
         """Checks structure, order and allocations, and each device's peak against a CSV log of nvidia-smi."""
         indexes = array.array("q", nvml_gpus).tobytes()
@@ -163,7 +168,7 @@ class Trace:
             raise ValueError("nvml_baseline_bytes cannot be negative")
         baseline = 0 if nvml_baseline_bytes is None else nvml_baseline_bytes or -1
         return self._analyze(
-            "lint", Options(nvml_log=absolute(nvml or ""), nvml_baseline=baseline, nvml_indexes=indexes)
+            "lint", part(step, device, start_ns, end_ns)._replace(nvml_log=absolute(nvml or ""), nvml_baseline=baseline, nvml_indexes=indexes)
         )
 
     def ops(
@@ -196,7 +201,7 @@ class Trace:
         """Each warp's records, in the order of the file."""
         if self.kind != "instructions":
             raise ValueError(f"{self.path}: a timeline has no records(); use events()")
-        return Stream(self.path, "records", self._handle_of_its_own)
+        return self._stream("records")
 
     def accesses(self) -> Result:
         """Uncoalesced accesses and bank conflicts."""
@@ -231,6 +236,20 @@ class Trace:
     def histogram(self) -> Result:
         """Each warp's instructions between its reads of the clock."""
         return self._analyze("histogram")
+
+
+def _method_of(analysis: Analysis) -> Callable[..., Result]:
+    def method(self: Trace, **options: Any) -> Result:
+        return self.analyze(analysis.name, **options)
+
+    method.__name__, method.__doc__ = analysis.name.replace("-", "_"), f"{analysis.about}."
+    return method
+
+
+# Every analysis is a method. Those above are written out only for their types.
+for _method in map(_method_of, analyses().values()):
+    if not hasattr(Trace, _method.__name__):
+        setattr(Trace, _method.__name__, _method)
 
 
 def open(

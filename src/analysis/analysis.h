@@ -1,23 +1,41 @@
 // Analyses read a model and add tables and findings to a result. They print nothing, open nothing, and know no vendor
 // or file format. Functions give false if memory is short.
+//
+// An analysis is one file that defines an Analysis, and its row in list.h. Its command, help, Python method and place
+// in the report come from that.
 #pragma once
 
+#include "base/option.h"
 #include "instr/instr.h"
 #include "result/result.h"
-#include "timeline/part.h"
+#include "timeline/selection.h"
 
-// What the user has added to the bare name of an analysis.
+// The values of an analysis's own options: "name=value" for each, or the bare name of a flag. NULL, or ended by NULL.
+typedef const char *const *Settings;
+
+// The last value given, or NULL. A flag's is "".
+const char *setting_text(Settings settings, const char *name);
+int64_t setting_integer(Settings settings, const char *name, int64_t fallback);
+
+static inline bool setting_given(Settings settings, const char *name) {
+    return setting_text(settings, name) != NULL;
+}
+
+// What a pass is asked about a timeline.
 typedef struct Request {
-    bool shows_all, is_by_shape;
-    const Part *part;   // of a timeline
-    const GpuUse *gpus; // as nvidia-smi saw them
+    const Selection *selection;
+    Settings settings;
+    const GpuUse *gpus; // as the log of nvidia-smi in the setting "nvml" shows them
     size_t gpu_count;
-    const int64_t *gpu_indexes; // by device
-    size_t gpu_index_count;
-    int64_t baseline; // 0: guess; negative: none
 } Request;
 
-typedef bool TimelinePass(Timeline *timeline, const Request *request, ws_result *result);
+// The passes of an analysis run at the same time, each with a result of its own.
+typedef struct TimelinePass {
+    bool (*run)(const Timeline *timeline, const Request *request, ws_result *result);
+    unsigned needs; // NEEDS_*; the chosen activities are always there
+    // What is worth deriving only for some timelines. It may look at their facts and at how many rows they have.
+    unsigned (*also_needs)(const Timeline *timeline);
+} TimelinePass;
 
 // The empty name is not available.
 static inline Cell cell_name(const Timeline *timeline, uint32_t name) {
@@ -35,24 +53,37 @@ typedef struct InstrPass {
 
 enum { MOST_PASSES = 8 };
 
+enum {
+    ANALYSIS_IS_COMMAND = 1, // by its bare name, without "analyze"
+    ANALYSIS_IS_GATE = 2,    // an error among its findings fails its command
+    ANALYSIS_IN_REPORT = 4,
+};
+
 typedef struct Analysis {
-    const char *name;
+    const char *name, *about;
+    const char *example;   // what follows the command
+    const Option *options; // its own; or NULL
+    unsigned traits;
     // Each list ends at its first NULL. An empty one means that the analysis is not for that kind of trace.
-    TimelinePass *timeline[MOST_PASSES];
+    const TimelinePass *timeline[MOST_PASSES];
     const InstrPass *instructions[MOST_PASSES];
-    bool needs_flaws, needs_details; // see ReadOptions
-    bool takes_selection;
+    bool (*check)(Settings settings, ws_error *error); // what the options' types do not say; or NULL
 } Analysis;
 
-// Ended by one without a name.
-extern const Analysis ANALYSES[];
+// Ended by NULL.
+extern const Analysis *const ANALYSES[];
 const Analysis *analysis_find(const char *name);
+bool analysis_check_settings(const Analysis *analysis, Settings settings, ws_error *error) MUST_CHECK;
 
-TimelinePass timeline_overview, timeline_breakdown, timeline_steps, timeline_kernels, timeline_host_slices,
-    timeline_tree, timeline_lint, timeline_allocations, timeline_bottlenecks, timeline_ops, timeline_idle,
-    timeline_critical_path;
+#define ANALYSIS(name) extern const Analysis name##_ANALYSIS;
+#include "analysis/list.h"
+#undef ANALYSIS
 
-// Why there is no device work to speak of, or NULL if there is some.
-const char *why_no_device_work(const Part *part);
+enum {
+#define ANALYSIS(name) name##_POSITION,
+#include "analysis/list.h"
+#undef ANALYSIS
+    ANALYSIS_COUNT
+};
 
 extern const InstrPass INSTRUCTION_MIX, REGION_HISTOGRAM;

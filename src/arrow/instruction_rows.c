@@ -2,12 +2,11 @@
 #include <stdlib.h>
 
 #include "arrow/stream.h"
-#include "instr/formats/readers.h"
 #include "instr/warp_ids.h"
 
 typedef struct InstructionRows {
     RowSupply supply;
-    Source *source;
+    Reading input;
     InstrReader *reader; // once reading has begun
     InstrBatch batch;
     size_t next;
@@ -104,9 +103,10 @@ static bool begin(InstructionRows *rows, ws_error *error) {
     rows->model.wants = WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_REGISTERS | WANTS_BLOCKS;
     rows->supply.damage = &rows->model.damage;
     rows->supply.records = &rows->model.records;
-    rows->source = trace_take_source(trace, error);
-    if (rows->source)
-        rows->reader = instr_reader_open(rows->source, trace->format->syntax, &trace->options, &rows->model, error);
+    pthread_mutex_lock(&trace->lock);
+    if (trace_begin_reading(trace, &rows->input, error))
+        rows->reader = trace->format->open(&rows->input, &rows->model, error);
+    pthread_mutex_unlock(&trace->lock);
     return rows->reader != NULL;
 }
 
@@ -122,7 +122,7 @@ static bool add_row(RowSupply *supply, Vector *vectors, ws_error *error) {
 static void close_rows(RowSupply *supply) {
     InstructionRows *rows = (InstructionRows *)supply;
     instr_reader_close(rows->reader);
-    source_close(rows->source);
+    source_close(rows->input.source);
     instr_trace_free(&rows->model);
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "arrow/stream.h"
+#include "timeline/nesting.h"
 
 typedef struct EventKind EventKind;
 
@@ -10,7 +11,9 @@ typedef struct TimelineRows {
     const EventKind *kind;
     const Timeline *timeline; // once loaded
     size_t next, count;
-    ARRAY(uint32_t) activities; // by slice: its activity plus 1, or 0
+    Damage damage;
+    Indexes activities, places; // by slice: its activity plus 1, or 0; its place in the nesting
+    size_t correlation, flow;   // the next rows of those tables
 } TimelineRows;
 
 struct EventKind {
@@ -18,7 +21,8 @@ struct EventKind {
     const VectorField *fields;
     size_t field_count;
     size_t count_offset; // in a Timeline
-    void (*add)(const TimelineRows *rows, size_t index, Vector *to);
+    unsigned needs;
+    void (*add)(TimelineRows *rows, size_t index, Vector *to);
 };
 
 static void add_name(Vector *to, const Timeline *timeline, uint32_t name) {
@@ -43,6 +47,17 @@ static void add_track(Vector *to, const Timeline *timeline, uint32_t index) {
     add_name(to, timeline, track->name);
 }
 
+// Returns the next vector.
+static Vector *add_names(Vector *to, const Timeline *timeline, uint32_t label) {
+    add_name(to++, timeline, timeline_label(timeline, label)->name);
+    add_name(to++, timeline, timeline_label(timeline, label)->category);
+    return to;
+}
+
+static void add_track_of(Vector *to, const Timeline *timeline, uint32_t label) {
+    add_track(to, timeline, timeline_label(timeline, label)->track);
+}
+
 static const VectorField SLICE_FIELDS[] = {{"id", VECTOR_INT64},          NAME_FIELDS,
                                            {"kind", VECTOR_TEXT},         {"start_ns", VECTOR_INT64},
                                            {"duration_ns", VECTOR_INT64}, {"self_ns", VECTOR_INT64},
@@ -50,40 +65,42 @@ static const VectorField SLICE_FIELDS[] = {{"id", VECTOR_INT64},          NAME_F
                                            {"launch", VECTOR_INT64},      {"correlation", VECTOR_UINT64},
                                            {"location", VECTOR_TEXT},     TRACK_FIELDS};
 
-static void add_slice(const TimelineRows *rows, size_t slice, Vector *to) {
+static void add_slice(TimelineRows *rows, size_t slice, Vector *to) {
     static const char *const KINDS[] = {
         [SLICE_OTHER] = "other",    [SLICE_OPERATOR] = "operator",       [SLICE_RANGE] = "range",
         [SLICE_STEP] = "step",      [SLICE_PYTHON] = "python",           [SLICE_API_CALL] = "api_call",
         [SLICE_ACTIVITY] = "other", [SLICE_DEVICE_NOTE] = "device_note", [SLICE_PROFILER] = "profiler"};
     static const char *const WORKS[WORK_CLASSES] = {"compute", "communication", "memory"};
     const Timeline *timeline = rows->timeline;
-    const Slices *slices = &timeline->slices;
-    uint32_t number = rows->activities.items[slice], parent = timeline->nesting.parent.items[slice];
+    const Nesting *nesting = &timeline->nesting;
+    uint32_t number = rows->activities.items[slice], place = rows->places.items[slice];
+    uint32_t parent = place == NONE ? NONE : nesting_slice(nesting, nesting->parent.items[place]);
+    const SliceNumber *correlation = timeline->correlations.items + rows->correlation;
+    bool has_correlation = rows->correlation < timeline->correlations.count && correlation->slice == slice;
+    rows->correlation += has_correlation;
     const Activity *activity = number ? &timeline->activities.items[number - 1] : NULL;
     uint32_t launch = activity ? activity->launch : NONE;
     vector_uint(to++, slice);
-    add_name(to++, timeline, slices->name.items[slice]);
-    add_name(to++, timeline, slices->category.items[slice]);
-    vector_string(to++, activity ? WORKS[activity->work] : KINDS[slice_kind(timeline, slice)]);
-    add_time(to++, timeline->is_summed ? NO_TIME : slice_start(timeline, slice));
+    to = add_names(to, timeline, timeline->slices.label.items[slice]);
+    vector_string(to++, activity ? WORKS[activity_work(timeline, activity)] : KINDS[slice_kind(timeline, slice)]);
+    add_time(to++, timeline->facts.is_summed ? NO_TIME : slice_start(timeline, slice));
     vector_int(to++, slice_duration(timeline, slice));
-    vector_int_if(to++, slice_is_placed(timeline, slice), timeline->nesting.self.items[slice]);
+    vector_int_if(to++, place != NONE, place == NONE ? 0 : nesting->self.items[place]);
     vector_int_if(to++, parent != NONE, parent);
-    vector_int_if(to++, activity, activity ? timeline->devices.items[activity->device].id : 0);
+    vector_int_if(to++, activity, activity ? activity_device(timeline, activity)->id : 0);
     vector_int_if(to++, launch != NONE, launch);
-    vector_uint_if(to++, slices->correlation.items[slice] != NO_ID, slices->correlation.items[slice]);
-    add_name(to++, timeline, slice_location(timeline, slice));
-    add_track(to, timeline, slices->track.items[slice]);
+    vector_uint_if(to++, has_correlation, has_correlation ? correlation->number : 0);
+    add_name(to++, timeline, slice_label(timeline, slice)->location);
+    add_track(to, timeline, slice_track(timeline, slice));
 }
 
 static const VectorField INSTANT_FIELDS[] = {NAME_FIELDS, {"time_ns", VECTOR_INT64}, TRACK_FIELDS};
 
-static void add_instant(const TimelineRows *rows, size_t index, Vector *to) {
+static void add_instant(TimelineRows *rows, size_t index, Vector *to) {
     const Instant *instant = &rows->timeline->instants.items[index];
-    add_name(to++, rows->timeline, instant->name);
-    add_name(to++, rows->timeline, instant->category);
+    to = add_names(to, rows->timeline, instant->label);
     add_time(to++, instant->time);
-    add_track(to, rows->timeline, instant->track);
+    add_track_of(to, rows->timeline, instant->label);
 }
 
 static const VectorField COUNTER_FIELDS[] = {{"name", VECTOR_TEXT},
@@ -92,38 +109,41 @@ static const VectorField COUNTER_FIELDS[] = {{"name", VECTOR_TEXT},
                                              {"value", VECTOR_REAL},
                                              {"pid", VECTOR_TEXT}};
 
-static void add_counter(const TimelineRows *rows, size_t index, Vector *to) {
+static void add_counter(TimelineRows *rows, size_t index, Vector *to) {
     const Counter *counter = &rows->timeline->counters.items[index];
-    add_name(to++, rows->timeline, counter->name);
+    add_name(to++, rows->timeline, timeline_label(rows->timeline, counter->label)->name);
     add_name(to++, rows->timeline, counter->series);
     add_time(to++, counter->time);
     vector_real(to++, counter->value);
-    add_name(to, rows->timeline, rows->timeline->processes.items[counter->process].id);
+    add_name(to, rows->timeline, rows->timeline->processes.items[label_process(rows->timeline, counter->label)].id);
 }
 
 static const VectorField SPAN_FIELDS[] = {
     NAME_FIELDS, {"start_ns", VECTOR_INT64}, {"end_ns", VECTOR_INT64}, TRACK_FIELDS};
 
-static void add_span(const TimelineRows *rows, size_t index, Vector *to) {
+static void add_span(TimelineRows *rows, size_t index, Vector *to) {
     const AsyncSpan *span = &rows->timeline->async_spans.items[index];
-    add_name(to++, rows->timeline, span->name);
-    add_name(to++, rows->timeline, span->category);
+    to = add_names(to, rows->timeline, span->label);
     add_time(to++, span->start);
     add_time(to++, span->end);
-    add_track(to, rows->timeline, span->track);
+    add_track_of(to, rows->timeline, span->label);
 }
 
 static const VectorField FLOW_FIELDS[] = {
     NAME_FIELDS, {"flow", VECTOR_UINT64}, {"role", VECTOR_TEXT}, {"time_ns", VECTOR_INT64}, TRACK_FIELDS};
 
-static void add_flow(const TimelineRows *rows, size_t index, Vector *to) {
-    const FlowPoint *point = &rows->timeline->flows.items[index];
-    add_name(to++, rows->timeline, point->name);
-    add_name(to++, rows->timeline, point->category);
+// They lie in two tables, and come in the order of the input.
+static void add_flow(TimelineRows *rows, size_t index, Vector *to) {
+    const FlowPoints *others = &rows->timeline->flows, *launches = &rows->timeline->launch_flows;
+    size_t launch = index - rows->flow;
+    bool is_other = launch == launches->count ||
+                    (rows->flow < others->count && others->items[rows->flow].record < launches->items[launch].record);
+    const FlowPoint *point = is_other ? &others->items[rows->flow++] : &launches->items[launch];
+    to = add_names(to, rows->timeline, point->label);
     vector_uint_if(to++, point->id != NO_ID, point->id);
     vector_string(to++, point->role == FLOW_START ? "start" : point->role == FLOW_STEP ? "step" : "end");
     add_time(to++, point->time);
-    add_track(to, rows->timeline, point->track);
+    add_track_of(to, rows->timeline, point->label);
 }
 
 static const VectorField ALLOCATION_FIELDS[] = {{"action", VECTOR_TEXT},
@@ -137,7 +157,7 @@ static const VectorField ALLOCATION_FIELDS[] = {{"action", VECTOR_TEXT},
                                                 {"stack", VECTOR_TEXT},
                                                 TRACK_FIELDS};
 
-static void add_allocation(const TimelineRows *rows, size_t index, Vector *to) {
+static void add_allocation(TimelineRows *rows, size_t index, Vector *to) {
     static const char *const ACTIONS[] = {[MEMORY_ALLOC] = "alloc",
                                           [MEMORY_FREE] = "free",
                                           [MEMORY_HELD] = "held",
@@ -158,16 +178,19 @@ static void add_allocation(const TimelineRows *rows, size_t index, Vector *to) {
 }
 
 static const EventKind EVENT_KINDS[] = {
-    {"slices", COLUMNS(SLICE_FIELDS), offsetof(Timeline, slices.count), add_slice},
-    {"instants", COLUMNS(INSTANT_FIELDS), offsetof(Timeline, instants.count), add_instant},
-    {"counters", COLUMNS(COUNTER_FIELDS), offsetof(Timeline, counters.count), add_counter},
-    {"async_spans", COLUMNS(SPAN_FIELDS), offsetof(Timeline, async_spans.count), add_span},
-    {"flows", COLUMNS(FLOW_FIELDS), offsetof(Timeline, flows.count), add_flow},
-    {"allocations", COLUMNS(ALLOCATION_FIELDS), offsetof(Timeline, allocations.count), add_allocation},
+    {"slices", COLUMNS(SLICE_FIELDS), offsetof(Timeline, slices.label.count),
+     NEEDS_SELF_TIMES | NEEDS_ACTIVITIES | NEEDS_CORRELATIONS, add_slice},
+    {"instants", COLUMNS(INSTANT_FIELDS), offsetof(Timeline, instants.count), NEEDS_POINTS, add_instant},
+    {"counters", COLUMNS(COUNTER_FIELDS), offsetof(Timeline, counters.count), NEEDS_POINTS, add_counter},
+    {"async_spans", COLUMNS(SPAN_FIELDS), offsetof(Timeline, async_spans.count), NEEDS_POINTS, add_span},
+    {"flows", COLUMNS(FLOW_FIELDS), offsetof(Timeline, flows.count), NEEDS_FLOWS | NEEDS_LAUNCH_FLOWS, add_flow},
+    {"allocations", COLUMNS(ALLOCATION_FIELDS), offsetof(Timeline, allocations.count), NEEDS_MEMORY, add_allocation},
 };
 
-static bool link_slices(TimelineRows *rows, Timeline *timeline) {
-    if (!timeline_nesting(timeline) || !ARRAY_EXTEND(rows->activities, timeline->slices.count)) return false;
+static bool link_slices(TimelineRows *rows, const Timeline *timeline) {
+    if (!nesting_places(&timeline->nesting, timeline, &rows->places) ||
+        !ARRAY_EXTEND(rows->activities, slice_count(timeline)))
+        return false;
     for (size_t i = 0; i < timeline->activities.count; i++)
         rows->activities.items[timeline->activities.items[i].slice] = (uint32_t)i + 1;
     return true;
@@ -175,15 +198,15 @@ static bool link_slices(TimelineRows *rows, Timeline *timeline) {
 
 static bool load(TimelineRows *rows, ws_error *error) {
     ws_trace *trace = rows->supply.trace;
-    trace->options.keeps_launch_flows = rows->kind->add == add_flow;
-    if (trace->options.keeps_launch_flows && trace->timeline && trace->timeline->flows_left_out)
-        trace_drop_timeline(trace);
-    Timeline *timeline = trace_timeline(trace, error);
+    pthread_mutex_lock(&trace->lock);
+    const Timeline *timeline = rows->timeline = trace_timeline(trace, rows->kind->needs, error);
+    if (timeline) rows->damage = trace_damage(trace);
+    pthread_mutex_unlock(&trace->lock);
     if (!timeline) return false;
-    rows->timeline = timeline;
-    rows->supply.damage = &timeline->damage;
-    rows->supply.records = &timeline->records;
+    rows->supply.damage = &rows->damage;
+    rows->supply.records = &timeline->facts.records;
     memcpy(&rows->count, (const char *)timeline + rows->kind->count_offset, sizeof rows->count);
+    if (rows->kind->add == add_flow) rows->count += timeline->launch_flows.count;
     return rows->kind->add != add_slice || link_slices(rows, timeline) || fail_memory(error);
 }
 
@@ -196,6 +219,7 @@ static bool add_row(RowSupply *supply, Vector *vectors, ws_error *error) {
 
 static void close_rows(RowSupply *supply) {
     ARRAY_FREE(((TimelineRows *)supply)->activities);
+    ARRAY_FREE(((TimelineRows *)supply)->places);
 }
 
 RowSupply *timeline_rows(ws_trace *trace, const char *name, ws_error *error) {

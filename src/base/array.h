@@ -1,7 +1,7 @@
-// Growing arrays. Large ones live in huge pages and grow without copying.
+// Growing arrays, in the memory of pages.h.
 #pragma once
 
-#include "base/common.h"
+#include "base/pages.h"
 
 #define ARRAY(Type)                                                                                                    \
     struct {                                                                                                           \
@@ -24,16 +24,20 @@
     (LIKELY((wanted) <= (array).count && (array).items) ||                                                             \
      (array_extend(&(array).items, &(array).count, &(array).capacity, (wanted), sizeof *(array).items) &&              \
       (array).items))
+// True if the array now has `wanted` items, for the caller to fill.
+#define ARRAY_RESIZE(array, wanted) (ARRAY_RESERVE(array, wanted) && ((array).count = (wanted), true))
+// An array without capacity only borrows its items.
 #define ARRAY_FREE(array)                                                                                              \
-    (pages_free((array).items, (array).capacity * sizeof *(array).items), (void)memset(&(array), 0, sizeof(array)))
+    ((array).capacity ? pages_free((array).items, (array).capacity * sizeof *(array).items) : (void)0,                 \
+     (void)memset(&(array), 0, sizeof(array)))
 #define ARRAY_SORT(array, compare) sort_items((array).items, (array).count, sizeof *(array).items, compare)
 // NOLINTEND(bugprone-sizeof-expression)
+
+typedef ARRAY(uint32_t) Indexes;
 
 // `items` is the address of the array's pointer.
 bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) MUST_CHECK;
 bool array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size) MUST_CHECK;
-// Frees what array_grow gave, which needs its size.
-void pages_free(void *memory, size_t bytes);
 // Zeroed, for free(), and starting on a cache line. `item_size` is a multiple of 64.
 void *calloc_aligned(size_t count, size_t item_size);
 // qsort, which also takes an array that was never allocated.

@@ -44,6 +44,11 @@ static const struct {
     [DAMAGE_BAD_ENTRY] = {"bad-entry", "skipped an entry whose values are missing or impossible"},
     [DAMAGE_UNFINISHED_BUILD] = {"incomplete-compile",
                                  "an operation lacks some of its stages; closed at its last line"},
+    [DAMAGE_STALE_INDEX] =
+        {"stale-index", "its index was made from other content; read the trace itself. `warpsight index` renews it"},
+    [DAMAGE_BAD_INDEX] =
+        {"damaged-index",
+         "its index is damaged, or of a later warpsight; read the trace itself. `warpsight index` renews it"},
 };
 
 static void add(Damage *damage, DamageKind kind, uint64_t count, Place place) {
@@ -83,13 +88,15 @@ const char *damage_code(DamageKind kind) {
 }
 
 const char *place_unit_name(PlaceUnit unit) {
-    static const char *const NAMES[] = {"byte", "stored byte", "line", "event", "row"};
+    static const char *const NAMES[] = {"byte", "stored byte", "line", "event", "row", "nowhere"};
     return NAMES[unit];
 }
 
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
     Place first = damage->of[kind].first;
-    buffer_format(out, "%s %" PRIu64 "%s%s: %s", place_unit_name(first.unit), first.value, first.table ? " of " : "",
-                  first.table ? first.table : "", KINDS[kind].words);
+    if (first.unit != AT_NOWHERE)
+        buffer_format(out, "%s %" PRIu64 "%s%s: ", place_unit_name(first.unit), first.value, first.table ? " of " : "",
+                      first.table ? first.table : "");
+    buffer_string(out, KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
 }

@@ -37,11 +37,16 @@ typedef enum DamageKind {
     DAMAGE_BAD_LINE,
     DAMAGE_BAD_ENTRY,
     DAMAGE_UNFINISHED_BUILD,
+    DAMAGE_STALE_INDEX,
+    DAMAGE_BAD_INDEX,
     DAMAGE_KINDS
 } DamageKind;
 
+// What reading the text finds, before any event is understood.
+#define DAMAGE_OF_TEXT (BIT(DAMAGE_NOT_AN_EVENT) - 1)
+
 // Bytes and events count from 0, lines and rows from 1. A stored byte is one of the file before it is decompressed.
-typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT, AT_ROW } PlaceUnit;
+typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT, AT_ROW, AT_NOWHERE, PLACE_UNITS } PlaceUnit;
 
 typedef struct Place {
     PlaceUnit unit;

@@ -1,15 +1,16 @@
 #include "base/pipeline.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+
+#include "base/parallel.h"
 
 // Past the default, consuming in order is the bottleneck and more threads only cost memory.
 enum { MOST_BY_DEFAULT = 16, MOST_THREADS = 256 };
 
 typedef struct Worker {
     Pipeline *pipeline;
-    pthread_t thread;
+    Thread thread;
     size_t index;
 } Worker;
 
@@ -62,7 +63,7 @@ static void do_one_job(Pipeline *pipeline, size_t worker) {
     pthread_cond_signal(&pipeline->caller_may_go);
 }
 
-static void *run_worker(void *argument) {
+static void run_worker(void *argument) {
     Worker *worker = argument;
     Pipeline *pipeline = worker->pipeline;
     pthread_mutex_lock(&pipeline->lock);
@@ -73,7 +74,6 @@ static void *run_worker(void *argument) {
             pthread_cond_wait(&pipeline->may_claim, &pipeline->lock);
     }
     pthread_mutex_unlock(&pipeline->lock);
-    return NULL;
 }
 
 // If the system refuses a thread, those that did start do the work.
@@ -81,7 +81,7 @@ void pipeline_start(Pipeline *pipeline) {
     while (pipeline->started + 1 < pipeline->threads) {
         Worker *worker = &pipeline->workers[pipeline->started];
         *worker = (Worker){.pipeline = pipeline, .index = pipeline->started + 1};
-        if (pthread_create(&worker->thread, NULL, run_worker, worker)) return;
+        if (!thread_start(&worker->thread, run_worker, worker)) return;
         pipeline->started++;
     }
 }
@@ -130,7 +130,7 @@ void pipeline_free(Pipeline *pipeline) {
     pthread_cond_broadcast(&pipeline->may_claim);
     pthread_mutex_unlock(&pipeline->lock);
     for (size_t i = 0; i < pipeline->started; i++)
-        pthread_join(pipeline->workers[i].thread, NULL);
+        thread_join(&pipeline->workers[i].thread);
     pthread_cond_destroy(&pipeline->caller_may_go);
     pthread_cond_destroy(&pipeline->may_claim);
     pthread_mutex_destroy(&pipeline->lock);

@@ -59,6 +59,13 @@ void utf8_append_visible(Buffer *out, Text text) {
     }
 }
 
+void utf8_append_valid(Buffer *out, Text text) {
+    for (Rune rune; text.length; text = text_from(text, rune.length)) {
+        rune = utf8_decode(text.data, text.length);
+        utf8_append(out, rune.code);
+    }
+}
+
 size_t utf8_length(Text text) {
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++)

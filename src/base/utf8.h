@@ -21,6 +21,8 @@ Rune utf8_decode(const char *at, size_t available);
 void utf8_append(Buffer *out, uint32_t code);
 // Copies `text` with control characters, direction overrides and stray bytes spelled out, as in "\x1b".
 void utf8_append_visible(Buffer *out, Text text);
+// Copies `text` with what is not UTF-8 as REPLACEMENT_CHARACTER.
+void utf8_append_valid(Buffer *out, Text text);
 size_t utf8_length(Text text);
 // Terminal columns that visible text takes.
 size_t utf8_width(Text text);

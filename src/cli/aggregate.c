@@ -5,11 +5,12 @@
 // torchtracer's own, for a database that cannot be read.
 enum { EXIT_DATABASE = 255 };
 
-static bool open_database(const char *path, FormatId wanted, Database *database, ws_error *error) {
+static bool open_database(const char *path, const char *wanted, Database *database, ws_error *error) {
     Source *source = source_open(path, error);
     const Format *format = source ? format_detect(source, path, database, error) : NULL;
     source_close(source);
-    if (format != &FORMATS[wanted]) error_set(error, WS_ERROR_FORMAT, "expected the %s here", FORMATS[wanted].title);
+    if (!format_is(format, wanted))
+        error_set(error, WS_ERROR_FORMAT, "expected the %s here", format_named(wanted)->title);
     error_name_file(error, path);
     return error->status == WS_OK;
 }
@@ -20,8 +21,8 @@ static int aggregate(const Inputs *inputs, const char *const *paths) {
     Damage damage[2];
     Buffer json = {0};
     size_t failed;
-    bool ok = open_database(paths[0], FORMAT_TORCHTRACER, &databases[0], &error) &&
-              open_database(paths[1], FORMAT_NVPROF, &databases[1], &error);
+    bool ok = open_database(paths[0], "torchtracer", &databases[0], &error) &&
+              open_database(paths[1], "nvprof", &databases[1], &error);
     if (ok && !aggregate_write(databases, damage, &json, &failed, &error)) {
         error_name_file(&error, paths[failed]);
         ok = false;

@@ -19,25 +19,9 @@ static bool refuse_option(const Command *command, Text name) {
     return !usage_error(command->name, "No such option: --%.*s. Did you mean --%s?", TEXT_ARGS(name), suggestion.best);
 }
 
-static int choice_index(const Option *option, const char *value) {
-    Text choices = text_of(option->value), choice;
-    for (int index = 0; text_split(&choices, '|', &choice); index++)
-        if (text_is(choice, value)) return index;
-    return -1;
-}
-
-static bool parse_integer(const char *value, int64_t *number) {
-    return text_to_int(text_of(value + (*value == '+')), number);
-}
-
 static bool add_option(Arguments *arguments, const Option *option, const char *value) {
-    const char *wanted = NULL;
-    int64_t number;
     if (!value) return !usage_error(arguments->command->name, "Option '--%s' needs a value.", option->name);
-    if (option->type == OPTION_CHOICE && choice_index(option, value) < 0) wanted = option->value;
-    if (option->type == OPTION_INTEGER && !parse_integer(value, &number)) wanted = "a whole number";
-    if (option->type == OPTION_POSITIVE && !(parse_integer(value, &number) && number > 0))
-        wanted = "a whole number above 0";
+    const char *wanted = option_wants(option, value);
     if (wanted)
         return !usage_error(arguments->command->name, "Invalid value for '--%s': '%s' is not %s.", option->name, value,
                             wanted);
@@ -120,13 +104,13 @@ const char *option_text(const Arguments *arguments, const char *name, const char
 }
 
 int64_t option_integer(const Arguments *arguments, const char *name, int64_t fallback) {
-    parse_integer(option_text(arguments, name, ""), &fallback);
+    option_parse_integer(option_text(arguments, name, ""), &fallback);
     return fallback;
 }
 
 int option_choice(const Arguments *arguments, const char *name, int fallback) {
     const Given *given = last_given(arguments, name);
-    return given ? choice_index(given->option, given->value) : fallback;
+    return given ? option_choice_index(given->option, given->value) : fallback;
 }
 
 bool option_values(const Arguments *arguments, const char *name, OptionValues *values) {

@@ -4,19 +4,9 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/option.h"
 
 enum { EXIT_RAN = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
-
-typedef enum OptionType { OPTION_FLAG, OPTION_TEXT, OPTION_CHOICE, OPTION_INTEGER, OPTION_POSITIVE } OptionType;
-
-// Lists end with one that has no name.
-typedef struct Option {
-    const char *name;
-    char letter; // or 0
-    OptionType type;
-    const char *value; // its name in help; of a choice, the choices, as in "text|json"
-    const char *help;  // NULL: not listed
-} Option;
 
 typedef struct Command Command;
 
@@ -45,17 +35,15 @@ struct Command {
     const char *example; // what follows the name
 };
 
-extern const Command SUMMARY_COMMAND, QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND,
-    WARP_SUMMARY_COMMAND, HISTOGRAM_COMMAND, IPC_COMMAND, TREE_COMMAND, LINT_COMMAND, ALLOCATIONS_COMMAND,
-    AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND, OPS_COMMAND, IDLE_COMMAND, CRITICAL_PATH_COMMAND, RANKS_COMMAND,
-    DIFF_COMMAND, REPORT_COMMAND;
-extern const Command ACCESSES_COMMAND, DIVERGENCE_COMMAND, DATA_RACE_COMMAND, HANG_COMMAND, VALUES_COMMAND,
-    KERNEL_COMMAND;
+extern const Command QUERY_COMMAND, VALIDATE_COMMAND, COMPARE_COMMAND, CONVERT_COMMAND, WARP_SUMMARY_COMMAND,
+    HISTOGRAM_COMMAND, IPC_COMMAND, AGGREGATE_COMMAND, MEMTRACE_LINT_COMMAND, RANKS_COMMAND, DIFF_COMMAND,
+    REPORT_COMMAND, INDEX_COMMAND;
 extern const Command RECORD_COMMAND, TRACE_COMMAND, STRESS_COMMAND, REDUCE_COMMAND, SASS_COMMAND,
     COMPUTE_SANITIZER_COMMAND;
 extern const Command COMPLETIONS_COMMAND, MANUAL_COMMAND;
-// Ended by NULL.
-extern const Command *const COMMANDS[];
+// Ended by NULL. commands_list fills it in.
+extern const Command *COMMANDS[];
+void commands_list(void);
 
 // Returns an exit status, having printed what is wrong.
 int arguments_parse(Arguments *arguments, char **words);

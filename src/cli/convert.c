@@ -8,9 +8,6 @@ static const Option OPTIONS[] = {
     {"output", 'o', OPTION_TEXT, "FILE",
      "NAME.json, .folded, .sqlite, .ndjson or .log, perhaps with .gz or .zst; or -"},
     {"to", 0, OPTION_CHOICE, "chrome|folded|sqlite|ndjson|text", "The format, if the name does not say"},
-    {"start", 0, OPTION_TEXT, "TIME", "Keep what lasts past TIME from the start of the trace, as in 1.5s, 20ms or 7us"},
-    {"end", 0, OPTION_TEXT, "TIME", "Keep what starts before TIME"},
-    {"step", 0, OPTION_TEXT, "N[-M]", "Keep these steps, with the device work that they launched"},
     {"track", 0, OPTION_TEXT, "TEXT", "Keep processes and threads with this id, or this in their name (repeatable)"},
     {"align", 0, OPTION_CHOICE, "clock|start|none",
      "How to line up several timelines (default: clock, if all have one)"},
@@ -84,6 +81,7 @@ static int run(const Arguments *arguments) {
             usage_error("convert", "-i converts one whole log to a Chrome trace; for more, name the log without -i.");
     else
         status = log ? convert_log_option(arguments, &inputs, log) : convert_operands(arguments, &inputs, job);
+    if (status == EXIT_RAN && cut_is_wanted(&job.cut)) inputs_suggest_index(&inputs);
     inputs_free(&inputs);
     ARRAY_FREE(tracks);
     return status;
@@ -95,7 +93,7 @@ const Command CONVERT_COMMAND = {
     0,
     SIZE_MAX,
     "Rewrite, repair, cut or merge traces",
-    {OPTIONS, READING_OPTIONS},
+    {OPTIONS, CUT_OPTIONS, READING_OPTIONS},
     run,
     .example = "trace.json --step 1 -o piece.json.gz",
 };

@@ -38,9 +38,9 @@ static int write_loaded(Inputs *inputs, ws_trace *trace, Target target, Output *
     bool ok = (target == TO_FOLDED ? folded_write : sqlite_write)(trace, output, &error);
     progress_end(&inputs->progress);
     if (reports_damage) error_name_file(&error, trace->path);
-    return !ok              ? console_error(&error)
-           : reports_damage ? report_damage(inputs, trace->path, &trace->timeline->damage)
-                            : EXIT_RAN;
+    if (!ok) return console_error(&error);
+    Damage damage = trace_damage(trace);
+    return reports_damage ? report_damage(inputs, trace->path, &damage) : EXIT_RAN;
 }
 
 // The piece, or the merger, is first written as a Chrome trace, and then read like any other.
@@ -64,8 +64,13 @@ static int convert(Inputs *inputs, Destination destination, ChromeJob *job) {
         console_say("Error: ", "%s: this is an instruction trace, which converts to .ndjson or .log", first->path);
         return EXIT_FAILED;
     }
-    if (is_plain && destination.target == TO_CHROME && first->format == &FORMATS[FORMAT_ASCEND_LOG])
-        return convert_compile_log(inputs, trace_take_source(first, NULL), destination, NULL, false);
+    if (is_plain && destination.target == TO_CHROME && format_is(first->format, "ascend-log")) {
+        ws_error error = {WS_OK};
+        Reading reading;
+        return trace_begin_reading(first, &reading, &error)
+                   ? convert_compile_log(inputs, reading.source, destination, NULL, false)
+                   : console_error(&error);
+    }
     Output *output =
         open_output(inputs, destination.path,
                     (OutputOptions){.compression = destination.compression, .frame_bytes = PARALLEL_FRAME_BYTES});

@@ -7,6 +7,10 @@
 
 #include "cli/disassemble.h"
 #include "record/folder.h"
+#include "timeline/index/index.h"
+#include "trace/origin.h"
+
+enum { SLOW_MS = 2000, LARGE_BYTES = 16 << 20 };
 
 const Option READING_OPTIONS[] = {
     {"threads", 'j', OPTION_POSITIVE, "N", "Threads to use (default: one for each core, up to 16)"},
@@ -14,14 +18,23 @@ const Option READING_OPTIONS[] = {
     {"no-progress", 0, OPTION_FLAG, NULL, "Show no progress line"},
     {"chunk-bytes", 0, OPTION_POSITIVE, "N", NULL},
     {"no-simd", 0, OPTION_FLAG, NULL, NULL},
+    {"always-hint", 0, OPTION_FLAG, NULL, NULL},
     {0},
 };
+
+static bool has_index(const char *path, Buffer *index) {
+    return index_path_of(path, index) && !access(index->data, F_OK);
+}
 
 static int fail_on(const char *path, int number, int status) {
     ws_error error = {WS_OK};
     fail_system(&error, number, "cannot open");
     error_name_file(&error, path);
     console_error(&error);
+    Buffer index = {0};
+    if (has_index(path, &index))
+        console_say("Note: ", "its index is there, and can be read in its place: %s", index.data);
+    buffer_free(&index);
     return status;
 }
 
@@ -52,24 +65,27 @@ int inputs_add_file(Inputs *inputs, const char *path, int missing_status) {
 Inputs inputs_from_options(const Arguments *arguments) {
     bool shows_progress = !option_given(arguments, "no-progress") && console_shows_progress();
     return (Inputs){
+        .hint_due_ms = option_given(arguments, "always-hint") ? 0 : now_ms() + SLOW_MS,
+        .hint_bytes = option_given(arguments, "always-hint") ? 0 : LARGE_BYTES,
+        .cut = NO_CUT,
         .is_strict = option_given(arguments, "strict"),
         .options = {.size = sizeof(ws_open_options),
                     .threads = (size_t)option_integer(arguments, "threads", 0),
                     .chunk_bytes = (size_t)option_integer(arguments, "chunk-bytes", 0),
                     .progress = shows_progress ? progress_update : NULL,
-                    .flags = option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0,
+                    .flags = WS_OPEN_ONCE | (option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0),
                     .cubin = option_text(arguments, "cubin", NULL),
                     .disassemble = disassemble_cubin},
     };
 }
 
 // A pipe is not looked at, since that would use it up.
-static bool has_format(const char *path, FormatId format) {
+static bool has_format(const char *path, const char *format) {
     struct stat about;
     ws_trace *trace = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISREG(about.st_mode)
                           ? ws_trace_open(path, NULL, NULL)
                           : NULL;
-    bool has_it = trace && !strcmp(ws_trace_format(trace), FORMATS[format].name);
+    bool has_it = trace && format_is(trace->format, format);
     ws_trace_close(trace);
     return has_it;
 }
@@ -78,22 +94,29 @@ static bool has_format(const char *path, FormatId format) {
 static void pair_companions(Inputs *inputs) {
     InputFile *files = inputs->files.items;
     for (size_t i = 0; inputs->files.count == 2 && i < 2; i++) {
-        if (!has_format(files[i].path, FORMAT_TORCHTRACER) || !has_format(files[!i].path, FORMAT_NVPROF)) continue;
+        if (!has_format(files[i].path, "torchtracer") || !has_format(files[!i].path, "nvprof")) continue;
         files[i].companion = files[!i].path;
         files[!i].is_companion = true;
     }
 }
 
+// As in `warpsight analyze ranks traces/*`.
+static bool indexes_another(const Arguments *arguments, const char *path) {
+    for (size_t i = 0; text_ends(text_of(path), INDEX_SUFFIX) && i < arguments->operands.count; i++)
+        if (is_index_of(path, arguments->operands.items[i])) return true;
+    return false;
+}
+
 int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
     int status = EXIT_RAN;
-    inputs->are_several = arguments->operands.count > 1;
     inputs->options.progress_context = &inputs->progress;
     for (size_t i = 0; i < arguments->operands.count && status == EXIT_RAN; i++) {
         const char *path = arguments->operands.items[i];
+        if (indexes_another(arguments, path)) continue;
         struct stat about;
         bool is_folder =
             strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode) && !is_spool_folder(path);
-        inputs->are_several |= is_folder;
+        inputs->are_several |= is_folder || inputs->files.count;
         status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);
     }
     if (kind != WS_INSTRUCTIONS) pair_companions(inputs);
@@ -103,6 +126,28 @@ int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, in
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status) {
     *inputs = inputs_from_options(arguments);
     return inputs_add_operands(inputs, arguments, kind, missing_status);
+}
+
+static bool would_gain_by_index(const Inputs *inputs, InputFile file) {
+    struct stat about;
+    Buffer index = {0};
+    bool is_large = !file.companion && !file.is_companion && strcmp(file.path, "-") != 0 && !stat(file.path, &about) &&
+                    S_ISREG(about.st_mode) && about.st_size >= inputs->hint_bytes && !has_index(file.path, &index);
+    ws_trace *trace = is_large ? ws_trace_open(file.path, NULL, NULL) : NULL;
+    bool would = trace && trace->may_use_index && ws_trace_kind(trace) == WS_TIMELINE &&
+                 !format_is(trace->format, "warpsight-ranks");
+    ws_trace_close(trace);
+    buffer_free(&index);
+    return would;
+}
+
+void inputs_suggest_index(const Inputs *inputs) {
+    for (size_t i = 0; now_ms() >= inputs->hint_due_ms && i < inputs->files.count; i++) {
+        if (!would_gain_by_index(inputs, inputs->files.items[i])) continue;
+        console_say("Hint: ", "after `warpsight index %s`%s, later questions are answered without reading it again",
+                    inputs->files.items[i].path, inputs->files.count > 1 ? " and the same for the others" : "");
+        return;
+    }
 }
 
 void inputs_free(Inputs *inputs) {
@@ -117,7 +162,13 @@ int report_strict_failure(const char *path) {
     return console_error(&error);
 }
 
+bool warning_tells_of_damage(const char *code) {
+    return strcmp(code, damage_code(DAMAGE_STALE_INDEX)) != 0 && strcmp(code, damage_code(DAMAGE_BAD_INDEX)) != 0;
+}
+
 int report_damage(const Inputs *inputs, const char *path, const Damage *damage) {
     console_damage(path, damage);
-    return inputs->is_strict && damage->kinds ? report_strict_failure(path) : EXIT_RAN;
+    return inputs->is_strict && damage->kinds & ~(BIT(DAMAGE_STALE_INDEX) | BIT(DAMAGE_BAD_INDEX))
+               ? report_strict_failure(path)
+               : EXIT_RAN;
 }

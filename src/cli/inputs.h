@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "io/output.h"
+#include "timeline/cut.h"
 #include "trace/folder.h"
 #include "trace/format.h"
 
@@ -24,6 +25,9 @@ typedef struct Inputs {
     bool are_several; // more than one was named, or a folder: output then says which file each part is about
     ws_open_options options;
     Progress progress;
+    int64_t hint_due_ms; // when the reading counts as slow
+    int64_t hint_bytes;  // from what size a file counts as large
+    CutOptions cut;      // of timelines that are read as entries
     bool is_strict;
     bool keeps_unreadable; // missing files stay, and those of a folder that are only named like timelines
 } Inputs;
@@ -36,6 +40,8 @@ Inputs inputs_from_options(const Arguments *arguments);
 // Both of the above.
 int inputs_gather(Inputs *inputs, const Arguments *arguments, int kind, int missing_status);
 int inputs_add_file(Inputs *inputs, const char *path, int missing_status);
+// After a slow reading of large timelines, says that an index would spare the next.
+void inputs_suggest_index(const Inputs *inputs);
 void inputs_free(Inputs *inputs);
 
 // Reads one instruction trace as entries. False with `error` set.
@@ -46,6 +52,8 @@ typedef enum Takes { TAKES_NO_MORE, TAKES_TIMELINES, TAKES_ALL_INSTRUCTIONS } Ta
 // Opens the file, runs `read` with a progress line, and prints damage and errors. Returns an exit status.
 int read_entries(Inputs *inputs, InputFile file, Takes takes, EntryReader *read, void *context);
 
+// True, having said so, if `path` is one of the inputs.
+bool refuses_output(const Inputs *inputs, const char *path);
 // Prints why, and gives NULL, if `path` cannot be written or is one of the inputs. NULL is standard output.
 Output *open_output(const Inputs *inputs, const char *path, OutputOptions options);
 // Commits if `status` is EXIT_RAN, and closes. Returns an exit status; a reader that has gone away is no failure.
@@ -57,4 +65,6 @@ int write_output(const Inputs *inputs, const char *path, const Buffer *text);
 int print_and_free(Buffer *text);
 // Prints the damage. Returns EXIT_FAILED if there is any and --strict was given.
 int report_damage(const Inputs *inputs, const char *path, const Damage *damage);
+// A bad index is passed over, so its warning says nothing against the answer.
+bool warning_tells_of_damage(const char *code);
 int report_strict_failure(const char *path);

@@ -4,19 +4,6 @@
 
 #include "cli/inputs.h"
 
-// clang-format off
-const Command *const COMMANDS[] = {
-    &SUMMARY_COMMAND, &REPORT_COMMAND, &TREE_COMMAND, &DIFF_COMMAND, &QUERY_COMMAND, &LINT_COMMAND, &CONVERT_COMMAND,
-    &OPS_COMMAND, &IDLE_COMMAND, &CRITICAL_PATH_COMMAND, &RANKS_COMMAND, &ALLOCATIONS_COMMAND,
-    &ACCESSES_COMMAND, &DIVERGENCE_COMMAND, &DATA_RACE_COMMAND, &HANG_COMMAND, &VALUES_COMMAND, &KERNEL_COMMAND,
-    &WARP_SUMMARY_COMMAND, &HISTOGRAM_COMMAND,
-    &RECORD_COMMAND, &TRACE_COMMAND, &STRESS_COMMAND, &REDUCE_COMMAND, &SASS_COMMAND, &COMPUTE_SANITIZER_COMMAND,
-    &VALIDATE_COMMAND, &COMPARE_COMMAND, &IPC_COMMAND, &AGGREGATE_COMMAND, &MEMTRACE_LINT_COMMAND,
-    &COMPLETIONS_COMMAND, &MANUAL_COMMAND,
-    NULL,
-};
-// clang-format on
-
 // How many of `words` the name takes up, or 0 if it does not match.
 static size_t match(const char *name, char **words) {
     size_t count = 0;
@@ -76,6 +63,7 @@ int main(int argc, char **argv) {
     // Both then show as failed writes, which leave no half-written file.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    commands_list();
     char **words = argv + (argc > 0);
     // apr takes --json before the command.
     if (*words && words[1] && !strcmp(*words, "--json") && match(MEMTRACE_LINT_COMMAND.name, words + 1)) {

@@ -4,7 +4,8 @@
 #include "base/utf8.h"
 #include "cli/inputs.h"
 #include "compat/memtrace_gates.h"
-#include "record/folder.h"
+#include "convert/events.h"
+#include "timeline/index/index.h"
 #include "json/emit.h"
 
 // apr's own.
@@ -18,12 +19,31 @@ static const Option OPTIONS[] = {
 
 static const char *const NAMES[GATES] = {"schema", "alloc_free_pairing", "monotonic_timestamps"};
 
+// A spool folder or an index has no text of its own, and is checked as `convert` would write it.
+static bool read_text(const char *path, Buffer *text, Damage *damage, ws_error *error) {
+    Source *source;
+    if (!trace_open_source(path, &source, error)) return false;
+    if (source && !index_recognize(source_start(source))) {
+        bool ok = source_read_all(source, text, damage, error);
+        source_close(source);
+        return ok;
+    }
+    Events events = {0};
+    ws_trace *trace = trace_of_source(source, path, NULL, error);
+    bool ok = trace && events_open(&events, trace, &NO_CUT, NO_TIME, error) &&
+              source_read_all(events.source, text, damage, error);
+    damage_merge(damage, &events.damage, 0);
+    damage->kinds &= DAMAGE_OF_TEXT | BIT(DAMAGE_BAD_ENTRY) | BIT(DAMAGE_INCOMPLETE_CAPTURE);
+    events_close(&events);
+    ws_trace_close(trace);
+    return ok;
+}
+
 static int read_json(const char *path, Buffer *text, Value *root) {
     ws_error error = {WS_OK};
     Damage damage = {0};
     int status = strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT ? EXIT_NO_FILE : EXIT_UNREADABLE;
-    Source *source = source_open_trace(path, &error);
-    if (source && source_read_all(source, text, &damage, &error)) {
+    if (read_text(path, text, &damage, &error)) {
         if (damage.kinds || text->length >= NONE)
             error_set(&error, WS_ERROR_IO, "the file is damaged, or larger than the limit of 4 GiB; use `lint`");
         if (error.status == WS_OK) *root = value_parse(buffer_view(text));
@@ -33,7 +53,6 @@ static int read_json(const char *path, Buffer *text, Value *root) {
             error_set(&error, WS_ERROR_FORMAT,
                       "the file is not valid JSON; `lint` says where, and `convert` repairs it");
     }
-    source_close(source);
     error_name_file(&error, path);
     if (error.status != WS_OK) console_error(&error);
     return error.status == WS_OK ? EXIT_RAN : status;

@@ -15,14 +15,16 @@ static bool is_input(const Inputs *inputs, const char *path) {
     return false;
 }
 
+bool refuses_output(const Inputs *inputs, const char *path) {
+    if (!is_input(inputs, path)) return false;
+    console_say("Error: ", "%s: this is an input, and would be overwritten; choose another output", path);
+    return true;
+}
+
 Output *open_output(const Inputs *inputs, const char *path, OutputOptions options) {
+    if (refuses_output(inputs, path)) return NULL;
     ws_error error = {WS_OK};
-    Output *output = NULL;
-    if (is_input(inputs, path))
-        error_set(&error, WS_ERROR_ARGUMENT, "%s: this is an input, and would be overwritten; choose another output",
-                  path);
-    else
-        output = output_open(path, options, &error);
+    Output *output = output_open(path, options, &error);
     if (!output) console_error(&error);
     return output;
 }

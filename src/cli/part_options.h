@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/command.h"
-#include "convert/cut.h"
+#include "timeline/cut.h"
 
-// --step, --device, --start and --end.
-extern const Option PART_OPTIONS[];
+// --step, --device, --start and --end: for a selection, and for a cut.
+extern const Option PART_OPTIONS[], CUT_OPTIONS[];
 
 // These are false after they have printed what is wrong.
 bool parse_cut(const Arguments *arguments, CutOptions *cut);

@@ -1,8 +1,9 @@
-#include "compat/cutracer/query/query.h"
+#include "query/query.h"
 
 #include <inttypes.h>
 
 #include "cli/inputs.h"
+#include "cli/part_options.h"
 
 enum { USUAL_HEAD = 10 };
 
@@ -89,6 +90,7 @@ static int run(const Arguments *arguments) {
     Filters filters = {0};
     ws_error error = {WS_OK};
     int status = inputs_gather(&inputs, arguments, ANY_KIND, EXIT_USAGE);
+    if (status == EXIT_RAN && !parse_cut(arguments, &inputs.cut)) status = EXIT_USAGE;
     if (status == EXIT_RAN) {
         bool ok = check_options(arguments, &error) &&
                   parse_filters(arguments, read_options_from(&inputs.options).threads, &filters, &error);
@@ -105,7 +107,7 @@ const Command QUERY_COMMAND = {
     1,
     SIZE_MAX,
     "Filter, group and count a trace's records or events",
-    {OPTIONS, READING_OPTIONS},
+    {OPTIONS, CUT_OPTIONS, READING_OPTIONS},
     run,
     .example = "kernel.ndjson -f 'sass~^LDG' -g warp --count",
 };

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/disassemble.h"
+#include "cli/part_options.h"
 #include "cli/run_analysis.h"
 
 static const Option OPTIONS[] = {
@@ -11,9 +12,10 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static char *make_page(const Arguments *arguments, Inputs *inputs, ws_result **notices, ws_error *error) {
+static char *make_page(const Arguments *arguments, Inputs *inputs, const ws_analyze_options *part, ws_result **notices,
+                       ws_error *error) {
     ws_report_options options = {sizeof options, option_given(arguments, "diff") ? WS_REPORT_DIFF : 0,
-                                 option_text(arguments, "title", NULL)};
+                                 option_text(arguments, "title", NULL), part};
     ARRAY(const char *) paths = {0};
     OptionValues patterns = {0};
     char *page = NULL;
@@ -57,7 +59,7 @@ static int deliver(const Arguments *arguments, const Inputs *inputs, char *page,
             console_say("Error: ", "%s: %s", path, message);
             status = EXIT_FAILED;
         }
-        if (!damaged) damaged = path;
+        if (!damaged && warning_tells_of_damage(ws_result_warning_code(notices, i))) damaged = path;
     }
     if (damaged && inputs->is_strict) return report_strict_failure(damaged);
     int written = write_output(inputs, option_text(arguments, "output", NULL), &(Buffer){page, strlen(page)});
@@ -77,14 +79,17 @@ static int run(const Arguments *arguments) {
         pipes += !strcmp(arguments->operands.items[i], "-");
     if (pipes > 1) return usage_error("report", "Only one of the traces can come from standard input.");
     if (!option_given(arguments, "output")) return usage_error("report", "Name the page, as in -o report.html.");
+    ws_analyze_options part = {0};
+    if (!parse_part(arguments, &part)) return EXIT_USAGE;
     Inputs inputs = inputs_from_options(arguments);
     inputs.side_file = inputs.options.cubin;
     int status = add_inputs(arguments, &inputs);
     if (status == EXIT_RAN) {
         ws_error error = {WS_OK};
         ws_result *notices = NULL;
-        char *page = make_page(arguments, &inputs, &notices, &error);
+        char *page = make_page(arguments, &inputs, &part, &notices, &error);
         status = page ? deliver(arguments, &inputs, page, notices) : console_error(&error);
+        if (page) inputs_suggest_index(&inputs);
         ws_result_free(notices);
         free(page);
     }
@@ -98,7 +103,7 @@ const Command REPORT_COMMAND = {
     1,
     SIZE_MAX,
     "Write one page to look at and send, which opens offline",
-    {OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
+    {OPTIONS, PART_OPTIONS, CLASS_OPTIONS, SOURCE_OPTIONS, READING_OPTIONS},
     run,
     .example = "trace.json.gz -o report.html",
 };

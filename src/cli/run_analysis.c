@@ -19,12 +19,15 @@ const Option CLASS_OPTIONS[] = {
     {0},
 };
 
-// Prints its warnings. NULL if --strict refuses it.
-static ws_result *admit(const Inputs *inputs, ws_result *result, int *status) {
-    for (size_t i = 0; i < ws_result_warning_count(result); i++)
+ws_result *admit_result(const Inputs *inputs, ws_result *result, int *status) {
+    const char *damaged = NULL;
+    for (size_t i = 0; i < ws_result_warning_count(result); i++) {
         console_warning(ws_result_warning_path(result, i), ws_result_warning_message(result, i));
-    if (!inputs->is_strict || !ws_result_warning_count(result)) return result;
-    *status = report_strict_failure(ws_result_warning_path(result, 0));
+        if (!damaged && warning_tells_of_damage(ws_result_warning_code(result, i)))
+            damaged = ws_result_warning_path(result, i);
+    }
+    if (!inputs->is_strict || !damaged) return result;
+    *status = report_strict_failure(damaged);
     ws_result_free(result);
     return NULL;
 }
@@ -46,7 +49,7 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun
             *status = console_error(&error);
         return NULL;
     }
-    return admit(inputs, result, status);
+    return admit_result(inputs, result, status);
 }
 
 static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **result) {
@@ -101,28 +104,61 @@ static int prepare(const Arguments *arguments, ws_analyze_options *options, Opti
     if (!parse_part(arguments, options)) return EXIT_USAGE;
     if (!option_values(arguments, "communication", patterns)) return console_no_memory();
     inputs->options.communication_patterns = patterns->items;
-    inputs->side_file = options->nvml_log ? options->nvml_log : inputs->options.cubin;
+    inputs->side_file = inputs->options.cubin;
     return EXIT_RAN;
 }
 
 // Frees `result` and `inputs`.
 static int conclude(const Arguments *arguments, Inputs *inputs, ws_result *result, ResultShower *show, int status) {
     int shown = result ? show(arguments, inputs, result) : EXIT_RAN;
+    if (result) inputs_suggest_index(inputs);
     ws_result_free(result);
     inputs_free(inputs);
     return MAX(status, shown);
+}
+
+// They lie in the arena of `inputs`.
+static int gather_settings(const Arguments *arguments, const Analysis *analysis, Inputs *inputs,
+                           OptionValues *settings) {
+    Buffer text = {0};
+    for (const Option *option = analysis->options; option && option->name; option++) {
+        const char *value = option_text(arguments, option->name, NULL);
+        if (!value) continue;
+        if (option->type == OPTION_PATH) inputs->side_file = value;
+        text.length = 0;
+        buffer_format(&text, "%s=%s", option->name, value);
+        const char *setting = arena_copy(&inputs->paths, buffer_view(&text)).data;
+        text.failed |= !setting || !ARRAY_ADD(*settings, setting);
+    }
+    bool ok = !text.failed && ARRAY_ADD(*settings, NULL);
+    buffer_free(&text);
+    if (!ok) return console_no_memory();
+    ws_error error = {WS_OK};
+    return analysis_check_settings(analysis, settings->items, &error)
+               ? EXIT_RAN
+               : usage_error(arguments->command->name, "%s", error.message);
+}
+
+static bool has_error(const ws_result *result) {
+    for (size_t i = 0; i < ws_result_finding_count(result); i++)
+        if (ws_result_finding_severity(result, i) == WS_SEVERITY_ERROR) return true;
+    return false;
 }
 
 int run_analysis(const Arguments *arguments, AnalysisRun run) {
     const Analysis *analysis = analysis_find(run.name);
     int kind = !analysis->timeline[0] ? WS_INSTRUCTIONS : !analysis->instructions[0] ? WS_TIMELINE : ANY_KIND;
     Inputs inputs;
-    OptionValues patterns = {0};
+    OptionValues patterns = {0}, settings = {0};
     ws_result *result = NULL;
     int status = prepare(arguments, &run.options, &patterns, &inputs);
+    if (status == EXIT_RAN) status = gather_settings(arguments, analysis, &inputs, &settings);
+    run.options.settings = settings.items;
     if (status == EXIT_RAN) status = inputs_add_operands(&inputs, arguments, kind, EXIT_FAILED);
     if (status == EXIT_RAN) status = analyze_inputs(&inputs, &run, &result);
+    if (result && analysis->traits & ANALYSIS_IS_GATE && has_error(result)) status = MAX(status, EXIT_FAILED);
     ARRAY_FREE(patterns);
+    ARRAY_FREE(settings);
     return conclude(arguments, &inputs, result, run.show ? run.show : show_result, status);
 }
 
@@ -132,7 +168,7 @@ int run_joint_analysis(const Arguments *arguments, ws_analyze_options options, J
     int status = prepare(arguments, &options, &patterns, &inputs);
     inputs.options.progress_context = &inputs.progress;
     ws_result *result = status == EXIT_RAN ? run(arguments, &inputs, &options, &status) : NULL;
-    if (result) result = admit(&inputs, result, &status);
+    if (result) result = admit_result(&inputs, result, &status);
     ARRAY_FREE(patterns);
     return conclude(arguments, &inputs, result, show_result, status);
 }

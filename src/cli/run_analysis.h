@@ -11,6 +11,8 @@ extern const Option CLASS_OPTIONS[];
 // Returns an exit status.
 typedef int ResultShower(const Arguments *arguments, const Inputs *inputs, const ws_result *result);
 
+// Prints its warnings. If --strict refuses it, frees it and sets `*status`.
+ws_result *admit_result(const Inputs *inputs, ws_result *result, int *status);
 // Whether --fail-on makes these findings a failure.
 bool fails_gate(const Arguments *arguments, const ws_result *result);
 // Renders as the options ask, and applies --fail-on.

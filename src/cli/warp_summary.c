@@ -1,8 +1,7 @@
-#include "compat/cutracer/warp_summary.h"
+#include "query/warp_summary.h"
 
 #include "base/utf8.h"
 #include "cli/inputs.h"
-#include "instr/formats/readers.h"
 #include "json/emit.h"
 
 static const Option OPTIONS[] = {
@@ -15,7 +14,9 @@ static bool summarise(void *summary, Source *source, const EntrySyntax *syntax, 
                       Damage *damage, ws_error *error) {
     InstrTrace trace = {0};
     WarpProgresses warps = {0};
-    InstrReader *reader = instr_reader_open(source, syntax, options, &trace, error);
+    InstrReader *reader =
+        syntax ? cutracer_open(source, syntax, options, &trace, error)
+               : format_of_instructions(source)->open(&(Reading){.source = source, .options = options}, &trace, error);
     for (InstrBatch batch; error->status == WS_OK && reader->next(reader, &batch, error);)
         if (!warp_progress_feed(&warps, &trace, batch)) fail_memory(error);
     instr_reader_close(reader);

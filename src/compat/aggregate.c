@@ -108,7 +108,7 @@ static void number_node(Aggregator *aggregator, uint32_t index, const RangeText 
 }
 
 static void add_marker(Aggregator *aggregator, const Markers *markers, uint32_t index) {
-    const Timeline *timeline = aggregator->cupti->timeline;
+    const Builder *builder = aggregator->cupti->builder;
     const Marker *marker = &markers->items[index];
     advance(aggregator, marker->time);
     if (!marker->is_start) {
@@ -119,25 +119,24 @@ static void add_marker(Aggregator *aggregator, const Markers *markers, uint32_t 
     if (marker->partner == NONE)
         damage_note_at(&aggregator->cupti->timeline->damage, DAMAGE_UNCLOSED_BEGIN,
                        (Place){AT_ROW, marker->row, CUPTI_TABLE("MARKER")});
-    RangeText range = range_text_parse(timeline_text(timeline, marker->name));
+    RangeText range = range_text_parse(builder_text(builder, marker->name));
     uint32_t forward = range.is_backward ? map_get(&aggregator->forward_nodes, range.sequence) : NONE;
     buffer_text(&aggregator->identifier, range.name);
     if (forward != NONE) {
         const SavedNode *node = &aggregator->tree.nodes.items[forward];
-        buffer_format(&aggregator->identifier, " (%.*s:%" PRIu32 ")",
-                      TEXT_ARGS(timeline_text(timeline, node->function)), node->number);
+        buffer_format(&aggregator->identifier, " (%.*s:%" PRIu32 ")", TEXT_ARGS(builder_text(builder, node->function)),
+                      node->number);
     }
     uint32_t node = open_frame(aggregator, stack_of(aggregator, marker->track), TEXT("<cuda>"), 0, index);
     if (range.has_sequence && !range.is_backward) number_node(aggregator, node, &range);
 }
 
 static void add_python_event(Aggregator *aggregator, const PythonEvent *event, Damage *damage) {
-    const Timeline *timeline = aggregator->cupti->timeline;
+    const Builder *builder = aggregator->cupti->builder;
     advance(aggregator, event->time);
     if (event->is_call) {
-        buffer_text(&aggregator->identifier, timeline_text(timeline, event->function));
-        open_frame(aggregator, aggregator->stacks.items, timeline_text(timeline, event->file), event->line,
-                   PYTHON_FRAME);
+        buffer_text(&aggregator->identifier, builder_text(builder, event->function));
+        open_frame(aggregator, aggregator->stacks.items, builder_text(builder, event->file), event->line, PYTHON_FRAME);
     } else if (!close_frame(aggregator, aggregator->stacks.items, PYTHON_FRAME)) {
         damage_note_at(damage, DAMAGE_SURPLUS_END, (Place){AT_ROW, event->row, "RECORDS"});
     }
@@ -157,7 +156,7 @@ static void aggregate(Cupti *cupti, const PythonEvents *events, const Markers *m
         else
             add_marker(&aggregator, markers, (uint32_t)marker++);
     }
-    if (cupti->error->status == WS_OK) saved_tree_write(&aggregator.tree, &cupti->timeline->names, out);
+    if (cupti->error->status == WS_OK) saved_tree_write(&aggregator.tree, &cupti->builder->names, out);
     for (size_t i = 0; i < aggregator.stacks.count; i++)
         ARRAY_FREE(aggregator.stacks.items[i].frames);
     ARRAY_FREE(aggregator.stacks);
@@ -169,21 +168,21 @@ static void aggregate(Cupti *cupti, const PythonEvents *events, const Markers *m
 }
 
 bool aggregate_write(const Database databases[2], Damage damage[2], Buffer *out, size_t *failed, ws_error *error) {
-    Timeline names; // the readers keep their names and their damage in one
+    Builder names; // the readers keep their names and their damage in one
     PythonEvents events = {0};
     Markers markers = {0};
-    if (!timeline_init(&names)) fail_memory(error);
+    if (!builder_init(&names, 0)) fail_memory(error);
     Cupti cupti = cupti_begin(&databases[1], &names, error);
     torchtracer_read_events(&cupti, &databases[0], &events);
     *failed = error->status == WS_OK;
-    damage[0] = names.damage;
-    names.damage.kinds = 0;
+    damage[0] = names.timeline.damage;
+    names.timeline.damage.kinds = 0;
     nvprof_read_markers(&cupti, &markers);
     aggregate(&cupti, &events, &markers, &damage[0], out);
-    damage[1] = names.damage;
+    damage[1] = names.timeline.damage;
     ARRAY_FREE(events);
     ARRAY_FREE(markers);
     cupti_end(&cupti);
-    timeline_free(&names);
+    builder_free(&names);
     return error->status == WS_OK;
 }

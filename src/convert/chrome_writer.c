@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "convert/events.h"
 #include "convert/merge.h"
-#include "record/folder.h"
 #include "json/emit.h"
 
 // A time past 2001, or an origin that is, is taken to be on the wall clock.
@@ -23,27 +23,32 @@ typedef struct Writer {
 static bool open_input(const ChromeJob *job, WrittenInput *input, ws_error *error) {
     ws_open_options options = job->options;
     options.companion = input->companion;
-    Source *source = input->trace ? NULL : source_open_trace(input->path, error);
-    if (source) input->trace = trace_of_source(source, input->path, &options, error);
+    Source *source;
+    if (!input->trace && trace_open_source(input->path, &source, error))
+        input->trace = trace_of_source(source, input->path, &options, error);
     if (input->trace && ws_trace_kind(input->trace) != WS_TIMELINE)
         return FAIL(error, WS_ERROR_ARGUMENT, "an instruction trace cannot be merged with timelines");
     return input->trace != NULL;
 }
 
-// A pipe stays open, so that its second reading fails with the right words.
+// A pipe stays open, with all that it held.
 static void close_input(WrittenInput *input, bool is_for_good) {
-    if (!is_for_good && input->trace && !input->trace->can_reopen) return;
+    if (!is_for_good && input->trace && !trace_can_reopen(input->trace)) return;
     ws_trace_close(input->trace);
     input->trace = NULL;
 }
 
 static bool find_clock(const ChromeJob *job, WrittenInput *input, ws_error *error) {
-    const Timeline *timeline = open_input(job, input, error) ? trace_timeline(input->trace, error) : NULL;
+    const Timeline *timeline =
+        open_input(job, input, error)
+            ? trace_load(input->trace, trace_can_reopen(input->trace) ? 0 : events_need(input->trace, &job->cut), error)
+            : NULL;
     if (timeline) {
-        input->start = timeline->start;
-        input->epoch = timeline->start >= YEAR_2001                                    ? 0
-                       : timeline->epoch >= YEAR_2001 && timeline->epoch <= TIME_LIMIT ? timeline->epoch
-                                                                                       : NO_TIME;
+        input->start = timeline->facts.start;
+        input->epoch = timeline->facts.start >= YEAR_2001 ? 0
+                       : timeline->facts.epoch >= YEAR_2001 && timeline->facts.epoch <= TIME_LIMIT
+                           ? timeline->facts.epoch
+                           : NO_TIME;
     }
     close_input(input, false);
     error_name_file(error, input->path);
@@ -121,53 +126,36 @@ static void add_event(Writer *writer, const ChromeEvent *event) {
     if (text->length == start) text->length = before;
 }
 
-static void copy_events(Writer *writer, WrittenInput *input, Cut *cut, ws_error *error) {
-    Source *source = trace_events(input->trace, &input->damage, error);
-    ChromeReader *reader = source ? chrome_open(source, &input->trace->options, &input->damage, error) : NULL;
-    uint64_t record = 0;
+static void copy_events(Writer *writer, WrittenInput *input, ws_error *error) {
+    Events events = {0};
     bool has_phase = false, has_other = false;
-    for (const ChromeBatch *batch; reader && (batch = chrome_next(reader, error));) {
-        for (size_t i = 0; i < batch->members.count; i++)
-            add_member(writer, &batch->members.items[i]);
-        for (size_t i = 0; i < batch->events.count; i++, record++) {
-            const ChromeEvent *event = &batch->events.items[i];
+    bool ok = events_open(&events, input->trace, &writer->job->cut,
+                          writer->origin == NO_TIME ? NO_TIME : writer->origin - input->shift, error);
+    for (const ChromePiece *piece; ok && (piece = events_next(&events, &input->trace->options, error));) {
+        for (size_t i = 0; i < piece->members.count; i++)
+            add_member(writer, &piece->members.items[i]);
+        for (size_t i = 0; i < chrome_events_of(piece)->count; i++) {
+            const ChromeEvent *event = &chrome_events_of(piece)->items[i];
             has_phase |= event->phase != 0;
-            has_other |= !event->phase && !(event->flags & EVENT_IS_EMPTY);
-            if (!cut || cut_keeps(cut, event, record)) add_event(writer, event);
+            has_other |= !event->phase && !event->is_empty;
+            add_event(writer, event);
         }
-        if (!flush(writer, &writer->text, error)) break;
+        ok = flush(writer, &writer->text, error);
     }
-    if (has_other && !has_phase)
-        error_set(error, WS_ERROR_FORMAT, "not a trace: this JSON list holds no whole trace event");
-    chrome_close(reader);
-    source_close(source);
-}
-
-// The timeline is freed before the events are copied, so the two never take memory together.
-static bool prepare_cut(const Writer *writer, const WrittenInput *input, Cut *cut, ws_error *error) {
-    Timeline timeline;
-    bool ok = trace_load_events(input->trace, &timeline, error);
-    int64_t origin = writer->origin != NO_TIME   ? writer->origin - input->shift
-                     : timeline.start == NO_TIME ? 0
-                                                 : timeline.start;
-    ok = ok && cut_prepare(cut, &timeline, &writer->job->cut, MAX(MIN(origin, TIME_LIMIT), -TIME_LIMIT), error);
-    timeline_free(&timeline);
-    return ok;
+    if (has_other && !has_phase && !cut_is_wanted(&writer->job->cut)) fail_no_events(error);
+    input->damage = events.damage;
+    events_close(&events);
 }
 
 static void write_input(Writer *writer, size_t index, ws_error *error) {
     WrittenInput *input = &writer->job->inputs[index];
-    bool is_cut = cut_is_wanted(&writer->job->cut);
-    Cut cut = {0};
     merge_begin_input(&writer->merge, index, input->shift);
     buffer_format(&writer->merged_from, "%s{\"shiftNanoseconds\":%" PRId64 ",\"input\":", index ? ",\n" : "",
                   input->shift);
     emit_string(&writer->merged_from, text_of(input->path));
-    if (open_input(writer->job, input, error) && (!is_cut || prepare_cut(writer, input, &cut, error)))
-        copy_events(writer, input, is_cut ? &cut : NULL, error);
+    if (open_input(writer->job, input, error)) copy_events(writer, input, error);
     buffer_char(&writer->merged_from, '}');
     if (writer->has_event) merge_end_input(&writer->merge, text_of(basename(input->path)), &writer->text);
-    cut_free(&cut);
     close_input(input, true);
     error_name_file(error, input->path);
 }

@@ -1,8 +1,8 @@
 // Writes timelines as one strictly valid Chrome trace. Events pass through as text, so all that they hold survives.
 #pragma once
 
-#include "convert/cut.h"
 #include "io/output.h"
+#include "timeline/cut.h"
 #include "trace/trace.h"
 
 typedef struct WrittenInput {

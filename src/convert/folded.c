@@ -23,15 +23,13 @@ static void add_frame(Buffer *out, const Timeline *timeline, const CallNode *nod
     buffer_char(out, ')');
 }
 
-bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
-    Timeline *timeline = trace_timeline(trace, error);
-    if (!timeline) return false;
-    if (!timeline->slices.count)
-        return FAIL(error, WS_ERROR_ARGUMENT, "the trace holds no slices, so it has no stacks");
+static bool write_stacks(const Selection *selection, Output *output, ws_error *error) {
+    const Timeline *timeline = selection->timeline;
+    if (!slice_count(timeline)) return FAIL(error, WS_ERROR_ARGUMENT, "the trace holds no slices, so it has no stacks");
     CallTree tree = {0};
     ARRAY(size_t) lengths = {0}; // of the path down to each depth
     Buffer path = {0};
-    bool ok = buffer_seal(&path) && path.data && call_tree_build(timeline, &tree);
+    bool ok = buffer_seal(&path) && path.data && call_tree_build(selection, &tree);
     for (size_t i = 0; ok && i < tree.nodes.count; i++)
         if (tree.nodes.items[i].depth >= DEEPEST_STACK)
             ok = FAIL(error, WS_ERROR_LIMIT,
@@ -53,4 +51,15 @@ bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
     ARRAY_FREE(lengths);
     buffer_free(&path);
     return ok || fail_memory(error);
+}
+
+bool folded_write(ws_trace *trace, Output *output, ws_error *error) {
+    const Timeline *timeline = trace_load(trace, NEEDS_FOR_CALL_TREE, error);
+    Selection selection = {0};
+    bool ok =
+        timeline &&
+        trace_select(trace, WHOLE_TIMELINE, NEEDS_FOR_CALL_TREE | call_tree_also_needs(timeline), &selection, error) &&
+        write_stacks(&selection, output, error);
+    selection_free(&selection);
+    return ok;
 }

@@ -1,7 +1,7 @@
 // Rewrites the events of several traces so that they can stand in one: processes and ids stay apart, and times shift.
 #pragma once
 
-#include "timeline/formats/chrome_events.h"
+#include "timeline/formats/chrome/events.h"
 
 typedef struct MergedProcess {
     uint32_t pid;    // its JSON text, in `Merge.pids`

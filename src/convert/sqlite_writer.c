@@ -1,9 +1,11 @@
 #include <stdio.h>
 
+#include "analysis/analysis.h"
+#include "convert/events.h"
 #include "convert/writers.h"
 #include "io/temporary.h"
-#include "timeline/formats/chrome_events.h"
 #include "timeline/formats/event_database.h"
+#include "timeline/nesting.h"
 
 static const char SCHEMA[] =
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
@@ -17,38 +19,38 @@ static const char SCHEMA[] =
     "CREATE TABLE events (id INTEGER PRIMARY KEY, json TEXT);"
     "CREATE TABLE members (key TEXT, json TEXT);";
 
-typedef struct Builder {
+typedef struct Filler {
     sqlite3 *handle;
     sqlite3_stmt *insert;
     ws_error *error;
-} Builder;
+} Filler;
 
-static bool check(Builder *builder, int code) {
+static bool check(Filler *filler, int code) {
     return code == SQLITE_OK || code == SQLITE_DONE ||
-           FAIL(builder->error, WS_ERROR_IO,
+           FAIL(filler->error, WS_ERROR_IO,
                 "cannot build the database in a temporary file (TMPDIR chooses the folder): %s", sqlite3_errstr(code));
 }
 
-static void begin_table(Builder *builder, const char *insert) {
-    sqlite3_finalize(builder->insert);
-    check(builder, sqlite3_prepare_v2(builder->handle, insert, -1, &builder->insert, NULL));
+static void begin_table(Filler *filler, const char *insert) {
+    sqlite3_finalize(filler->insert);
+    check(filler, sqlite3_prepare_v2(filler->handle, insert, -1, &filler->insert, NULL));
 }
 
-static void insert_row(Builder *builder, const Cell *cells, size_t count) {
-    if (builder->error->status != WS_OK) return;
+static void insert_row(Filler *filler, const Cell *cells, size_t count) {
+    if (filler->error->status != WS_OK) return;
     for (int i = 0; i < (int)count; i++) {
         if (!cells[i].is_known)
-            sqlite3_bind_null(builder->insert, i + 1);
+            sqlite3_bind_null(filler->insert, i + 1);
         else if (cells[i].is_text)
-            sqlite3_bind_text(builder->insert, i + 1, cells[i].text, (int)cells[i].length, SQLITE_STATIC);
+            sqlite3_bind_text(filler->insert, i + 1, cells[i].text, (int)cells[i].length, SQLITE_STATIC);
         else
-            sqlite3_bind_int64(builder->insert, i + 1, cells[i].integer);
+            sqlite3_bind_int64(filler->insert, i + 1, cells[i].integer);
     }
-    check(builder, sqlite3_step(builder->insert));
-    sqlite3_reset(builder->insert);
+    check(filler, sqlite3_step(filler->insert));
+    sqlite3_reset(filler->insert);
 }
 
-#define INSERT(builder, ...) insert_row(builder, (Cell[]){__VA_ARGS__}, COUNT_OF(((Cell[]){__VA_ARGS__})))
+#define INSERT(filler, ...) insert_row(filler, (Cell[]){__VA_ARGS__}, COUNT_OF(((Cell[]){__VA_ARGS__})))
 
 static Cell cell_index(uint32_t index) {
     return cell_if(index != NONE, cell_int(index));
@@ -62,94 +64,99 @@ static Cell cell_size(int64_t bytes) {
     return cell_if(bytes >= 0, cell_int(bytes));
 }
 
-static void add_slices(Builder *builder, const Timeline *timeline) {
+static void add_slices(Filler *filler, const Timeline *timeline) {
     static const char *const KINDS[] = {"other",    "operator", "range",       "step",    "python",
                                         "api_call", "activity", "device_note", "profiler"};
     static const char *const WORK[] = {"compute", "communication", "memory"};
-    const Slices *slices = &timeline->slices;
-    begin_table(builder, "INSERT INTO tracks VALUES (?, ?, ?, ?, ?)");
+    const Nesting *nesting = &timeline->nesting;
+    begin_table(filler, "INSERT INTO tracks VALUES (?, ?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->tracks.count; i++) {
         const Track *track = &timeline->tracks.items[i];
         const Process *process = &timeline->processes.items[track->process];
-        INSERT(builder, cell_uint(i), cell_name(timeline, process->id), cell_name(timeline, track->id),
+        INSERT(filler, cell_uint(i), cell_name(timeline, process->id), cell_name(timeline, track->id),
                cell_name(timeline, process->name), cell_name(timeline, track->name));
     }
-    begin_table(builder, "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    for (size_t i = 0; i < slices->count; i++)
-        INSERT(builder, cell_uint(i), cell_int(slices->track.items[i]), cell_text(slice_name(timeline, i)),
-               cell_name(timeline, slices->category.items[i]), cell_string(KINDS[slice_kind(timeline, i)]),
+    begin_table(filler, "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Indexes places = {0};
+    if (!nesting_places(nesting, timeline, &places)) fail_memory(filler->error);
+    for (uint32_t i = 0; i < slice_count(timeline) && filler->error->status == WS_OK; i++) {
+        uint32_t place = places.items[i];
+        INSERT(filler, cell_uint(i), cell_int(slice_track(timeline, i)), cell_text(slice_name(timeline, i)),
+               cell_name(timeline, slice_label(timeline, i)->category), cell_string(KINDS[slice_kind(timeline, i)]),
                cell_time(slice_start(timeline, i)), cell_int(slice_duration(timeline, i)),
-               cell_if(slice_is_placed(timeline, i), cell_int(timeline->nesting.self.items[i])),
-               cell_index(timeline->nesting.parent.items[i]), cell_int(slices->record.items[i]));
-    begin_table(builder, "INSERT INTO activities VALUES (?, ?, ?, ?)");
+               place == NONE ? CELL_UNKNOWN : cell_int(nesting->self.items[place]),
+               cell_index(place == NONE ? NONE : nesting_slice(nesting, nesting->parent.items[place])),
+               cell_uint(slice_record(timeline, i)));
+    }
+    ARRAY_FREE(places);
+    begin_table(filler, "INSERT INTO activities VALUES (?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
-        INSERT(builder, cell_int(activity->slice), cell_int(timeline->devices.items[activity->device].id),
-               cell_string(WORK[activity->work]), cell_index(activity->launch));
+        INSERT(filler, cell_int(activity->slice), cell_int(activity_device(timeline, activity)->id),
+               cell_string(WORK[activity_work(timeline, activity)]), cell_index(activity->launch));
     }
 }
 
-static void add_samples(Builder *builder, const Timeline *timeline) {
+static void add_samples(Filler *filler, const Timeline *timeline) {
     static const char *const ACTIONS[] = {"alloc", "free", "held", "reserve", "out_of_memory"};
-    begin_table(builder, "INSERT INTO counters VALUES (?, ?, ?, ?)");
+    begin_table(filler, "INSERT INTO counters VALUES (?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->counters.count; i++) {
         const Counter *counter = &timeline->counters.items[i];
-        sqlite3_bind_double(builder->insert, 4, counter->value);
-        INSERT(builder, cell_time(counter->time), cell_name(timeline, counter->name),
+        sqlite3_bind_double(filler->insert, 4, counter->value);
+        INSERT(filler, cell_time(counter->time), cell_name(timeline, timeline_label(timeline, counter->label)->name),
                cell_name(timeline, counter->series));
     }
-    begin_table(builder, "INSERT INTO allocations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    begin_table(filler, "INSERT INTO allocations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->allocations.count; i++) {
         const Allocation *event = &timeline->allocations.items[i];
         const Pool *pool = &timeline->pools.items[event->pool];
-        INSERT(builder, cell_time(event->time), cell_size(pool->device), cell_name(timeline, pool->kind),
+        INSERT(filler, cell_time(event->time), cell_size(pool->device), cell_name(timeline, pool->kind),
                cell_string(ACTIONS[event->action]),
                cell_if(event->address_kind == ADDRESS_NUMBER, cell_uint(event->address)), cell_size(event->bytes),
-               cell_size(event->total_allocated), cell_size(event->reserved), cell_int(event->record));
+               cell_size(event->total_allocated), cell_size(event->reserved), cell_uint(event->record));
     }
 }
 
-static void add_events(Builder *builder, ws_trace *trace) {
-    Damage damage = {0};
-    Source *source = trace_events(trace, &damage, builder->error);
-    ChromeReader *reader = source ? chrome_open(source, &trace->options, &damage, builder->error) : NULL;
+static void add_events(Filler *filler, ws_trace *trace) {
+    Events events = {0};
+    bool is_open = events_open(&events, trace, &NO_CUT, NO_TIME, filler->error);
     uint64_t id = 0;
-    for (const ChromeBatch *batch; builder->error->status == WS_OK && (batch = chrome_next(reader, builder->error));) {
-        begin_table(builder, "INSERT INTO events VALUES (?, ?)");
-        for (size_t i = 0; i < batch->events.count; i++, id++)
-            INSERT(builder, cell_uint(id), cell_text(value_source(batch->events.items[i].source)));
-        begin_table(builder, "INSERT INTO members VALUES (?, ?)");
-        for (size_t i = 0; i < batch->members.count; i++)
-            INSERT(builder, cell_text(value_inside(batch->members.items[i].key)),
-                   cell_text(value_source(batch->members.items[i].value)));
+    for (const ChromePiece *piece;
+         is_open && filler->error->status == WS_OK && (piece = events_next(&events, &trace->options, filler->error));) {
+        begin_table(filler, "INSERT INTO events VALUES (?, ?)");
+        for (size_t i = 0; i < chrome_events_of(piece)->count; i++, id++)
+            INSERT(filler, cell_uint(id), cell_text(value_source(chrome_events_of(piece)->items[i].source)));
+        begin_table(filler, "INSERT INTO members VALUES (?, ?)");
+        for (size_t i = 0; i < piece->members.count; i++)
+            INSERT(filler, cell_text(value_inside(piece->members.items[i].key)),
+                   cell_text(value_source(piece->members.items[i].value)));
     }
-    chrome_close(reader);
-    source_close(source);
+    events_close(&events);
 }
 
 static bool build(ws_trace *trace, const Timeline *timeline, Buffer *path, ws_error *error) {
-    Builder builder = {.error = error};
+    Filler filler = {.error = error};
     char ending[128];
     snprintf(ending, sizeof ending, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", EVENT_DATABASE_ID,
              EVENT_DATABASE_VERSION);
-    bool is_open = check(
-        &builder, sqlite3_open_v2(path->data, &builder.handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    bool is_open =
+        check(&filler, sqlite3_open_v2(path->data, &filler.handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
     temporary_hide(path); // without a journal, SQLite has no more use for the name
-    if (is_open && check(&builder, sqlite3_exec(builder.handle, SCHEMA, NULL, NULL, NULL))) {
-        add_slices(&builder, timeline);
-        add_samples(&builder, timeline);
-        add_events(&builder, trace);
-        check(&builder, sqlite3_exec(builder.handle, ending, NULL, NULL, NULL));
+    if (is_open && check(&filler, sqlite3_exec(filler.handle, SCHEMA, NULL, NULL, NULL))) {
+        add_slices(&filler, timeline);
+        add_samples(&filler, timeline);
+        add_events(&filler, trace);
+        check(&filler, sqlite3_exec(filler.handle, ending, NULL, NULL, NULL));
     }
-    sqlite3_finalize(builder.insert);
-    sqlite3_close(builder.handle);
+    sqlite3_finalize(filler.insert);
+    sqlite3_close(filler.handle);
     return error->status == WS_OK;
 }
 
 // SQLite needs a file of its own to work in. The output may be a pipe, or compressed.
 bool sqlite_write(ws_trace *trace, Output *output, ws_error *error) {
-    Timeline *timeline = trace_timeline(trace, error);
-    if (!timeline || !timeline_nesting(timeline)) return fail_memory(error);
+    const Timeline *timeline = trace_timeline(trace, NEEDS_ALWAYS_READ | NEEDS_SELF_TIMES, error);
+    if (!timeline) return false;
     Buffer path = {0}, bytes = {0};
     Damage none = {0};
     Source *source =

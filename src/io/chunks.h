@@ -12,10 +12,6 @@ enum { LONGEST_RECORD = 256 << 20 };
 typedef struct ReadOptions {
     size_t threads, chunk_bytes; // neither is 0
     bool portable;
-    bool checks_fields;      // a reader also looks for flaws that do not hinder it
-    bool reads_details;      // and takes what only some analyses need: operators' inputs, waits and collectives
-    bool reads_geometry;     // and the grid and block of each kernel
-    bool keeps_launch_flows; // they only repeat correlation ids, and are a third of the events
     ws_progress_fn *progress;
     void *progress_context;
 } ReadOptions;

@@ -122,7 +122,8 @@ bool database_has_table(const Database *database, const char *table) {
     return database_has_column(database, table, NULL);
 }
 
-Rows rows_open(const Database *database, const char *table, const char *columns, ws_error *error) {
+static Rows select_rows(const Database *database, const char *table, const char *columns, bool is_whole,
+                        ws_error *error) {
     Rows rows = {NULL, error, {AT_ROW, 0, table}};
     if (!database_has_table(database, table)) return rows;
     Buffer query = {0}, name = {0};
@@ -131,8 +132,9 @@ Rows rows_open(const Database *database, const char *table, const char *columns,
         bool is_there = buffer_seal(&name) && database_has_column(database, table, name.data);
         buffer_format(&query, is_there ? "%s [%.*s]" : "%s NULL AS [%.*s]", query.length ? "," : "SELECT",
                       TEXT_ARGS(column));
+        rows.first_whole += is_whole;
     }
-    buffer_format(&query, " FROM [%s] NOT INDEXED", table);
+    buffer_format(&query, "%s FROM [%s] NOT INDEXED", is_whole ? ", *" : "", table);
     if (!buffer_seal(&query) || name.failed)
         fail_memory(error);
     else if (sqlite3_prepare_v2(database->handle, query.data, -1, &rows.statement, NULL) != SQLITE_OK)
@@ -140,6 +142,14 @@ Rows rows_open(const Database *database, const char *table, const char *columns,
     buffer_free(&query);
     buffer_free(&name);
     return rows;
+}
+
+Rows rows_open(const Database *database, const char *table, const char *columns, ws_error *error) {
+    return select_rows(database, table, columns, false, error);
+}
+
+Rows rows_open_whole(const Database *database, const char *table, const char *columns, ws_error *error) {
+    return select_rows(database, table, columns, true, error);
 }
 
 bool rows_next(Rows *rows) {

@@ -25,11 +25,14 @@ bool database_has_column(const Database *database, const char *table, const char
 typedef struct Rows {
     sqlite3_stmt *statement; // NULL if the table is absent
     ws_error *error;
-    Place place; // of the current row
+    Place place;     // of the current row
+    int first_whole; // where all of the table's own columns follow those asked for; or 0
 } Rows;
 
 // `columns` is a list of names with spaces between; an absent one reads as null. `table` must be static.
 Rows rows_open(const Database *database, const char *table, const char *columns, ws_error *error);
+// The same, followed by every column that the table has.
+Rows rows_open_whole(const Database *database, const char *table, const char *columns, ws_error *error);
 // False at the end, or once the error is set by anyone. The rows are then closed.
 bool rows_next(Rows *rows);
 // False unless the value is a whole number.

@@ -37,7 +37,9 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
     FileStream *file = (FileStream *)stream;
     while (!atomic_load(&file->stopping)) {
         if (file_stream_is_idle(file, STOP_CHECK_MS)) continue;
-        ssize_t got = read(file->descriptor, into, size);
+        ssize_t got = file->is_regular ? pread(file->descriptor, into, size, (off_t)(file->start + file->taken))
+                                       : read(file->descriptor, into, size);
+        if (got > 0) file->taken += (uint64_t)got;
         if (!got) refuse_if_shrunk(file, &report->error);
         if (got >= 0) return (size_t)got;
         if (errno == EINTR || errno == EAGAIN) continue;
@@ -48,16 +50,21 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
 }
 
 static void release(Stream *stream) {
-    int descriptor = ((FileStream *)stream)->descriptor;
-    if (descriptor >= 0) close(descriptor);
+    close(((FileStream *)stream)->descriptor);
 }
 
-FileStream *file_stream_open(const char *path, ws_error *error) {
-    FileStream *file = stream_new(sizeof *file, (Stream){.read = read_next, .release = release}, error);
-    if (!file) return NULL;
-    file->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+// Takes over `descriptor`, which is -1 if errno says why.
+static FileStream *stream_of_descriptor(int descriptor, ws_error *error) {
+    if (descriptor < 0) fail_system(error, errno, "cannot open");
+    FileStream *file =
+        descriptor < 0 ? NULL : stream_new(sizeof *file, (Stream){.read = read_next, .release = release}, error);
+    if (!file) {
+        if (descriptor >= 0) close(descriptor);
+        return NULL;
+    }
+    file->descriptor = descriptor;
     struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status)) {
+    if (fstat(file->descriptor, &status)) {
         fail_system(error, errno, "cannot open");
         stream_close(&file->stream);
         return NULL;
@@ -71,4 +78,14 @@ FileStream *file_stream_open(const char *path, ws_error *error) {
         fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_BYTES); // fewer wake-ups; a refusal costs only speed
     }
     return file;
+}
+
+FileStream *file_stream_open(const char *path, ws_error *error) {
+    return stream_of_descriptor(
+        strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), error);
+}
+
+// Reading a regular file never moves its descriptor.
+FileStream *file_stream_again(const FileStream *file, ws_error *error) {
+    return stream_of_descriptor(fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), error);
 }

@@ -59,14 +59,14 @@ static void peek_at_start(Source *source) {
 }
 
 Source *source_open(const char *path, ws_error *error) {
-    Source *source = calloc(1, sizeof *source);
-    if (!source) {
-        fail_memory(error);
-        return NULL;
-    }
-    source->file = file_stream_open(path, &source->sniffed.error);
-    source->text = source->file ? &source->file->stream : NULL;
-    if (source->text && stack_decompressor(source) && stack_decoder(source)) {
+    return source_of_file(file_stream_open(path, error), error);
+}
+
+Source *source_of_file(FileStream *file, ws_error *error) {
+    Source *source = file ? source_of_stream(&file->stream, error) : NULL;
+    if (!source) return NULL;
+    source->file = file;
+    if (stack_decompressor(source) && stack_decoder(source)) {
         source->is_direct = source->text == &source->file->stream && source->file->is_regular;
         source->offset = source->text->offset;
         peek_at_start(source);

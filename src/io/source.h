@@ -29,6 +29,8 @@ typedef struct Block {
 } Block;
 
 Source *source_open(const char *path, ws_error *error);
+// Takes over `file`, which may be NULL with `error` set.
+Source *source_of_file(FileStream *file, ws_error *error);
 // Text that is made as it is read. Takes over `text`, also when it fails.
 Source *source_of_stream(Stream *text, ws_error *error);
 void source_close(Source *source);

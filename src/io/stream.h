@@ -47,11 +47,14 @@ typedef struct FileStream {
     int descriptor;
     bool is_regular;
     uint64_t start, size; // of a regular file; standard input need not be at its first byte
+    uint64_t taken;       // of it, by reads in order
     atomic_bool stopping; // ends a wait for a silent pipe
 } FileStream;
 
 // "-" is standard input.
 FileStream *file_stream_open(const char *path, ws_error *error);
+// The same regular file from its start, whatever has its name by now.
+FileStream *file_stream_again(const FileStream *file, ws_error *error);
 // Whether a pipe stays silent for this long.
 bool file_stream_is_idle(FileStream *file, int milliseconds);
 // Reads a regular file from any thread. Short only at the end of the file or on an error.

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/pages.h"
+
 #define OWN_DESCRIPTORS "/proc/self/fd/"
 
 bool fail_temporary(ws_error *error) {
@@ -12,8 +14,7 @@ bool fail_temporary(ws_error *error) {
 }
 
 bool temporary_create(Buffer *path, ws_error *error) {
-    const char *folder = getenv("TMPDIR");
-    buffer_format(path, "%s/warpsight-XXXXXX", folder && *folder ? folder : "/tmp");
+    buffer_format(path, "%s/warpsight-XXXXXX", temporary_folder());
     int descriptor = buffer_seal(path) ? mkstemp(path->data) : -1;
     if (descriptor >= 0) return !close(descriptor);
     path->length = 0;

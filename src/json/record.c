@@ -68,7 +68,10 @@ static const char *walk_object(Walk *walk, const char *at, const Field *parent) 
         if (is_nested && *start == '{') {
             at = walk_object(walk, start, field);
         } else {
-            uint8_t slot = field && !is_nested ? field->slot : OTHER_SLOT;
+            uint8_t slot = !field              ? OTHER_SLOT
+                           : !is_nested        ? field->slot
+                           : field->wrong_slot ? field->wrong_slot
+                                               : OTHER_SLOT;
             // The fast path would pass over an object in this place without looking inside.
             if (is_nested) walk->can_learn = false;
             add_gap(walk, start, STEP_VALUE, slot);

@@ -13,6 +13,7 @@ typedef struct Field {
     const char *key;
     uint8_t slot;       // several keys may share one
     const char *parent; // the key of the enclosing NESTED_FIELDS field, or NULL
+    uint8_t wrong_slot; // of NESTED_FIELDS: where its value goes if it is no object; 0: nowhere
 } Field;
 
 typedef struct Record {

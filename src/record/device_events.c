@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "record/events.h"
+#include "json/emit.h"
 
 // Linux gives no process or thread an id this high.
 enum { FIRST_GPU_PID = 10000000, MEMORY_TRACK = 10000000, MOST_GPUS = 4096 };
@@ -29,26 +30,26 @@ void device_define(SpoolEvents *events, const SpoolItem *item) {
         index++;
     if (index >= MOST_GPUS) return;
     if (index == events->gpus.count) {
-        Gpu gpu = {.number = item->head.id % MOST_GPUS, .name = events_keep_quoted(events, &events->texts, item->text)};
+        Gpu gpu = {.number = item->head.id % MOST_GPUS, .name = events_name(events, item->text)};
         memcpy(gpu.uuid, item->device.uuid, sizeof gpu.uuid);
         while (gpu_numbered(events, gpu.number))
             gpu.number++;
-        events->out->failed |= !ARRAY_ADD(events->gpus, gpu);
+        events->failed |= !ARRAY_ADD(events->gpus, gpu);
     }
-    if (index < events->gpus.count) events->out->failed |= !map_put(&events->process.gpu_index, item->head.id, index);
+    if (index < events->gpus.count) events->failed |= !map_put(&events->process.gpu_index, item->head.id, index);
 }
 
 static uint32_t use_gpu(SpoolEvents *events, uint32_t device) {
     uint32_t index = map_get(&events->process.gpu_index, device);
     Gpu *gpu = index == NONE ? gpu_numbered(events, device % MOST_GPUS) : &events->gpus.items[index];
-    if (!gpu && ARRAY_ADD(events->gpus, (Gpu){.number = device % MOST_GPUS, .name = TEXT("\"GPU\"")}))
+    if (!gpu && ARRAY_ADD(events->gpus, (Gpu){.number = device % MOST_GPUS, .name = events_name(events, TEXT("GPU"))}))
         gpu = &events->gpus.items[events->gpus.count - 1];
-    events->out->failed |= !gpu;
+    events->failed |= !gpu;
     if (!gpu) return 0;
     if (!gpu->is_used) {
         char name[32];
         snprintf(name, sizeof name, "Device %u", gpu->number);
-        event_name_track(events, "\"process_name\"", (EventTrack){FIRST_GPU_PID + gpu->number}, text_of(name));
+        events_name_process(events, (EventTrack){FIRST_GPU_PID + gpu->number}, text_of(name));
     }
     gpu->is_used = true;
     return gpu->number;
@@ -61,77 +62,98 @@ static uint64_t correlation_of(SpoolEvents *events, uint32_t id) {
 }
 
 // Viewers draw these as arrows from a launch to its work.
-static void write_flow(SpoolEvents *events, char phase, EventTrack track, int64_t time, uint64_t id) {
-    event_begin(events, phase, "ac2g", TEXT("\"ac2g\""), track, time);
-    buffer_format(events->out, ",\"id\":%" PRIu64 "%s}", id, phase == 'f' ? ",\"bp\":\"e\"" : "");
+static void add_flow(SpoolEvents *events, FlowRole role, EventTrack track, int64_t time, uint64_t id) {
+    Timeline *timeline = &events->builder->timeline;
+    FlowPoint point = {events_time(events, time), id, events_record(events), .role = role};
+    timeline->facts.launch_flows++;
+    if (!(events->builder->needs & NEEDS_LAUNCH_FLOWS)) return;
+    point.label = events_point_label(events, events_name(events, TEXT("ac2g")), "ac2g", track);
+    events->failed |= !ARRAY_ADD(timeline->launch_flows, point);
 }
 
-static void write_api_call(SpoolEvents *events, const SpoolApiCall *call) {
-    Text name = events_definition(events, call->head.id).name;
+static void add_api_call(SpoolEvents *events, const SpoolApiCall *call) {
+    uint32_t id = events_definition(events, call->head.id).name;
+    Text name = builder_text(events->builder, id);
     EventTrack track = {events->process.pid, call->thread};
     uint64_t correlation = correlation_of(events, call->correlation);
-    event_begin_slice(events, SOURCE_CUDA, call->is_driver ? "cuda_driver" : "cuda_runtime", name, track,
-                      call->head.time, call->end);
-    buffer_format(events->out, ",\"args\":{\"correlation\":%" PRIu64 ",\"result\":%u}}", correlation, call->result);
+    buffer_format(&events->arguments, "\"result\":%u,", call->result);
+    events_add_slice(events, (EventSlice){SOURCE_CUDA,
+                                          call->is_driver ? "cuda_driver" : "cuda_runtime",
+                                          track,
+                                          call->head.time,
+                                          call->end,
+                                          correlation,
+                                          {id, .kind = SLICE_API_CALL}});
     if (text_find(name, "Launch") || text_find(name, "Memcpy") || text_find(name, "Memset"))
-        write_flow(events, 's', track, call->head.time, correlation);
+        add_flow(events, FLOW_START, track, call->head.time, correlation);
 }
 
 static EventTrack stream_track(SpoolEvents *events, uint32_t gpu, uint32_t stream) {
     EventTrack track = {FIRST_GPU_PID + gpu, map_get(&events->process.stream_tracks, key_pair(gpu, stream))};
     if (track.tid != NONE) return track;
     track.tid = FIRST_GPU_PID + 2 * MOST_GPUS + events->stream_tracks++;
-    events->out->failed |= !map_put(&events->process.stream_tracks, key_pair(gpu, stream), track.tid);
+    events->failed |= !map_put(&events->process.stream_tracks, key_pair(gpu, stream), track.tid);
     char name[64];
     snprintf(name, sizeof name, "stream %u of process %u", stream, events->process.pid);
-    event_name_track(events, "\"thread_name\"", track, text_of(name));
+    events_name_thread(events, track, text_of(name));
     return track;
 }
 
-static Text work_name(const SpoolEvents *events, const SpoolItem *item, char *room, size_t size) {
+static uint32_t work_name(SpoolEvents *events, const SpoolItem *item) {
     if (item->head.kind == SPOOL_KERNEL) return events_definition(events, item->head.id).name;
     const char *to = WORD_FOR(MEMORY_TITLES, item->transfer.to_kind);
+    char name[80];
     if (item->head.kind == SPOOL_SET)
-        snprintf(room, size, "\"Memset (%s)\"", to);
+        snprintf(name, sizeof name, "Memset (%s)", to);
     else
-        snprintf(room, size, "\"Memcpy %s (%s -> %s)\"", WORD_FOR(DIRECTIONS, item->head.id),
+        snprintf(name, sizeof name, "Memcpy %s (%s -> %s)", WORD_FOR(DIRECTIONS, item->head.id),
                  WORD_FOR(MEMORY_TITLES, item->transfer.from_kind), to);
-    return text_of(room);
+    return events_name(events, text_of(name));
 }
 
-static void write_work(SpoolEvents *events, const SpoolItem *item) {
+static void write_work_arguments(const SpoolItem *item, Buffer *out) {
     const SpoolWork *work = &item->work;
     const SpoolKernel *kernel = &item->kernel;
-    Buffer *out = events->out;
-    char name[80];
-    uint32_t gpu = use_gpu(events, work->device);
-    uint64_t correlation = correlation_of(events, work->correlation);
-    EventTrack track = stream_track(events, gpu, work->stream);
-    const char *category = work->head.kind == SPOOL_KERNEL ? "kernel"
-                           : work->head.kind == SPOOL_COPY ? "gpu_memcpy"
-                                                           : "gpu_memset";
-    event_begin_slice(events, SOURCE_CUDA, category, work_name(events, item, name, sizeof name), track, work->head.time,
-                      work->end);
-    buffer_format(out, ",\"args\":{\"device\":%u,\"context\":%u,\"stream\":%u,\"correlation\":%" PRIu64, gpu,
-                  work->context, work->stream, correlation);
+    buffer_format(out, "\"context\":%u,\"stream\":%u,", work->context, work->stream);
     if (work->graph)
-        buffer_format(out, ",\"graph id\":%" PRIu64 ",\"graph node id\":%" PRIu64, work->graph, work->graph_node);
+        buffer_format(out, "\"graph id\":%" PRIu64 ",\"graph node id\":%" PRIu64 ",", work->graph, work->graph_node);
     if (work->head.kind == SPOOL_KERNEL)
-        buffer_format(out,
-                      ",\"registers per thread\":%u,\"shared memory\":%u,\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u]}}",
+        buffer_format(out, "\"registers per thread\":%u,\"shared memory\":%u,\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],",
                       kernel->registers, kernel->shared_bytes, kernel->grid[0], kernel->grid[1], kernel->grid[2],
                       kernel->block[0], kernel->block[1], kernel->block[2]);
     else
-        buffer_format(out, ",\"bytes\":%" PRIu64 "}}", item->transfer.bytes);
-    write_flow(events, 'f', track, work->head.time, correlation);
+        buffer_format(out, "\"bytes\":%" PRIu64 ",", item->transfer.bytes);
 }
 
-static void write_memory_used(SpoolEvents *events, const SpoolMemory *sample) {
+static void add_work(SpoolEvents *events, const SpoolItem *item) {
+    const SpoolWork *work = &item->work;
+    bool is_kernel = work->head.kind == SPOOL_KERNEL;
+    uint32_t gpu = use_gpu(events, work->device);
+    uint64_t correlation = correlation_of(events, work->correlation);
+    EventTrack track = stream_track(events, gpu, work->stream);
+    const char *category = is_kernel ? "kernel" : work->head.kind == SPOOL_COPY ? "gpu_memcpy" : "gpu_memset";
+    Label label = {work_name(events, item), .device_id = (int32_t)gpu, .kind = SLICE_ACTIVITY,
+                   .work = is_kernel ? WORK_COMPUTE : WORK_MEMORY};
+    write_work_arguments(item, &events->arguments);
+    uint32_t slice = events_add_slice(
+        events, (EventSlice){SOURCE_CUDA, category, track, work->head.time, work->end, correlation, label});
+    events->failed |= slice == NONE || builder_device(events->builder, slice_process(&events->builder->timeline, slice),
+                                                      label.device_id) == NONE;
+    add_flow(events, FLOW_END, track, work->head.time, correlation);
+}
+
+static void add_memory_used(SpoolEvents *events, const SpoolMemory *sample) {
     uint32_t gpu = use_gpu(events, sample->head.id);
+    char series[32];
+    snprintf(series, sizeof series, "device %u", gpu);
     events_count(events, SOURCE_NVML);
-    event_begin(events, 'C', "memory", TEXT("\"GPU memory used\""), (EventTrack){FIRST_GPU_PID + gpu},
-                sample->head.time);
-    buffer_format(events->out, ",\"args\":{\"device %u\":%" PRIu64 "}}", gpu, sample->bytes);
+    Counter counter = {events_time(events, sample->head.time), (double)sample->bytes, events_record(events)};
+    counter.label = events_point_label(events, events_name(events, TEXT("GPU memory used")), "memory",
+                                       (EventTrack){FIRST_GPU_PID + gpu});
+    counter.series = events_name(events, text_of(series));
+    events->failed |=
+        !ARRAY_ADD(events->builder->timeline.counters, counter) ||
+        (sample->bytes < TIME_LIMIT && !builder_add_gpu_use(events->builder, gpu, (int64_t)sample->bytes));
 }
 
 bool device_add(SpoolEvents *events, const SpoolItem *item) {
@@ -141,40 +163,48 @@ bool device_add(SpoolEvents *events, const SpoolItem *item) {
     if (has_end && (item->work.end < item->head.time || item->work.end > SPOOL_LATEST_TIME)) return false;
     if (events_window_end(events, item->head.time) == NO_WINDOW) return true;
     if (kind == SPOOL_API_CALL)
-        write_api_call(events, &item->call);
+        add_api_call(events, &item->call);
     else if (has_end)
-        write_work(events, item);
+        add_work(events, item);
     else if (kind == SPOOL_MEMORY_USED)
-        write_memory_used(events, &item->memory);
+        add_memory_used(events, &item->memory);
     else
-        events->out->failed |= !ARRAY_ADD(events->process.allocations, item->memory);
+        events->failed |= !ARRAY_ADD(events->process.allocations, item->memory);
     return true;
 }
 
-// `alloc` and `free` mean device memory. Other kinds are pools of their own, which PyTorch's event can express.
-static void write_allocation(SpoolEvents *events, const SpoolMemory *memory) {
-    bool is_free = memory->head.kind == SPOOL_FREE;
+// Device memory is written as `alloc` and `free`, which apr's lint reads too.
+static void add_allocation(SpoolEvents *events, const SpoolMemory *memory) {
+    Builder *builder = events->builder;
+    bool is_free = memory->head.kind == SPOOL_FREE, is_plain = memory->memory_kind == MEMORY_DEVICE;
     bool is_on_host = memory->memory_kind == MEMORY_PAGEABLE || memory->memory_kind == MEMORY_PINNED;
-    uint32_t gpu = is_on_host ? 0 : use_gpu(events, memory->head.id);
-    Text name = memory->memory_kind != MEMORY_DEVICE ? TEXT("\"[memory]\"")
-                : is_free                            ? TEXT("\"free\"")
-                                                     : TEXT("\"alloc\"");
-    events_count(events, SOURCE_CUDA);
-    event_begin(events, 'i', "memory", name, (EventTrack){events->process.pid, MEMORY_TRACK}, memory->head.time);
-    buffer_format(events->out, ",\"s\":\"t\",\"args\":{\"correlation\":%" PRIu64,
-                  correlation_of(events, memory->correlation));
-    if (memory->memory_kind == MEMORY_DEVICE) {
-        buffer_format(events->out, ",\"device\":%u,\"addr\":\"0x%" PRIx64 "\",\"bytes\":%" PRIu64 "}}", gpu,
-                      memory->address, memory->bytes);
-        return;
-    }
     // A program's static variables are never freed.
-    bool is_whole_life = is_on_host || memory->memory_kind == MEMORY_MANAGED;
-    buffer_format(events->out,
-                  ",\"Device Type\":%d,\"Device Id\":%u,\"Addr\":%" PRIu64 ",\"Bytes\":%s%" PRIu64
-                  ",\"Kind\":\"%s\",\"Whole life\":%s}}",
-                  !is_on_host, gpu, memory->address, is_free ? "-" : "", memory->bytes,
-                  WORD_FOR(MEMORY_KINDS, memory->memory_kind), is_whole_life ? "true" : "false");
+    Pool pool = {.device = is_on_host ? -1 : (int32_t)use_gpu(events, memory->head.id),
+                 .kind = events_name(events, text_of(WORD_FOR(MEMORY_KINDS, memory->memory_kind))),
+                 .is_window = !is_on_host && !is_plain && memory->memory_kind != MEMORY_MANAGED};
+    events_count(events, SOURCE_CUDA);
+    Allocation allocation = {events_time(events, memory->head.time),
+                             memory->bytes > INT64_MAX ? -1 : (int64_t)memory->bytes,
+                             -1,
+                             -1,
+                             memory->address,
+                             events_record(events),
+                             .track = events_track(events, (EventTrack){events->process.pid, MEMORY_TRACK}),
+                             .action = !memory->bytes && !is_plain ? MEMORY_RESERVE
+                                       : is_free                   ? MEMORY_FREE
+                                                                   : MEMORY_ALLOC,
+                             .address_kind = ADDRESS_NUMBER};
+    if (events->failed) return;
+    pool.process = builder_process_of(builder, allocation.track);
+    allocation.pool = builder_pool(builder, pool);
+    buffer_format(&events->arguments, "\"correlation\":%" PRIu64 ",", correlation_of(events, memory->correlation));
+    if (is_plain) {
+        allocation.name = events_name(events, is_free ? TEXT("free") : TEXT("alloc"));
+        buffer_format(&events->arguments, "\"device\":%d,\"addr\":\"0x%" PRIx64 "\",\"bytes\":%" PRIu64 ",",
+                      pool.device, memory->address, memory->bytes);
+    }
+    events_give_arguments(events, TEXTS_OF_ALLOCATIONS, builder->timeline.allocations.count);
+    events->failed |= allocation.pool == NONE || !ARRAY_ADD(builder->timeline.allocations, allocation);
 }
 
 static int compare_allocations(const void *left, const void *right) {
@@ -187,15 +217,29 @@ void device_end_process(SpoolEvents *events) {
     SpoolProcess *process = &events->process;
     ARRAY_SORT(process->allocations, compare_allocations);
     if (process->allocations.count)
-        event_name_track(events, "\"thread_name\"", (EventTrack){process->pid, MEMORY_TRACK}, TEXT("CUDA memory"));
+        events_name_thread(events, (EventTrack){process->pid, MEMORY_TRACK}, TEXT("CUDA memory"));
     for (size_t i = 0; i < process->allocations.count; i++)
-        write_allocation(events, &process->allocations.items[i]);
+        add_allocation(events, &process->allocations.items[i]);
 }
 
-void device_write_properties(SpoolEvents *events) {
-    buffer_char(events->out, '[');
-    for (size_t i = 0; i < events->gpus.count; i++)
-        buffer_format(events->out, "%s{\"id\":%u,\"name\":%.*s}", i ? "," : "", events->gpus.items[i].number,
-                      TEXT_ARGS(events->gpus.items[i].name));
-    buffer_char(events->out, ']');
+void device_describe_all(SpoolEvents *events) {
+    const Devices *devices = &events->builder->timeline.devices;
+    Buffer list = {0};
+    buffer_char(&list, '[');
+    for (const Gpu *gpu = events->gpus.items; gpu < events->gpus.items + events->gpus.count; gpu++) {
+        if (list.length > 1) buffer_char(&list, ',');
+        size_t start = list.length;
+        buffer_format(&list, "{\"id\":%u,\"name\":", gpu->number);
+        emit_string(&list, builder_text(events->builder, gpu->name));
+        buffer_char(&list, '}');
+        for (Device *device = devices->items; !list.failed && device < devices->items + devices->count; device++) {
+            if (device->id != gpu->number) continue;
+            device->name = gpu->name;
+            device->properties = events_name(events, text_from(buffer_view(&list), start));
+        }
+    }
+    buffer_char(&list, ']');
+    events->failed |=
+        list.failed || !builder_add_member(events->builder, TEXT("\"deviceProperties\""), buffer_view(&list));
+    buffer_free(&list);
 }

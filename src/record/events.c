@@ -1,8 +1,10 @@
 #include "record/events.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/cxx_name.h"
+#include "base/utf8.h"
 #include "json/emit.h"
 
 int64_t events_window_end(const SpoolEvents *events, int64_t time) {
@@ -23,85 +25,114 @@ void events_count(SpoolEvents *events, SpoolSource source) {
     events->process.sources |= BIT(source);
 }
 
-static void begin_any(SpoolEvents *events, char phase, Text name, EventTrack track) {
-    Buffer *out = events->out;
-    buffer_string(out, events->has_event ? ",\n{\"ph\":\"" : "{\"ph\":\"");
-    events->has_event = true;
-    buffer_char(out, phase);
-    buffer_string(out, "\",\"name\":");
-    buffer_text(out, name);
-    buffer_string(out, ",\"pid\":");
-    buffer_uint(out, track.pid);
-    buffer_string(out, ",\"tid\":");
-    buffer_uint(out, track.tid);
+uint32_t events_name(SpoolEvents *events, Text text) {
+    Buffer mended = {0};
+    if (!is_utf8(text)) {
+        utf8_append_valid(&mended, text);
+        text = buffer_view(&mended);
+    }
+    uint32_t name = mended.failed ? NONE : builder_name(events->builder, text);
+    buffer_free(&mended);
+    events->failed |= name == NONE;
+    return name == NONE ? NO_NAME : name;
 }
 
-void event_begin(SpoolEvents *events, char phase, const char *category, Text name, EventTrack track, int64_t time) {
-    Buffer *out = events->out;
+uint32_t events_track(SpoolEvents *events, EventTrack ids) {
+    uint32_t track = map_get(&events->tracks, key_pair(ids.pid, ids.tid));
+    if (LIKELY(track != NONE)) return track;
+    char pid[16], tid[16];
+    snprintf(pid, sizeof pid, "%u", ids.pid);
+    snprintf(tid, sizeof tid, "%u", ids.tid);
+    track = builder_track(events->builder, text_of(pid), text_of(tid));
+    events->failed |= track == NONE || !map_put(&events->tracks, key_pair(ids.pid, ids.tid), track);
+    return track;
+}
+
+uint32_t events_point_label(SpoolEvents *events, uint32_t name, const char *category, EventTrack track) {
+    uint32_t label =
+        builder_point_label(events->builder, name, events_name(events, text_of(category)), events_track(events, track));
+    events->failed |= label == NONE;
+    return label;
+}
+
+uint64_t events_record(SpoolEvents *events) {
     events->report->events++;
-    begin_any(events, phase, name, track);
-    buffer_string(out, ",\"cat\":\"");
-    buffer_string(out, category);
-    buffer_string(out, "\",\"ts\":");
-    emit_microseconds(out, time - events->session.started);
+    return events->builder->timeline.facts.records++;
 }
 
-void event_begin_slice(SpoolEvents *events, SpoolSource source, const char *category, Text name, EventTrack track,
-                       int64_t start, int64_t end) {
-    events_count(events, source);
-    event_begin(events, 'X', category, name, track, start);
-    buffer_string(events->out, ",\"dur\":");
-    emit_microseconds(events->out, MAX(end - start, 0));
+void events_text_argument(SpoolEvents *events, const char *key, Text text) {
+    buffer_format(&events->arguments, "\"%s\":", key);
+    emit_string(&events->arguments, text);
+    buffer_char(&events->arguments, ',');
 }
 
-void event_name_track(SpoolEvents *events, const char *what, EventTrack track, Text name) {
-    begin_any(events, 'M', text_of(what), track);
-    buffer_string(events->out, ",\"args\":{\"name\":");
-    emit_string(events->out, name);
-    buffer_string(events->out, "}}");
+void events_give_arguments(SpoolEvents *events, TextKind kind, size_t row) {
+    Text members = buffer_view(&events->arguments);
+    members.length -= members.length > 0;
+    events->failed |= events->arguments.failed || !builder_add_arguments(events->builder, kind, row, members);
+    events->arguments.length = 0;
 }
 
-Text events_quote(SpoolEvents *events, Text text) {
-    events->scratch.length = 0;
-    emit_string(&events->scratch, text);
-    events->out->failed |= events->scratch.failed;
-    return buffer_view(&events->scratch);
+uint32_t events_add_slice(SpoolEvents *events, EventSlice slice) {
+    events_count(events, slice.source);
+    slice.label.category = events_name(events, text_of(slice.category));
+    slice.label.track = events_track(events, slice.track);
+    uint32_t index = builder_add_slice(
+        events->builder, (Slice){events_time(events, slice.start), MAX(slice.end - slice.start, 0), slice.correlation,
+                                 events_record(events), builder_slice_label(events->builder, slice.label)});
+    events->failed |= index == NONE;
+    if (index != NONE) events_give_arguments(events, TEXTS_OF_SLICES, index);
+    return index;
 }
 
-Text events_keep_quoted(SpoolEvents *events, Arena *arena, Text text) {
-    Text kept = arena_copy(arena, events_quote(events, text));
-    events->out->failed |= !kept.data;
-    return kept.data ? kept : TEXT("\"\"");
+void events_add_sequence(SpoolEvents *events, Sequence sequence) {
+    events->failed |= sequence.slice == NONE || !ARRAY_ADD(events->builder->timeline.sequences, sequence);
+}
+
+// A name is a record too, as it is in the Chrome trace that `record` writes.
+void events_name_process(SpoolEvents *events, EventTrack ids, Text name) {
+    Timeline *timeline = &events->builder->timeline;
+    uint32_t track = events_track(events, ids);
+    timeline->facts.records++;
+    if (track != NONE)
+        timeline->processes.items[timeline->tracks.items[track].process].name = events_name(events, name);
+}
+
+void events_name_thread(SpoolEvents *events, EventTrack ids, Text name) {
+    Timeline *timeline = &events->builder->timeline;
+    uint32_t track = events_track(events, ids);
+    timeline->facts.records++;
+    if (track != NONE) timeline->tracks.items[track].name = events_name(events, name);
 }
 
 static Definition define_function(SpoolEvents *events, const SpoolItem *item) {
     Text name = {item->text.data, MIN(item->function.name_length, item->text.length)};
     Buffer location = {0};
     buffer_format(&location, "%.*s:%u", TEXT_ARGS(text_from(item->text, name.length)), item->function.line);
-    events->out->failed |= location.failed;
-    Definition definition = {events_keep_quoted(events, &events->process.texts, name)};
-    definition.location = events_keep_quoted(events, &events->process.texts, buffer_view(&location));
+    events->failed |= location.failed;
+    Definition definition = {events_name(events, name)};
+    definition.location = events_name(events, buffer_view(&location));
     buffer_free(&location);
     return definition;
 }
 
 static Definition define_name(SpoolEvents *events, Text name) {
     char *demangled = cxx_demangle(name);
-    Text quoted = events_keep_quoted(events, &events->process.texts, demangled ? text_of(demangled) : name);
+    Definition definition = {events_name(events, demangled ? text_of(demangled) : name)};
     free(demangled);
-    return (Definition){quoted, TEXT("\"\"")};
+    return definition;
 }
 
 void events_define(SpoolEvents *events, const SpoolItem *item) {
     SpoolProcess *process = &events->process;
     Definition definition =
         item->head.kind == SPOOL_FUNCTION ? define_function(events, item) : define_name(events, item->text);
-    events->out->failed |=
-        !ARRAY_ADD(process->definitions, definition) ||
-        !map_put(&process->definition_index, item->head.id, (uint32_t)process->definitions.count - 1);
+    events->failed |= !ARRAY_ADD(process->definitions, definition) ||
+                      !map_put(&process->definition_index, item->head.id, (uint32_t)process->definitions.count - 1);
 }
 
-Definition events_definition(const SpoolEvents *events, uint32_t id) {
+Definition events_definition(SpoolEvents *events, uint32_t id) {
     uint32_t index = map_get(&events->process.definition_index, id);
-    return index == NONE ? (Definition){TEXT("\"(unnamed)\""), TEXT("\"\"")} : events->process.definitions.items[index];
+    return index == NONE ? (Definition){events_name(events, TEXT("(unnamed)"))}
+                         : events->process.definitions.items[index];
 }

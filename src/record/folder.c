@@ -1,4 +1,4 @@
-// Files are read one after another, a chunk at a time, so memory does not grow with the recording.
+// Files are read one after another, a chunk at a time.
 #include "record/folder.h"
 
 #include <dirent.h>
@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/generator.h"
 #include "record/events.h"
 #include "json/emit.h"
 
@@ -17,14 +16,13 @@ const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES] = {"python", "torch", "nvtx"
 
 typedef struct FolderReader {
     SpoolEvents events;
-    SpoolReport own_report;
-    char *folder;
+    const char *folder;
     ARRAY(uint32_t) numbers; // of its files
     size_t next;
+    uint64_t done; // bytes of the files before that
     SpoolReader file;
     Map exit_index; // by file
     ARRAY(int64_t) exits;
-    bool has_begun;
 } FolderReader;
 
 static bool number_of_file(const char *name, uint32_t *number) {
@@ -80,14 +78,12 @@ static bool add_description(FolderReader *reader, const SpoolItem *item) {
     switch (item->head.kind) {
     case SPOOL_PROCESS:
         events->process.pid = id;
-        if (item->text.length) event_name_track(events, "\"process_name\"", (EventTrack){id, id}, item->text);
+        if (item->text.length) events_name_process(events, (EventTrack){id, id}, item->text);
         return true;
-    case SPOOL_THREAD_NAME:
-        event_name_track(events, "\"thread_name\"", (EventTrack){events->process.pid, id}, item->text);
-        return true;
+    case SPOOL_THREAD_NAME: events_name_thread(events, (EventTrack){events->process.pid, id}, item->text); return true;
     case SPOOL_EXIT:
-        events->out->failed |= !ARRAY_ADD(reader->exits, item->head.time) ||
-                               !map_put(&reader->exit_index, id, (uint32_t)reader->exits.count - 1);
+        events->failed |= !ARRAY_ADD(reader->exits, item->head.time) ||
+                          !map_put(&reader->exit_index, id, (uint32_t)reader->exits.count - 1);
         return true;
     case SPOOL_STATUS: return add_status(events, item);
     case SPOOL_NAME:
@@ -114,7 +110,7 @@ static bool begin_process(FolderReader *reader, ReadReport *report) {
     return true;
 }
 
-static void write_chunk(FolderReader *reader, ReadReport *report) {
+static void add_chunk(FolderReader *reader, ReadReport *report) {
     SpoolEvents *events = &reader->events;
     HostThread *thread = host_thread(events, &reader->file.chunk);
     if (!thread) return;
@@ -137,7 +133,6 @@ static void end_process(FolderReader *reader) {
     device_end_process(events);
     for (SpoolSource source = 0; source < SPOOL_SOURCES; source++)
         events->report->sources[source].processes += (process->sources & BIT(source)) != 0;
-    arena_free(&process->texts);
     map_free(&process->definition_index);
     map_free(&process->thread_index);
     map_free(&process->gpu_index);
@@ -161,57 +156,56 @@ static void write_sources(const SpoolReport *report, Buffer *out) {
     buffer_char(out, '}');
 }
 
-static void write_end(SpoolEvents *events, ReadReport *report) {
+static void add_member(SpoolEvents *events, Text key, Buffer *value) {
+    events->failed |= value->failed || !builder_add_member(events->builder, key, buffer_view(value));
+    value->length = 0;
+}
+
+static void conclude(SpoolEvents *events, Damage *damage) {
     const SpoolSession *session = &events->session;
-    Buffer *out = events->out;
+    Timeline *timeline = &events->builder->timeline;
+    Buffer value = {0};
     bool is_unfinished = session->switches & 1;
-    if (is_unfinished) damage_note(&report->damage, DAMAGE_INCOMPLETE_CAPTURE, AT_EVENT, 0);
+    if (is_unfinished) damage_note(damage, DAMAGE_INCOMPLETE_CAPTURE, AT_EVENT, 0);
+    timeline->facts.producer = events_name(events, TEXT("warpsight record"));
+    timeline->facts.epoch = session->wall_clock_at_start;
+    timeline->facts.has_order = true;
     events->report->dropped = session->dropped;
-    buffer_format(out, "\n],\"convertedFrom\":\"warpsight record\",\"baseTimeNanoseconds\":%" PRId64,
-                  session->wall_clock_at_start);
-    buffer_format(out, ",\"droppedRecords\":%" PRIu64, events->report->dropped);
-    if (session->has_windows || session->failure || is_unfinished) buffer_string(out, ",\"isPiece\":true");
-    buffer_string(out, ",\n\"deviceProperties\":");
-    device_write_properties(events);
-    buffer_string(out, ",\n\"recordedSources\":");
-    write_sources(events->report, out);
-    buffer_string(out, "}\n");
-}
-
-static bool write_next(void *context, Buffer *out, ReadReport *report) {
-    FolderReader *reader = context;
-    reader->events.out = out;
-    if (!reader->has_begun) buffer_string(out, "{\"traceEvents\":[\n");
-    reader->has_begun = true;
-    if (reader->next == reader->numbers.count) {
-        write_end(&reader->events, report);
-        return false;
+    builder_note_dropped(events->builder, session->dropped);
+    buffer_uint(&value, session->dropped);
+    add_member(events, TEXT("\"droppedRecords\""), &value);
+    if (session->has_windows || session->failure || is_unfinished) {
+        buffer_string(&value, "true");
+        add_member(events, TEXT("\"isPiece\""), &value);
+        for (size_t i = 0; i < timeline->pools.count; i++)
+            timeline->pools.items[i].is_window = true;
     }
-    if (!reader->file.file && !begin_process(reader, report)) return false;
-    if (spool_next_chunk(&reader->file, false, report))
-        write_chunk(reader, report);
-    else
-        end_process(reader);
-    return report->error.status == WS_OK;
+    device_describe_all(events);
+    write_sources(events->report, &value);
+    add_member(events, TEXT("\"recordedSources\""), &value);
+    buffer_free(&value);
 }
 
-static void release(void *context) {
-    FolderReader *reader = context;
-    Buffer unread = {0};
-    SpoolReport unheard = {0};
-    reader->events.out = &unread;
-    reader->events.report = &unheard;
-    if (reader->file.file) end_process(reader);
-    buffer_free(&unread);
-    buffer_free(&reader->events.scratch);
-    arena_free(&reader->events.texts);
+static void read_process(FolderReader *reader, const ReadOptions *options, ReadReport *report) {
+    if (!begin_process(reader, report)) return;
+    while (!reader->events.failed && report->error.status == WS_OK && spool_next_chunk(&reader->file, false, report)) {
+        add_chunk(reader, report);
+        if (options && options->progress &&
+            !options->progress(options->progress_context, reader->done + reader->file.next, 0))
+            error_set(&report->error, WS_ERROR_CANCELLED, "cancelled");
+    }
+    reader->done += reader->file.next;
+    end_process(reader);
+}
+
+static void release(FolderReader *reader) {
+    buffer_free(&reader->events.arguments);
+    map_free(&reader->events.tracks);
     ARRAY_FREE(reader->events.gpus);
     buffer_free(&reader->file.records);
     map_free(&reader->exit_index);
     ARRAY_FREE(reader->exits);
     ARRAY_FREE(reader->numbers);
-    free(reader->folder);
-    free(reader);
 }
 
 static bool load_session(const char *folder, SpoolSession *session, ws_error *error) {
@@ -241,25 +235,25 @@ static bool list_files(FolderReader *reader, ws_error *error) {
     return error->status == WS_OK;
 }
 
-Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error) {
-    FolderReader *reader = calloc(1, sizeof *reader);
-    if (reader) reader->folder = strdup(path);
-    if (!reader || !reader->folder) fail_memory(error);
-    if (!reader) return NULL;
-    reader->events.report = report ? report : &reader->own_report;
-    if (!reader->folder || !load_session(path, &reader->events.session, error) || !list_files(reader, error)) {
-        release(reader);
-        return NULL;
-    }
-    Source *source = source_of_generator((Generator){reader, write_next, release}, error);
-    if (source) stream_peek(source->text, 1, &source->sniffed); // as for a file, its start can be looked at
-    if (!source || source->sniffed.error.status == WS_OK) return source;
-    fail_like(error, &source->sniffed.error);
-    source_close(source);
-    return NULL;
+bool spool_recognize(const Reading *reading) {
+    return is_spool_folder(reading->path);
 }
 
-Source *source_open_trace(const char *path, ws_error *error) {
-    return strcmp(path, "-") != 0 && is_spool_folder(path) ? spool_folder_open(path, NULL, error)
-                                                           : source_open(path, error);
+bool spool_folder_read(const Reading *reading, Builder *builder, SpoolReport *report, ws_error *error) {
+    FolderReader reader = {{.report = report, .builder = builder}, reading->path};
+    ReadReport read = {0};
+    bool ok = load_session(reading->path, &reader.events.session, &read.error) && list_files(&reader, &read.error);
+    while (ok && reader.next < reader.numbers.count) {
+        read_process(&reader, reading->options, &read);
+        ok = read.error.status == WS_OK && !reader.events.failed;
+    }
+    if (ok) conclude(&reader.events, &read.damage);
+    damage_merge(&builder->timeline.damage, &read.damage, 0);
+    release(&reader);
+    if (read.error.status != WS_OK) return fail_like(error, &read.error);
+    return !reader.events.failed || fail_memory(error);
+}
+
+bool spool_load(const Reading *reading, Builder *builder, ws_error *error) {
+    return spool_folder_read(reading, builder, &(SpoolReport){0}, error);
 }

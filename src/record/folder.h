@@ -1,8 +1,9 @@
-// A spool folder, read as the text of one Chrome trace.
+// A spool folder, read as one timeline.
 #pragma once
 
-#include "io/source.h"
+#include "io/output.h"
 #include "record/format.h"
+#include "timeline/formats/readers.h"
 
 typedef struct SourceReport {
     uint64_t events;
@@ -10,7 +11,7 @@ typedef struct SourceReport {
     char reason[256];   // the first that was given for not recording
 } SourceReport;
 
-// Whole once the text has been read to its end.
+// Whole once the folder has been read to its end.
 typedef struct SpoolReport {
     SourceReport sources[SPOOL_SOURCES];
     uint64_t events, dropped;
@@ -19,9 +20,12 @@ typedef struct SpoolReport {
 extern const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES];
 
 bool is_spool_folder(const char *path);
-// `report` may be NULL; otherwise it begins zeroed and outlives the source.
-Source *spool_folder_open(const char *path, SpoolReport *report, ws_error *error);
-// Opens a spool folder, or else a file.
-Source *source_open_trace(const char *path, ws_error *error);
+Recognizer spool_recognize;
+TimelineReader spool_load;
+// The same. `report` begins zeroed.
+bool spool_folder_read(const Reading *reading, Builder *builder, SpoolReport *report, ws_error *error) MUST_CHECK;
+// Writes it as a Chrome trace, in bounded memory. `output` may be NULL, and its failure is left for its commit.
+bool spool_folder_write(const char *path, Output *output, SpoolReport *report, Damage *damage,
+                        ws_error *error) MUST_CHECK;
 // Removes only what a recording puts there, and then the folder.
 void spool_folder_remove(const char *path);

@@ -1,8 +1,6 @@
 // Python calls and NVTX ranges, which nest on their thread.
 #include "record/events.h"
 
-#include <inttypes.h>
-
 #include "timeline/formats/range_text.h"
 
 // A pop looks this far for a range of its domain, so that time stays linear.
@@ -16,39 +14,47 @@ HostThread *host_thread(SpoolEvents *events, const SpoolChunk *chunk) {
     if (ARRAY_ADD(process->threads, (HostThread){chunk->thread, .window_end = NO_WINDOW}) &&
         map_put(&process->thread_index, chunk->stream, index))
         return &process->threads.items[index];
-    events->out->failed = true;
+    events->failed = true;
     return NULL;
 }
 
-static void write_call(SpoolEvents *events, uint32_t thread, OpenCall call, int64_t end, bool is_whole) {
+void host_note_unfinished(SpoolEvents *events, bool is_whole) {
+    if (!is_whole) buffer_string(&events->arguments, "\"unfinished\":true,");
+}
+
+static void add_call(SpoolEvents *events, uint32_t thread, OpenCall call, int64_t end, bool is_whole) {
     if (is_whole && end - call.start < events->session.shortest_call) return;
     Definition function = events_definition(events, call.function);
-    event_begin_slice(events, SOURCE_PYTHON, "python_function", function.name,
-                      (EventTrack){events->process.pid, thread}, call.start, end);
-    buffer_string(events->out, ",\"args\":{\"location\":");
-    buffer_text(events->out, function.location);
-    buffer_string(events->out, is_whole ? "}}" : ",\"unfinished\":true}}");
+    host_note_unfinished(events, is_whole);
+    events_add_slice(events, (EventSlice){SOURCE_PYTHON,
+                                          "python_function",
+                                          {events->process.pid, thread},
+                                          call.start,
+                                          end,
+                                          NO_ID,
+                                          {function.name, .location = function.location, .kind = SLICE_PYTHON}});
 }
 
-// Leaves `args` open.
-static void write_domain(SpoolEvents *events, uint32_t domain) {
-    buffer_string(events->out, ",\"args\":{\"domain\":");
-    buffer_text(events->out, domain ? events_definition(events, domain).name : TEXT("\"\""));
+void host_note_domain(SpoolEvents *events, uint32_t domain) {
+    events_text_argument(events, "domain",
+                         builder_text(events->builder, domain ? events_definition(events, domain).name : NO_NAME));
 }
 
-void host_write_range(SpoolEvents *events, uint32_t thread, OpenRange range, Text message, int64_t end, bool is_whole) {
+void host_add_range(SpoolEvents *events, uint32_t thread, OpenRange range, Text message, int64_t end, bool is_whole) {
     RangeText parsed = range_text_parse(message);
-    event_begin_slice(events, SOURCE_NVTX, parsed.is_operator ? "cpu_op" : "user_annotation",
-                      events_quote(events, parsed.name), (EventTrack){events->process.pid, thread}, range.start, end);
-    write_domain(events, range.domain);
-    if (parsed.has_sequence)
-        buffer_format(events->out, ",\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d", parsed.sequence,
-                      parsed.is_backward);
-    if (parsed.is_operator) {
-        buffer_string(events->out, ",\"message\":");
-        buffer_text(events->out, events_quote(events, message));
-    }
-    buffer_string(events->out, is_whole ? "}}" : ",\"unfinished\":true}}");
+    host_note_domain(events, range.domain);
+    if (parsed.is_operator) events_text_argument(events, "message", message);
+    host_note_unfinished(events, is_whole);
+    uint32_t slice = events_add_slice(
+        events,
+        (EventSlice){SOURCE_NVTX,
+                     parsed.is_operator ? "cpu_op" : "user_annotation",
+                     {events->process.pid, thread},
+                     range.start,
+                     end,
+                     NO_ID,
+                     {events_name(events, parsed.name), .kind = parsed.is_operator ? SLICE_OPERATOR : SLICE_RANGE}});
+    if (parsed.has_sequence) events_add_sequence(events, (Sequence){parsed.sequence, slice, parsed.is_backward});
 }
 
 static void end_call(SpoolEvents *events, HostThread *thread, const SpoolRecord *record) {
@@ -56,12 +62,12 @@ static void end_call(SpoolEvents *events, HostThread *thread, const SpoolRecord 
     OpenCall call = thread->calls.items[thread->calls.count - 1];
     if (record->id && record->id != call.function) return;
     thread->calls.count--;
-    write_call(events, thread->id, call, record->time, true);
+    add_call(events, thread->id, call, record->time, true);
 }
 
 static void end_calls(SpoolEvents *events, HostThread *thread, int64_t time) {
     for (size_t i = 0; i < thread->calls.count; i++)
-        write_call(events, thread->id, thread->calls.items[i], time, false);
+        add_call(events, thread->id, thread->calls.items[i], time, false);
     ARRAY_FREE(thread->calls);
 }
 
@@ -71,7 +77,7 @@ void host_end_thread(SpoolEvents *events, HostThread *thread, int64_t time) {
     const char *message = buffer_view(&thread->messages).data;
     for (size_t i = 0; i < thread->ranges.count; i++) {
         OpenRange range = thread->ranges.items[i];
-        host_write_range(events, thread->id, range, (Text){message, range.length}, time, false);
+        host_add_range(events, thread->id, range, (Text){message, range.length}, time, false);
         message += range.length;
     }
     ARRAY_FREE(thread->ranges);
@@ -80,9 +86,8 @@ void host_end_thread(SpoolEvents *events, HostThread *thread, int64_t time) {
 
 static void push(SpoolEvents *events, HostThread *thread, const SpoolItem *item) {
     buffer_text(&thread->messages, item->text);
-    events->out->failed |=
-        thread->messages.failed ||
-        !ARRAY_ADD(thread->ranges, (OpenRange){item->head.time, item->head.id, (uint32_t)item->text.length});
+    events->failed |= thread->messages.failed || !ARRAY_ADD(thread->ranges, (OpenRange){item->head.time, item->head.id,
+                                                                                        (uint32_t)item->text.length});
 }
 
 // Each domain nests by itself. A pop that finds nothing ends a range from before the window or the fork.
@@ -95,8 +100,8 @@ static void pop(SpoolEvents *events, HostThread *thread, const SpoolRecord *reco
             continue;
         }
         size_t start = thread->messages.length - after - range.length;
-        host_write_range(events, thread->id, range, (Text){buffer_view(&thread->messages).data + start, range.length},
-                         record->time, true);
+        host_add_range(events, thread->id, range, (Text){buffer_view(&thread->messages).data + start, range.length},
+                       record->time, true);
         if (after) memmove(thread->messages.data + start, thread->messages.data + start + range.length, after);
         thread->messages.length -= range.length;
         memmove(thread->ranges.items + i, thread->ranges.items + i + 1, (--thread->ranges.count - i) * sizeof range);
@@ -104,13 +109,15 @@ static void pop(SpoolEvents *events, HostThread *thread, const SpoolRecord *reco
     }
 }
 
-static void write_mark(SpoolEvents *events, const HostThread *thread, const SpoolItem *item) {
+static void add_mark(SpoolEvents *events, const HostThread *thread, const SpoolItem *item) {
     events_count(events, SOURCE_NVTX);
-    event_begin(events, 'i', "user_annotation", events_quote(events, item->text),
-                (EventTrack){events->process.pid, thread->id}, item->head.time);
-    buffer_string(events->out, ",\"s\":\"t\"");
-    write_domain(events, item->head.id);
-    buffer_string(events->out, "}}");
+    Timeline *timeline = &events->builder->timeline;
+    Instant mark = {events_time(events, item->head.time), events_record(events),
+                    events_point_label(events, events_name(events, item->text), "user_annotation",
+                                       (EventTrack){events->process.pid, thread->id})};
+    host_note_domain(events, item->head.id);
+    events_give_arguments(events, TEXTS_OF_INSTANTS, timeline->instants.count);
+    events->failed |= !ARRAY_ADD(timeline->instants, mark);
 }
 
 bool host_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item) {
@@ -123,13 +130,13 @@ bool host_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item) {
     if (thread->window_end == NO_WINDOW) return true;
     thread->last = record->time;
     switch (record->kind) {
-    case SPOOL_CALL: events->out->failed |= !ARRAY_ADD(thread->calls, (OpenCall){record->time, record->id}); break;
+    case SPOOL_CALL: events->failed |= !ARRAY_ADD(thread->calls, (OpenCall){record->time, record->id}); break;
     case SPOOL_RETURN: end_call(events, thread, record); break;
     case SPOOL_UNWIND: end_calls(events, thread, record->time); break;
     case SPOOL_THREAD_END: host_end_thread(events, thread, record->time); break;
     case SPOOL_PUSH: push(events, thread, item); break;
     case SPOOL_POP: pop(events, thread, record); break;
-    case SPOOL_MARK: write_mark(events, thread, item); break;
+    case SPOOL_MARK: add_mark(events, thread, item); break;
     default: span_add(events, thread->id, item);
     }
     return true;

@@ -1,10 +1,11 @@
-// Ending a recording through the public interface.
+// Ending a recording.
 #include <inttypes.h>
 
-#include "io/output.h"
 #include "record/folder.h"
 #include "record/session.h"
 #include "result/result.h"
+#include "timeline/formats/chrome/export.h"
+#include "timeline/formats/vocabulary.h"
 #include "warpsight/recording.h"
 
 static const Column SOURCE_COLUMNS[] = {{"source", WS_TYPE_TEXT, "source"},
@@ -12,18 +13,32 @@ static const Column SOURCE_COLUMNS[] = {{"source", WS_TYPE_TEXT, "source"},
                                         {"problem", WS_TYPE_TEXT, "problem", COLUMN_FLEXIBLE | COLUMN_OPTIONAL}};
 static const TableKind SOURCES = {"sources", "Sources", COLUMNS(SOURCE_COLUMNS), LAYOUT_GRID};
 
-static bool write_trace(const char *folder, const char *path, SpoolReport *report, Damage *damage, ws_error *error) {
-    OutputOptions options = {.compression = compression_of_name(path, NULL), .frame_bytes = PARALLEL_FRAME_BYTES};
-    Output *output = output_open(path, options, error);
-    if (!output) return false;
+bool spool_folder_write(const char *path, Output *output, SpoolReport *report, Damage *damage, ws_error *error) {
+    size_t largest = pages_largest();
+    pages_set_largest(LARGEST_BOUNDED_ARRAY);
+    Builder builder;
     Buffer text = {0};
-    Source *source = spool_folder_open(folder, report, error);
+    bool ok = builder_init(&builder, NEEDS_READ) && spool_folder_read(&(Reading){path}, &builder, report, error) &&
+              finish_with_vocabulary(&builder);
+    if (!ok) fail_memory(error);
+    // What the events show is found again when the trace is read.
+    *damage = builder.timeline.damage;
+    damage->kinds &= ~(BIT(DAMAGE_DROPPED_RECORDS) | BIT(DAMAGE_STREAM_OVERLAP) | BIT(DAMAGE_ZEROED_TIME));
+    Source *source = ok && output ? chrome_export(&builder.timeline, NULL, error) : NULL;
     while (source && source_append(source, &text, damage, error) && output_write(output, buffer_view(&text)))
         text.length = 0;
     source_close(source);
     buffer_free(&text);
-    error_name_file(error, folder);
-    bool ok = error->status == WS_OK && output_commit(output, error);
+    builder_free(&builder);
+    pages_set_largest(largest);
+    error_name_file(error, path);
+    return error->status == WS_OK;
+}
+
+static bool write_trace(const char *folder, const char *path, SpoolReport *report, Damage *damage, ws_error *error) {
+    OutputOptions options = {.compression = compression_of_name(path, NULL), .frame_bytes = PARALLEL_FRAME_BYTES};
+    Output *output = output_open(path, options, error);
+    bool ok = output && spool_folder_write(folder, output, report, damage, error) && output_commit(output, error);
     output_close(output);
     return ok;
 }

@@ -1,5 +1,4 @@
 // PyTorch's operators and NVTX's started ranges. Either may end on another thread, whose chunk may come first.
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "record/events.h"
@@ -39,42 +38,45 @@ static bool make_room(SpoolProcess *process) {
     return has_grown;
 }
 
-static void write_operator(SpoolEvents *events, const SpoolSpan *start, uint32_t thread, Text name, int64_t end,
-                           bool is_whole) {
-    Buffer *out = events->out;
-    event_begin_slice(events, SOURCE_TORCH, start->head.id == SCOPE_USER ? "user_annotation" : "cpu_op",
-                      events_quote(events, name), (EventTrack){events->process.pid, thread}, start->head.time, end);
-    buffer_string(out, ",\"args\":{");
+static void add_operator(SpoolEvents *events, const SpoolSpan *start, uint32_t thread, Text name, int64_t end,
+                         bool is_whole) {
+    bool is_users = start->head.id == SCOPE_USER;
+    host_note_unfinished(events, is_whole);
+    uint32_t slice = events_add_slice(
+        events, (EventSlice){SOURCE_TORCH,
+                             is_users ? "user_annotation" : "cpu_op",
+                             {events->process.pid, thread},
+                             start->head.time,
+                             end,
+                             NO_ID,
+                             {events_name(events, name), .kind = is_users ? SLICE_RANGE : SLICE_OPERATOR}});
     if (start->sequence)
-        buffer_format(out, "\"Sequence number\":%" PRIu64 ",\"Fwd thread id\":%d%s", start->sequence - 1,
-                      start->head.id == SCOPE_BACKWARD, is_whole ? "" : ",");
-    buffer_string(out, is_whole ? "}}" : "\"unfinished\":true}}");
+        events_add_sequence(events, (Sequence){start->sequence - 1, slice, start->head.id == SCOPE_BACKWARD});
 }
 
-static void write_async(SpoolEvents *events, const SpoolSpan *start, const uint32_t threads[2], Text name,
-                        int64_t end) {
+static void add_async(SpoolEvents *events, const SpoolSpan *start, const uint32_t threads[2], Text name, int64_t end) {
+    Timeline *timeline = &events->builder->timeline;
     events_count(events, start->head.kind == SPOOL_OPERATOR ? SOURCE_TORCH : SOURCE_NVTX);
-    for (int is_end = 0; is_end < 2; is_end++) {
-        event_begin(events, is_end ? 'e' : 'b', "user_annotation", events_quote(events, name),
-                    (EventTrack){events->process.pid, threads[is_end]}, is_end ? end : start->head.time);
-        buffer_format(events->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", start->key);
-        if (start->head.kind == SPOOL_RANGE_START && start->head.id)
-            buffer_format(events->out, ",\"args\":{\"domain\":%.*s}",
-                          TEXT_ARGS(events_definition(events, start->head.id).name));
-        buffer_char(events->out, '}');
-    }
+    AsyncSpan span = {events_time(events, start->head.time), events_time(events, end), events_record(events)};
+    span.end_record = events_record(events);
+    span.label = events_point_label(events, events_name(events, name), "user_annotation",
+                                    (EventTrack){events->process.pid, threads[0]});
+    span.end_track = events_track(events, (EventTrack){events->process.pid, threads[1]});
+    if (start->head.kind == SPOOL_RANGE_START && start->head.id) host_note_domain(events, start->head.id);
+    events_give_arguments(events, TEXTS_OF_SPANS, timeline->async_spans.count);
+    events->failed |= !ARRAY_ADD(timeline->async_spans, span);
 }
 
-static void write_span(SpoolEvents *events, const SpoolSpan *start, const uint32_t threads[2], Text name, int64_t end,
-                       bool has_ended) {
+static void add_span(SpoolEvents *events, const SpoolSpan *start, const uint32_t threads[2], Text name, int64_t end,
+                     bool has_ended) {
     int64_t until = MAX(MIN(end, events_window_end(events, start->head.time)), start->head.time);
     if (threads[0] != threads[1])
-        write_async(events, start, threads, name, until);
+        add_async(events, start, threads, name, until);
     else if (start->head.kind == SPOOL_OPERATOR)
-        write_operator(events, start, threads[0], name, until, has_ended && until == end);
+        add_operator(events, start, threads[0], name, until, has_ended && until == end);
     else
-        host_write_range(events, threads[0], (OpenRange){start->head.time, start->head.id}, name, until,
-                         has_ended && until == end);
+        host_add_range(events, threads[0], (OpenRange){start->head.time, start->head.id}, name, until,
+                       has_ended && until == end);
 }
 
 static bool keep(SpoolProcess *process, uint32_t thread, const SpoolItem *item) {
@@ -90,7 +92,7 @@ static bool keep(SpoolProcess *process, uint32_t thread, const SpoolItem *item) 
 void span_add(SpoolEvents *events, uint32_t thread, const SpoolItem *item) {
     SpoolProcess *process = &events->process;
     if (!make_room(process)) {
-        events->out->failed = true;
+        events->failed = true;
         return;
     }
     HalfSpan **link = bucket_of(process, item->span.key);
@@ -98,7 +100,7 @@ void span_add(SpoolEvents *events, uint32_t thread, const SpoolItem *item) {
         link = &(*link)->next;
     HalfSpan *other = *link;
     bool is_end = item->head.kind == SPOOL_SPAN_END;
-    if (!other) events->out->failed |= !keep(process, thread, item);
+    if (!other) events->failed |= !keep(process, thread, item);
     if (!other || is_end == (other->record.head.kind == SPOOL_SPAN_END)) return;
     SpoolSpan start = is_end ? other->record : item->span, end = is_end ? item->span : other->record;
     if (end.sequence && start.head.kind == SPOOL_OPERATOR) {
@@ -106,7 +108,7 @@ void span_add(SpoolEvents *events, uint32_t thread, const SpoolItem *item) {
         start.sequence = end.sequence;
     }
     uint32_t threads[] = {is_end ? other->thread : thread, is_end ? thread : other->thread};
-    write_span(events, &start, threads, is_end ? (Text){other->text, other->length} : item->text, end.head.time, true);
+    add_span(events, &start, threads, is_end ? (Text){other->text, other->length} : item->text, end.head.time, true);
     *link = other->next;
     process->span_count--;
     free(other);
@@ -116,8 +118,8 @@ void spans_end(SpoolEvents *events, int64_t time) {
     for (HalfSpan *half = take_all(&events->process), *next; half; half = next) {
         next = half->next;
         if (half->record.head.kind != SPOOL_SPAN_END)
-            write_span(events, &half->record, (uint32_t[]){half->thread, half->thread},
-                       (Text){half->text, half->length}, time, false);
+            add_span(events, &half->record, (uint32_t[]){half->thread, half->thread}, (Text){half->text, half->length},
+                     time, false);
         free(half);
     }
     ARRAY_FREE(events->process.spans);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "run/choice.h"
+
 // The ranks of a large job are compared, but only some get sections of their own.
 enum { MOST_DETAILED_TIMELINES = 8 };
 
@@ -43,9 +45,10 @@ bool report_excuse(Report *report, size_t input, ws_error *error) {
 static bool compare(Report *report, ws_error *error) {
     ReportInput *sides = report->inputs.items;
     if (report->inputs.count != 2) return FAIL(error, WS_ERROR_ARGUMENT, "a diff needs exactly two traces");
-    return report_open(report, 0, error) && report_open(report, 1, error) &&
-           report_add_sheet(report, "diff", ALL_INPUTS, ws_trace_diff(sides[0].trace, sides[1].trace, NULL, error),
-                            error);
+    if (!report_open(report, 0, error) || !report_open(report, 1, error)) return false;
+    sides[0].trace->always_kept = sides[1].trace->always_kept = needs_of_timeline(report_needs(report));
+    return report_add_sheet(report, "diff", ALL_INPUTS,
+                            ws_trace_diff(sides[0].trace, sides[1].trace, &report->part, error), error);
 }
 
 // Instruction traces are read at once. Timelines wait, since they are joined to those.
@@ -57,10 +60,10 @@ static bool take_input(Report *report, size_t index, size_t *timelines, ws_error
         report_close(report, index);
         return ok;
     }
-    input->is_rank = input->trace->format == &FORMATS[FORMAT_SAVED_RANKS] ||
-                     (input->trace->can_reopen && *timelines >= MOST_DETAILED_TIMELINES);
+    input->is_rank = format_is(input->trace->format, "warpsight-ranks") ||
+                     (trace_can_reopen(input->trace) && *timelines >= MOST_DETAILED_TIMELINES);
     *timelines += !input->is_rank;
-    if (input->is_rank && input->trace->can_reopen) report_close(report, index);
+    if (input->is_rank && trace_can_reopen(input->trace)) report_close(report, index);
     return true;
 }
 
@@ -100,10 +103,14 @@ char *ws_report(const char *const *paths, size_t count, const ws_open_options *o
     if (notices) *notices = NULL;
     Report report = {0};
     if (!options_copy(&report.open_options, sizeof report.open_options, open_options, error) ||
-        !options_copy(&report.options, sizeof report.options, options, error))
+        !options_copy(&report.options, sizeof report.options, options, error) ||
+        !options_copy(&report.part, sizeof report.part, report.options.part, error) ||
+        !choice_of_options(&report.part, &report.choice, error))
         return NULL;
+    report.part.size = sizeof report.part;
+    report.part.flags &= WS_ANALYZE_STEPS | WS_ANALYZE_DEVICE;
     report.open_options.size = sizeof report.open_options;
-    report.open_options.flags |= WS_OPEN_DETAILS;
+    report.open_options.flags |= WS_OPEN_ONCE;
     Buffer page = {0};
     bool ok = gather(&report, paths, count, error);
     if (ok) report_write_page(&report, &page);

@@ -22,6 +22,8 @@ typedef struct Sheet {
 typedef struct Report {
     ws_open_options open_options;
     ws_report_options options;
+    ws_analyze_options part; // of each timeline
+    Choice choice;           // the same
     ARRAY(ReportInput) inputs;
     ARRAY(Sheet) sheets;
     bool has_instructions;
@@ -40,6 +42,8 @@ bool report_excuse(Report *report, size_t input, ws_error *error) MUST_CHECK;
 bool report_instructions(Report *report, size_t input, ws_error *error) MUST_CHECK;
 // Gives sections to a bounded number of instruction traces, those with the worst findings first.
 void report_choose_instructions(Report *report);
+// What a timeline's one reading must keep.
+unsigned report_needs(const Report *report);
 // Reads the timelines that are open, and compares them and the other ranks. Comes after the instruction traces.
 bool report_timelines(Report *report, ws_error *error) MUST_CHECK;
 

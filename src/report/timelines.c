@@ -1,10 +1,12 @@
 // The results about timelines. One timeline is in memory at a time, and each is read once.
 #include <stdlib.h>
 
+#include "analysis/timeline/job.h"
 #include "analysis/timeline/pictures.h"
 #include "analysis/timeline/traced_launches.h"
-#include "report/passes.h"
+#include "ranks/reduce.h"
 #include "report/report.h"
+#include "run/passes.h"
 
 static Text text_in(const ws_table *table, size_t row, const char *column) {
     Text text = {0};
@@ -31,38 +33,50 @@ static bool list_traced_launches(const Report *report, TracedLaunches *launches)
     return true;
 }
 
-static bool add_join(Report *report, size_t input, Timeline *timeline, ws_error *error) {
+static bool add_join(Report *report, size_t input, ws_error *error) {
     TracedLaunches launches = {0};
-    ws_result *result = result_new("join", error);
+    Selection selection;
+    bool ok = trace_select(report->inputs.items[input].trace, report->choice, NEEDS_FOR_JOIN, &selection, error);
+    ws_result *result = ok ? result_new("join", error) : NULL;
     if (result)
-        result->failed |= !list_traced_launches(report, &launches) || !join_launches(timeline, &launches, result);
+        result->failed |= !list_traced_launches(report, &launches) || !join_launches(&selection, &launches, result);
     ARRAY_FREE(launches);
+    selection_free(&selection);
     return report_add_sheet(report, "join", input, result_check(result, error), error);
 }
 
-static bool add_passes(Report *report, size_t input, ws_error *error) {
-    ws_trace *trace = report->inputs.items[input].trace;
-    // The slowest come first.
-    PassJob jobs[] = {
-        {"flame", timeline_flame},       {"ops", timeline_ops},   {"critical-path", timeline_critical_path},
-        {"activity", timeline_activity}, {"idle", timeline_idle}, {"memory", timeline_memory_levels}};
-    Part part;
-    if (!trace_enter_part(trace, &(ws_analyze_options){0}, &part, error)) return false;
-    bool ok = run_passes(&part, jobs, COUNT_OF(jobs), trace->options.threads) || fail_memory(error);
-    part_leave(&part);
-    for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        ok &= report_add_sheet(report, jobs[i].name, input, result_check(jobs[i].result, error), error);
-    return ok;
+typedef ARRAY(PassGroup) PassGroups;
+
+static bool list_groups(PassGroups *groups) {
+    static const TimelinePass *const FLAME[] = {&FLAME_PASS, NULL}, *const ACTIVITY[] = {&ACTIVITY_PASS, NULL},
+                                     *const MEMORY[] = {&MEMORY_LEVELS_PASS, NULL};
+    for (const Analysis *const *analysis = ANALYSES; *analysis; analysis++)
+        if ((*analysis)->traits & ANALYSIS_IN_REPORT &&
+            !ARRAY_ADD(*groups, (PassGroup){(*analysis)->name, (*analysis)->timeline}))
+            return false;
+    return ARRAY_ADD(*groups, (PassGroup){"flame", FLAME}) && ARRAY_ADD(*groups, (PassGroup){"activity", ACTIVITY}) &&
+           ARRAY_ADD(*groups, (PassGroup){"memory", MEMORY});
+}
+
+unsigned report_needs(const Report *report) {
+    unsigned needs = NEEDS_FOR_JOB | FLAME_PASS.needs | ACTIVITY_PASS.needs | MEMORY_LEVELS_PASS.needs;
+    for (const Analysis *const *analysis = ANALYSES; *analysis; analysis++)
+        if ((*analysis)->traits & ANALYSIS_IN_REPORT)
+            needs |= passes_need(&(PassGroup){.passes = (*analysis)->timeline}, 1);
+    return report->has_instructions ? needs | NEEDS_FOR_JOIN : needs;
 }
 
 static bool add_sections(Report *report, size_t input, ws_error *error) {
     ws_trace *trace = report->inputs.items[input].trace;
-    trace->options.reads_geometry = report->has_instructions;
+    PassGroups groups = {0};
+    bool has_run = (list_groups(&groups) || fail_memory(error)) && trace_load(trace, report_needs(report), error) &&
+                   run_passes(trace, report->choice, (Request){0}, groups.items, groups.count, error);
+    bool ok = has_run;
+    for (size_t i = 0; has_run && i < groups.count; i++)
+        ok &= report_add_sheet(report, groups.items[i].name, input, groups.items[i].result, error);
+    ARRAY_FREE(groups);
     return report->inputs.items[input].is_detailed =
-               report_add_sheet(report, "summary", input, ws_trace_analyze(trace, "summary", error), error) &&
-               report_add_sheet(report, "allocations", input, ws_trace_analyze(trace, "allocations", error), error) &&
-               add_passes(report, input, error) &&
-               (!report->has_instructions || add_join(report, input, trace->timeline, error));
+               ok && (!report->has_instructions || add_join(report, input, error));
 }
 
 static size_t count_timelines(const Report *report) {
@@ -77,7 +91,7 @@ static bool read_open_timeline(Report *report, size_t index, bool has_peers, Buf
     if (!input->is_rank && !add_sections(report, index, error)) return false;
     bool has_ranks = input->is_rank || has_peers || input->trace->timeline->devices.count > 1;
     return !has_ranks || report->options.flags & WS_REPORT_DIFF ||
-           trace_reduce_ranks(input->trace, &(ws_analyze_options){0}, reduced, error);
+           trace_reduce_ranks(input->trace, &report->part, reduced, error);
 }
 
 static bool reduce_the_rest(const Report *report, Buffer *reduced, ws_error *error) {
@@ -86,8 +100,9 @@ static bool reduce_the_rest(const Report *report, Buffer *reduced, ws_error *err
     for (size_t i = 0; ok && i < report->inputs.count; i++)
         if (report->inputs.items[i].is_rank && !report->inputs.items[i].trace)
             ok = ARRAY_ADD(paths, report->inputs.items[i].path);
-    char *lines =
-        ok && paths.count ? ws_ranks_reduce(paths.items, paths.count, &report->open_options, NULL, error) : NULL;
+    char *lines = ok && paths.count
+                      ? ws_ranks_reduce(paths.items, paths.count, &report->open_options, &report->part, error)
+                      : NULL;
     if (lines) buffer_string(reduced, lines);
     free(lines);
     ARRAY_FREE(paths);

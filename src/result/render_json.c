@@ -62,6 +62,10 @@ static void add_inputs(Buffer *out, const ws_result *result) {
         add_count(out, "records", input->records);
         add_string(out, "compression", input->compression);
         if (input->role) add_string(out, "role", input->role);
+        if (input->is_indexed) {
+            add_key(out, "indexed");
+            buffer_string(out, "true");
+        }
         buffer_char(out, '}');
     }
     end_list(out, result->inputs.count, 1);

@@ -68,6 +68,7 @@ typedef struct Input {
     ws_kind kind;
     uint64_t records;
     const char *role; // such as "A"; or NULL
+    bool is_indexed;  // the answer came from its index
 } Input;
 
 typedef struct Finding {

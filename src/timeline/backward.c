@@ -1,28 +1,56 @@
 #include "timeline/backward.h"
 
 #include "base/sort.h"
+#include "base/symbols.h"
+#include "timeline/nesting.h"
+
+typedef struct RootFinder {
+    uint32_t *roots;
+    const Timeline *timeline;
+    const Nesting *nesting;
+    size_t shares;
+} RootFinder;
+
+static bool is_engines(const Timeline *timeline, uint32_t slice) {
+    return name_has(timeline, slice_label(timeline, slice)->name, NAME_OF_BACKWARD_ROOT);
+}
+
+static bool is_backward(const Timeline *timeline, const Sequence *sequence) {
+    return sequence->is_backward || is_engines(timeline, sequence->slice);
+}
+
+static bool clear_roots(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const RootFinder *finder = context;
+    Span slices = span_share(slice_count(finder->timeline), share, finder->shares);
+    memset(finder->roots + slices.first, 0xff, (slices.end - slices.first) * sizeof(uint32_t));
+    return true;
+}
 
 // The engine's own slices are roots even inside another, as under checkpointing. Without them the outermost is.
-static bool find_roots(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
-    ARRAY(bool) is_engine = {0};
-    bool ok =
-        ARRAY_RESERVE(backward->root, timeline->slices.count) && ARRAY_EXTEND(is_engine, timeline->names.by_id.count);
-    uint32_t *roots = backward->root.items;
-    if (ok) memset(roots, 0xff, timeline->slices.count * sizeof(uint32_t));
-    for (uint32_t name = 0; name < is_engine.count; name++)
-        is_engine.items[name] = text_starts(timeline_text(timeline, name), "autograd::engine::evaluate_function");
-    for (size_t i = 0; ok && i < timeline->sequences.count; i++)
-        if (timeline->sequences.items[i].is_backward)
-            roots[timeline->sequences.items[i].slice] = timeline->sequences.items[i].slice;
-    for (size_t i = 0; ok && i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
-        if (is_engine.items[timeline->slices.name.items[slice]])
-            roots[slice] = slice;
-        else if (parent != NONE && roots[parent] != NONE)
-            roots[slice] = roots[parent];
+static bool pass_roots_down(void *context, size_t track, size_t worker) {
+    (void)worker;
+    const RootFinder *finder = context;
+    const Nesting *nesting = finder->nesting;
+    Span places = nesting_track(nesting, track);
+    for (size_t place = places.first; place < places.end; place++) {
+        uint32_t slice = nesting->order.items[place], parent = nesting_slice(nesting, nesting->parent.items[place]);
+        if (is_engines(finder->timeline, slice))
+            finder->roots[slice] = slice;
+        else if (parent != NONE && finder->roots[parent] != NONE)
+            finder->roots[slice] = finder->roots[parent];
     }
-    ARRAY_FREE(is_engine);
-    return ok;
+    return true;
+}
+
+static bool find_roots(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
+    if (!ARRAY_RESIZE(backward->root, slice_count(timeline))) return false;
+    RootFinder finder = {backward->root.items, timeline, nesting, timeline_shares(timeline, slice_count(timeline))};
+    if (!parallel_for(finder.shares, finder.shares, clear_roots, &finder)) return false;
+    for (const Sequence *sequence = timeline->sequences.items;
+         sequence < timeline->sequences.items + timeline->sequences.count; sequence++)
+        if (is_backward(timeline, sequence)) finder.roots[sequence->slice] = sequence->slice;
+    return parallel_for(finder.shares, timeline->tracks.count, pass_roots_down, &finder);
 }
 
 static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nesting *nesting) {
@@ -32,10 +60,11 @@ static bool link_by_flow(Backward *backward, const Timeline *timeline, const Nes
     for (int is_end = 0; is_end < 2; is_end++) {
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
             const FlowPoint *point = &timeline->flows.items[i];
-            if (!point->leads_backward || (point->role >= FLOW_END) != is_end) continue;
+            const Label *label = timeline_label(timeline, point->label);
+            if (!(label->flags & LABEL_LEADS_BACKWARD) || (point->role >= FLOW_END) != is_end) continue;
             // Ids count within a process, and stay far below 2^40.
-            uint64_t key = point->id ^ (uint64_t)timeline->tracks.items[point->track].process << 40;
-            uint32_t slice = nesting_slice_near(nesting, timeline, point->track, point->time, &place),
+            uint64_t key = point->id ^ (uint64_t)label_process(timeline, point->label) << 40;
+            uint32_t slice = nesting_slice(nesting, nesting_near(nesting, timeline, label->track, point->time, &place)),
                      forward = map_get(&starts, key);
             if (slice != NONE && !is_end) ok = map_put(&starts, key, slice);
             if (slice == NONE || !is_end || forward == NONE) continue;
@@ -55,7 +84,6 @@ typedef struct Number {
 } Number;
 
 static bool link_by_number(Backward *backward, const Timeline *timeline) {
-    const uint32_t *tracks = timeline->slices.track.items;
     KeyedArray order = {0};
     Symbols keys = {0};
     ARRAY(Number) numbers = {0};
@@ -75,10 +103,11 @@ static bool link_by_number(Backward *backward, const Timeline *timeline) {
         if (!ok) break;
         Number *number = &numbers.items[key];
         if (root == NONE) {
-            number->is_in_several_threads |=
-                number->forward != NONE && tracks[number->forward] != tracks[sequence->slice];
+            number->is_in_several_threads |= number->forward != NONE && slice_track(timeline, number->forward) !=
+                                                                            slice_track(timeline, sequence->slice);
             number->forward = sequence->slice;
-        } else if (sequence->is_backward && number->forward != NONE && map_get(&backward->forward_of, root) == NONE) {
+        } else if (is_backward(timeline, sequence) && number->forward != NONE &&
+                   map_get(&backward->forward_of, root) == NONE) {
             backward->doubtful += number->is_in_several_threads;
             ok = map_put(&backward->forward_of, root, number->forward);
         }

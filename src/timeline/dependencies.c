@@ -1,5 +1,7 @@
 #include "timeline/dependencies.h"
 
+#include "base/sort.h"
+
 // Activities in groups, and ordered within each.
 typedef struct Listed {
     int64_t key;
@@ -7,10 +9,6 @@ typedef struct Listed {
 } Listed;
 
 typedef ARRAY(Listed) Listing;
-
-static uint32_t slice_of(const Timeline *timeline, uint32_t activity) {
-    return timeline->activities.items[activity].slice;
-}
 
 static bool sort_listing(Listing *listing) {
     KeyedArray order = {0};
@@ -52,21 +50,19 @@ static uint32_t last_until(const Listing *listing, uint32_t group, int64_t key) 
     return activity_at(listing, group, place_after(listing, group, key) - 1);
 }
 
-static uint32_t later_to_end(const Timeline *timeline, uint32_t a, uint32_t b) {
-    if (a == NONE || b == NONE) return MIN(a, b);
-    return slice_end(timeline, slice_of(timeline, b)) > slice_end(timeline, slice_of(timeline, a)) ? b : a;
-}
-
-static bool chain_streams(Dependencies *dependencies, const Timeline *timeline) {
-    ARRAY(uint32_t) last = {0};
+static bool chain_streams(Dependencies *dependencies, const Selection *selection) {
+    const Timeline *timeline = selection->timeline;
+    const Activity *activities = selection->activities.items;
+    Indexes last = {0};
     if (!ARRAY_RESERVE(last, timeline->tracks.count)) return false;
     memset(last.items, 0xff, timeline->tracks.count * sizeof(uint32_t));
-    for (uint32_t i = 0; i < timeline->activities.count; i++) {
-        uint32_t slice = slice_of(timeline, i), *before = &last.items[timeline->slices.track.items[slice]];
+    for (uint32_t i = 0; i < selection->activities.count; i++) {
+        const Label *label = activity_label(timeline, &activities[i]);
+        uint32_t *before = &last.items[label->track];
         dependencies->previous.items[i] = dependencies->awaited.items[i] = NONE;
-        if (!slice_is_placed(timeline, slice)) continue;
+        if (!activity_is_placed(&activities[i])) continue;
         // Ids can be missing, which puts the work of several devices on one track.
-        if (*before != NONE && timeline->activities.items[*before].device == timeline->activities.items[i].device)
+        if (*before != NONE && activity_label(timeline, &activities[*before])->device == label->device)
             dependencies->previous.items[i] = *before;
         dependencies->streams += dependencies->previous.items[i] == NONE;
         *before = i;
@@ -76,142 +72,65 @@ static bool chain_streams(Dependencies *dependencies, const Timeline *timeline) 
 }
 
 // Correlation ids count up as a process makes its calls.
-static bool follow_waits(Dependencies *dependencies, const Timeline *timeline) {
-    const uint64_t *correlations = timeline->slices.correlation.items;
+static bool follow_waits(Dependencies *dependencies, const Selection *selection) {
+    const Timeline *timeline = selection->timeline;
     Listing launched = {0};
     bool ok = true;
-    for (uint32_t i = 0; ok && timeline->waits.count && i < timeline->activities.count; i++) {
-        uint32_t slice = slice_of(timeline, i);
-        if (slice_is_placed(timeline, slice) && correlations[slice] <= INT64_MAX)
-            ok = ARRAY_ADD(launched, (Listed){(int64_t)correlations[slice], timeline->slices.track.items[slice], i});
+    for (uint32_t i = 0; ok && timeline->waits.count && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        if (activity_is_placed(activity) && activity->correlation <= INT64_MAX)
+            ok = ARRAY_ADD(launched,
+                           (Listed){(int64_t)activity->correlation, activity_label(timeline, activity)->track, i});
     }
     ok = ok && sort_listing(&launched);
     for (size_t i = 0; ok && i < timeline->waits.count; i++) {
         const StreamWait *wait = &timeline->waits.items[i];
         uint32_t awaited = last_until(&launched, wait->awaited_track, (int64_t)wait->awaited_correlation),
                  waiting = activity_at(&launched, wait->track,
-                                       place_after(&launched, wait->track, (int64_t)correlations[wait->slice]));
+                                       place_after(&launched, wait->track, (int64_t)wait->correlation));
         if (waiting == NONE || awaited == NONE) continue;
         dependencies->recorded_waits++;
-        dependencies->awaited.items[waiting] = later_to_end(timeline, dependencies->awaited.items[waiting], awaited);
+        dependencies->awaited.items[waiting] = later_to_end(selection, dependencies->awaited.items[waiting], awaited);
     }
     ARRAY_FREE(launched);
     return ok;
 }
 
 // No profiler records the edges of a graph. A node is taken to have waited for the last one that ended before it.
-static bool follow_graphs(Dependencies *dependencies, const Timeline *timeline) {
+static bool follow_graphs(Dependencies *dependencies, const Selection *selection) {
     Listing nodes = {0};
-    Map sizes = {0};
-    bool ok = true;
+    ARRAY(uint8_t) sizes = {0}; // by the slice of a launch, up to 2
+    bool ok = ARRAY_EXTEND(sizes, slice_count(selection->timeline));
     for (int is_counted = 0; is_counted < 2; is_counted++) {
-        for (uint32_t i = 0; ok && i < timeline->activities.count; i++) {
-            const Activity *activity = &timeline->activities.items[i];
-            if (activity->launch == NONE || !slice_is_placed(timeline, activity->slice)) continue;
-            uint32_t size = map_get(&sizes, activity->launch);
+        for (uint32_t i = 0; ok && i < selection->activities.count; i++) {
+            const Activity *activity = &selection->activities.items[i];
+            if (activity->launch == NONE || !activity_is_placed(activity)) continue;
+            uint8_t *size = &sizes.items[activity->launch];
             if (!is_counted)
-                ok = map_put(&sizes, activity->launch, size + 1 + (size == NONE));
-            else if (size > 1 && slice_duration(timeline, activity->slice))
-                ok = ARRAY_ADD(nodes, (Listed){slice_end(timeline, activity->slice), activity->launch, i});
+                *size = *size ? 2 : 1;
+            else if (*size > 1 && activity->duration)
+                ok = ARRAY_ADD(nodes, (Listed){activity_end(activity), activity->launch, i});
         }
     }
     ok = ok && sort_listing(&nodes);
     for (size_t i = 0; ok && i < nodes.count; i++) {
         uint32_t node = nodes.items[i].activity, *awaited = &dependencies->awaited.items[node];
-        *awaited =
-            later_to_end(timeline, *awaited,
-                         last_until(&nodes, nodes.items[i].group, slice_start(timeline, slice_of(timeline, node))));
+        *awaited = later_to_end(selection, *awaited,
+                                last_until(&nodes, nodes.items[i].group, selection->activities.items[node].start));
     }
     ARRAY_FREE(nodes);
-    map_free(&sizes);
+    ARRAY_FREE(sizes);
     return ok;
 }
 
-bool dependencies_find(Dependencies *dependencies, const Timeline *timeline) {
-    return ARRAY_EXTEND(dependencies->previous, timeline->activities.count) &&
-           ARRAY_EXTEND(dependencies->awaited, timeline->activities.count) && chain_streams(dependencies, timeline) &&
+bool dependencies_find(Dependencies *dependencies, const Selection *selection) {
+    return ARRAY_RESIZE(dependencies->previous, selection->activities.count) &&
+           ARRAY_RESIZE(dependencies->awaited, selection->activities.count) && chain_streams(dependencies, selection) &&
            (dependencies->streams < 2 ||
-            (follow_waits(dependencies, timeline) && follow_graphs(dependencies, timeline)));
+            (follow_waits(dependencies, selection) && follow_graphs(dependencies, selection)));
 }
 
 void dependencies_free(Dependencies *dependencies) {
     ARRAY_FREE(dependencies->previous);
     ARRAY_FREE(dependencies->awaited);
-}
-
-static bool add_call(BlockingCalls *calls, const Timeline *timeline, uint32_t slice) {
-    return ARRAY_ADD(*calls, (BlockingCall){slice_end(timeline, slice), slice_process(timeline, slice), slice, NONE});
-}
-
-static bool ends_during(const Timeline *timeline, uint32_t slice, uint32_t call) {
-    return slice_end(timeline, slice) >= slice_start(timeline, call) &&
-           slice_end(timeline, slice) <= slice_end(timeline, call);
-}
-
-static bool gather_calls(BlockingCalls *calls, const Timeline *timeline) {
-    enum { SYNCHRONIZES = 1, COPIES };
-    ARRAY(uint8_t) roles = {0};
-    bool ok = ARRAY_EXTEND(roles, timeline->names.by_id.count);
-    for (uint32_t name = 0; name < roles.count; name++) {
-        Text text = timeline_text(timeline, name);
-        roles.items[name] = text_find(text, "Synchronize")      ? SYNCHRONIZES
-                            : text_has_any_case(text, "memcpy") ? COPIES
-                                                                : 0;
-    }
-    const uint32_t *names = timeline->slices.name.items;
-    for (uint32_t slice = 0; ok && slice < timeline->slices.count; slice++)
-        if (roles.items[names[slice]] == SYNCHRONIZES && slice_kind(timeline, slice) == SLICE_API_CALL &&
-            slice_is_placed(timeline, slice))
-            ok = add_call(calls, timeline, slice);
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->work == WORK_MEMORY && activity->launch != NONE &&
-            roles.items[names[activity->launch]] == COPIES && ends_during(timeline, activity->slice, activity->launch))
-            ok = add_call(calls, timeline, activity->launch);
-    }
-    ARRAY_FREE(roles);
-    return ok;
-}
-
-static int compare_calls(const void *left, const void *right) {
-    const BlockingCall *a = left, *b = right;
-    if (a->process != b->process) return COMPARE(a->process, b->process);
-    return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->activity, b->activity);
-}
-
-bool blocking_calls_find(BlockingCalls *calls, const Timeline *timeline) {
-    Listing ends = {0};
-    bool ok = gather_calls(calls, timeline);
-    for (uint32_t i = 0; ok && calls->count && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        uint32_t process = activity->launch == NONE ? NONE : slice_process(timeline, activity->launch);
-        if (slice_is_placed(timeline, activity->slice))
-            ok = ARRAY_ADD(ends, (Listed){slice_end(timeline, activity->slice), process, i});
-    }
-    ok = ok && sort_listing(&ends);
-    size_t kept = 0;
-    for (size_t i = 0; ok && i < calls->count; i++) {
-        BlockingCall call = calls->items[i];
-        call.activity =
-            later_to_end(timeline, last_until(&ends, call.process, call.end), last_until(&ends, NONE, call.end));
-        if (call.activity != NONE && ends_during(timeline, slice_of(timeline, call.activity), call.slice))
-            calls->items[kept++] = call;
-    }
-    calls->count = kept;
-    ARRAY_SORT(*calls, compare_calls);
-    ARRAY_FREE(ends);
-    return ok;
-}
-
-const BlockingCall *blocking_call_before(const BlockingCalls *calls, uint32_t process, int64_t time) {
-    BlockingCall probe = {time, process, NONE, NONE};
-    size_t low = 0;
-    for (size_t high = calls->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (compare_calls(&calls->items[middle], &probe) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && calls->items[low - 1].process == process ? &calls->items[low - 1] : NULL;
 }

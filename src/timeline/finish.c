@@ -1,23 +1,21 @@
-// What can be derived only once the whole timeline is there.
-#include <stdlib.h>
-
-#include "base/sort.h"
-#include "timeline/timeline.h"
+// What can be settled only once the whole timeline is there.
+#include "timeline/activities.h"
+#include "timeline/builder.h"
 
 #define SECOND INT64_C(1000000000)
 
-typedef struct Extent {
+typedef struct Bounds {
     int64_t start, end;
-} Extent;
+} Bounds;
 
-static void widen(Extent *extent, int64_t start, int64_t end) {
+static void widen(Bounds *extent, int64_t start, int64_t end) {
     if (start == NO_TIME) return;
     extent->start = MIN(extent->start, start);
     extent->end = MAX(extent->end, end);
 }
 
 // A start of 0 is legal. It is the profiler's mark for "not recorded" only if the rest of the trace is far away.
-static bool is_zeroed(bool is_activity, int64_t duration, Extent rest) {
+static bool is_zeroed(bool is_activity, int64_t duration, Bounds rest) {
     int64_t gap = rest.start, span = rest.end - rest.start;
     if (gap <= span) return false;
     if (is_activity && !duration && gap >= SECOND && gap / 100 > span) return true;
@@ -25,45 +23,82 @@ static bool is_zeroed(bool is_activity, int64_t duration, Extent rest) {
     return gap >= (duration < gap ? 3600 : 24 * 3600) * SECOND;
 }
 
-static Extent unplace_zeroed_slices(Timeline *timeline) {
-    Slices *slices = &timeline->slices;
-    Extent rest = {INT64_MAX, INT64_MIN};
-    size_t zeros = 0;
-    for (size_t slice = 0; slice < slices->count; slice++) {
-        if (slice_start(timeline, slice))
-            widen(&rest, slice_start(timeline, slice), slice_end(timeline, slice));
+typedef struct Survey {
+    Bounds extent; // of the slices that do not start at 0
+    bool has_zeros, has_unplaced;
+} Survey;
+
+typedef struct Surveyor {
+    const Timeline *timeline;
+    ARRAY(Survey) shares;
+} Surveyor;
+
+static bool survey_share(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const Surveyor *surveyor = context;
+    const Timeline *timeline = surveyor->timeline;
+    Span span = span_share(slice_count(timeline), share, surveyor->shares.count);
+    Survey survey = {{INT64_MAX, INT64_MIN}};
+    for (size_t slice = span.first; slice < span.end; slice++) {
+        int64_t start = slice_start(timeline, slice);
+        if (LIKELY(start && start != NO_TIME))
+            widen(&survey.extent, start, slice_end(timeline, slice));
         else
-            zeros++;
+            *(start ? &survey.has_unplaced : &survey.has_zeros) = true;
     }
-    Extent all = rest;
-    for (size_t slice = 0; zeros && slice < slices->count; slice++) {
-        int64_t *duration = &slices->duration.items[slice];
-        if (slice_start(timeline, slice)) continue;
-        if (rest.start > rest.end || !is_zeroed(slice_kind(timeline, slice) == SLICE_ACTIVITY, *duration, rest)) {
-            widen(&all, 0, *duration);
-            continue;
-        }
-        damage_note(&timeline->damage, DAMAGE_ZEROED_TIME, AT_EVENT, slices->record.items[slice]);
-        slices->start.items[slice] = NO_TIME;
-        if (*duration >= rest.start) *duration = 0; // it was measured from the false start
-    }
-    return all;
+    surveyor->shares.items[share] = survey;
+    return true;
 }
 
-static void close_unclosed_slices(Timeline *timeline) {
+static bool survey_slices(const Timeline *timeline, Survey *whole) {
+    Surveyor surveyor = {timeline};
+    size_t shares = timeline_shares(timeline, slice_count(timeline));
+    bool ok = ARRAY_RESIZE(surveyor.shares, shares) && parallel_for(shares, shares, survey_share, &surveyor);
+    *whole = (Survey){{INT64_MAX, INT64_MIN}};
+    for (const Survey *part = surveyor.shares.items; ok && part < surveyor.shares.items + shares; part++) {
+        widen(&whole->extent, part->extent.start, part->extent.end);
+        whole->has_zeros |= part->has_zeros;
+        whole->has_unplaced |= part->has_unplaced;
+    }
+    ARRAY_FREE(surveyor.shares);
+    return ok;
+}
+
+static void unplace_zeroed_slices(Timeline *timeline, Survey *survey) {
+    Bounds rest = survey->extent;
+    for (uint32_t slice = 0; slice < slice_count(timeline); slice++) {
+        int64_t *duration = &timeline->slices.duration.items[slice];
+        if (slice_start(timeline, slice)) continue;
+        if (rest.start > rest.end || !is_zeroed(slice_kind(timeline, slice) == SLICE_ACTIVITY, *duration, rest)) {
+            widen(&survey->extent, 0, *duration);
+            continue;
+        }
+        damage_note(&timeline->damage, DAMAGE_ZEROED_TIME, AT_EVENT, slice_record(timeline, slice));
+        timeline->slices.start.items[slice] = NO_TIME;
+        survey->has_unplaced = true;
+        if (*duration >= rest.start) *duration = 0; // it was measured from the false start
+    }
+}
+
+static void close_unclosed_slices(Builder *builder) {
+    Timeline *timeline = &builder->timeline;
     int64_t latest = NO_TIME;
-    if (!timeline->unclosed.count) return;
-    for (size_t slice = 0; slice < timeline->slices.count; slice++)
+    if (!builder->unclosed.count) return;
+    for (size_t slice = 0; slice < slice_count(timeline); slice++)
         latest = MAX(latest, slice_end(timeline, slice));
     for (size_t i = 0; i < timeline->instants.count; i++)
         latest = MAX(latest, timeline->instants.items[i].time);
-    for (size_t i = 0; i < timeline->unclosed.count; i++)
-        timeline->slices.duration.items[timeline->unclosed.items[i]] =
-            latest - slice_start(timeline, timeline->unclosed.items[i]);
+    for (size_t i = 0; i < builder->unclosed.count; i++)
+        timeline->slices.duration.items[builder->unclosed.items[i]] =
+            MIN(latest - slice_start(timeline, builder->unclosed.items[i]), TIME_LIMIT);
 }
 
-static void find_extent(Timeline *timeline) {
-    Extent extent = unplace_zeroed_slices(timeline);
+static bool find_extent(Timeline *timeline) {
+    Survey survey;
+    if (!survey_slices(timeline, &survey)) return false;
+    if (survey.has_zeros) unplace_zeroed_slices(timeline, &survey);
+    timeline->facts.has_unplaced = survey.has_unplaced;
+    Bounds extent = survey.extent;
     if (extent.start > extent.end) {
         for (size_t i = 0; i < timeline->instants.count; i++)
             widen(&extent, timeline->instants.items[i].time, timeline->instants.items[i].time);
@@ -76,29 +111,9 @@ static void find_extent(Timeline *timeline) {
     }
     for (size_t i = 0; i < timeline->allocations.count; i++)
         widen(&extent, timeline->allocations.items[i].time, timeline->allocations.items[i].time);
-    if (extent.start > extent.end) return;
-    timeline->start = extent.start;
-    timeline->end = extent.end;
-}
-
-static bool is_communication(Text name, const char *const *patterns) {
-    for (; patterns && *patterns; patterns++)
-        if (text_has_any_case(name, *patterns)) return true;
-    return text_has_any_case(name, "nccl") || text_has_any_case(name, "rccl");
-}
-
-static bool find_communication(Timeline *timeline, const char *const *patterns) {
-    enum { UNSEEN, NO, YES };
-    uint8_t *verdicts = calloc(timeline->names.by_id.count, 1);
-    if (!verdicts) return false;
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        Activity *activity = &timeline->activities.items[i];
-        uint8_t *verdict = &verdicts[timeline->slices.name.items[activity->slice]];
-        if (activity->work != WORK_COMPUTE) continue;
-        if (*verdict == UNSEEN) *verdict = is_communication(slice_name(timeline, activity->slice), patterns) ? YES : NO;
-        if (*verdict == YES) activity->work = WORK_COMMUNICATION;
-    }
-    free(verdicts);
+    if (extent.start > extent.end) return true;
+    timeline->facts.start = extent.start;
+    timeline->facts.end = extent.end;
     return true;
 }
 
@@ -107,112 +122,48 @@ static int compare_devices(const void *left, const void *right) {
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->process, b->process);
 }
 
-// Sorts the devices by id and gives each its range of activities. `places` maps an old index to the new one.
-static void order_devices(Timeline *timeline, uint32_t *places) {
-    Device *devices = timeline->devices.items;
-    for (size_t i = 0; i < timeline->activities.count; i++)
-        devices[timeline->activities.items[i].device].activity_count++;
-    for (size_t i = 0; i < timeline->devices.count; i++)
-        devices[i].first_activity = i;
+// A reader need make a device only if it has more to say of it.
+static bool settle_labels(Builder *builder) {
+    Timeline *timeline = &builder->timeline;
+    Label *labels = timeline->labels.items;
+    for (uint32_t i = 0; i < timeline->labels.count; i++) {
+        timeline->facts.has_operators |= labels[i].kind == SLICE_OPERATOR;
+        if (labels[i].kind == SLICE_ACTIVITY &&
+            builder_device(builder, label_process(timeline, i), labels[i].device_id) == NONE)
+            return false;
+    }
     ARRAY_SORT(timeline->devices, compare_devices);
-    for (size_t i = 0, before = 0; i < timeline->devices.count; i++) {
-        places[devices[i].first_activity] = (uint32_t)i;
-        devices[i].first_activity = before;
-        before += devices[i].activity_count;
-        devices[i].activity_count = 0;
-    }
-    map_free(&timeline->device_index);
-}
-
-static bool order_activities(Timeline *timeline) {
-    size_t count = timeline->activities.count;
-    KeyedArray order = {0};
-    ARRAY(Activity) unsorted = {0};
-    ARRAY(uint32_t) places = {0};
-    bool ok =
-        ARRAY_RESERVE(order, count) && ARRAY_RESERVE(unsorted, count) && ARRAY_RESERVE(places, timeline->devices.count);
-    for (size_t i = 0; ok && i < count; i++) {
-        unsorted.items[i] = timeline->activities.items[i];
-        order.items[order.count++] = (Keyed){slice_start(timeline, unsorted.items[i].slice), (uint32_t)i};
-    }
-    ok = ok && sort_keyed(&order);
-    if (ok) order_devices(timeline, places.items);
-    for (size_t i = 0; ok && i < count; i++) {
-        Activity activity = unsorted.items[order.items[i].index];
-        activity.device = places.items[activity.device];
-        Device *device = &timeline->devices.items[activity.device];
-        timeline->activities.items[device->first_activity + device->activity_count++] = activity;
-    }
-    ARRAY_FREE(order);
-    ARRAY_FREE(unsorted);
-    ARRAY_FREE(places);
-    return ok;
-}
-
-// Correlation ids count within a process, and a device's events do not say whose they are. If several processes use
-// one id, as in traces that were pasted together, the launch cannot be known.
-#define AMBIGUOUS (NONE - 1)
-
-static uint32_t better_launch(const Timeline *timeline, uint32_t known, uint32_t call) {
-    if (known == NONE) return call;
-    if (known == AMBIGUOUS || slice_process(timeline, known) != slice_process(timeline, call)) return AMBIGUOUS;
-    return slice_start(timeline, call) < slice_start(timeline, known) ? call : known;
-}
-
-// A graph launch has many activities. The first of them gathers the answer for all.
-static bool link_launches(Timeline *timeline) {
-    Activity *activities = timeline->activities.items;
-    const uint64_t *correlations = timeline->slices.correlation.items;
-    Map first_of = {0};
-    bool ok = map_reserve(&first_of, timeline->activities.count);
-    for (size_t i = timeline->activities.count; ok && i--;) {
-        activities[i].launch = NONE;
-        if (correlations[activities[i].slice] != NO_ID)
-            ok = map_put(&first_of, correlations[activities[i].slice], (uint32_t)i);
-    }
-    for (uint32_t call = 0; ok && first_of.count && call < timeline->slices.count; call++) {
-        if (slice_kind(timeline, call) != SLICE_API_CALL || !slice_is_placed(timeline, call)) continue;
-        uint32_t first = map_get(&first_of, correlations[call]);
-        if (first != NONE) activities[first].launch = better_launch(timeline, activities[first].launch, call);
-    }
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        uint32_t first = map_get(&first_of, correlations[activities[i].slice]);
-        if (first != NONE)
-            activities[i].launch = activities[first].launch == AMBIGUOUS ? NONE : activities[first].launch;
-    }
-    map_free(&first_of);
-    return ok;
-}
-
-// A device whose work is told by name has tracks that are not streams, and may overlap freely.
-static bool find_stream_overlaps(Timeline *timeline) {
-    ARRAY(int64_t) busy_until = {0};
-    if (!ARRAY_RESERVE(busy_until, timeline->tracks.count)) return false;
-    for (size_t i = 0; i < timeline->devices.count; i++) {
+    for (uint32_t i = 0; i < timeline->devices.count; i++) {
         const Device *device = &timeline->devices.items[i];
-        const Activity *first = timeline->activities.items + device->first_activity,
-                       *end = first + device->activity_count;
-        if (device->is_classed_by_name) continue;
-        for (const Activity *activity = first; activity < end; activity++)
-            busy_until.items[timeline->slices.track.items[activity->slice]] = NO_TIME;
-        for (const Activity *activity = first; activity < end; activity++) {
-            uint32_t slice = activity->slice;
-            if (activity->work == WORK_MEMORY || !slice_is_placed(timeline, slice) || !slice_duration(timeline, slice))
-                continue;
-            int64_t *until = &busy_until.items[timeline->slices.track.items[slice]];
-            if (slice_start(timeline, slice) < *until)
-                damage_note(&timeline->damage, DAMAGE_STREAM_OVERLAP, AT_EVENT, timeline->slices.record.items[slice]);
-            *until = MAX(*until, slice_end(timeline, slice));
-        }
+        map_probe(&builder->device_index, key_pair(device->process, (uint32_t)device->id))->value = i;
     }
-    ARRAY_FREE(busy_until);
+    for (uint32_t i = 0; i < timeline->labels.count; i++)
+        if (labels[i].kind == SLICE_ACTIVITY)
+            labels[i].device = builder_device(builder, label_process(timeline, i), labels[i].device_id);
     return true;
 }
 
-bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) {
-    close_unclosed_slices(timeline);
-    find_extent(timeline);
-    if (!timeline->activities.count) return true;
-    return find_communication(timeline, communication_patterns) && order_activities(timeline) &&
-           link_launches(timeline) && link_launches_by_flow(timeline) && find_stream_overlaps(timeline);
+// Each segment has counted its own.
+static void merge_flaws(Timeline *timeline) {
+    Flaw *flaws = timeline->flaws.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->flaws.count; i++) {
+        size_t same = 0;
+        while (same < kept && flaws[same].words != flaws[i].words)
+            same++;
+        if (same < kept)
+            flaws[same].count += flaws[i].count;
+        else
+            flaws[kept++] = flaws[i];
+    }
+    timeline->flaws.count = kept;
+}
+
+bool builder_finish(Builder *builder) {
+    Timeline *timeline = &builder->timeline;
+    close_unclosed_slices(builder);
+    merge_flaws(timeline);
+    timeline->ready |= builder->needs;
+    return text_writer_finish(&builder->texts, timeline) && find_extent(timeline) && settle_labels(builder) &&
+           activities_derive(timeline);
 }

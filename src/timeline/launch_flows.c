@@ -1,5 +1,6 @@
 // Some profilers give device work no correlation id, and draw a flow to it from the start of what asked for it.
-#include "timeline/timeline.h"
+#include "base/symbols.h"
+#include "timeline/activities.h"
 
 typedef struct Starts {
     Symbols places;
@@ -23,17 +24,17 @@ static void starts_free(Starts *starts) {
 
 // Host slices stand for themselves, the innermost winning, and activities for their index.
 static bool index_starts(Starts *starts, const Timeline *timeline, Starts *activities) {
-    const uint32_t *tracks = timeline->slices.track.items;
     for (uint32_t i = 0; i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
-        if (activity->launch != NONE || !timeline->devices.items[activity->device].is_classed_by_name) continue;
-        uint32_t *value = start_at(activities, tracks[activity->slice], slice_start(timeline, activity->slice), true);
+        const Label *label = activity_label(timeline, activity);
+        if (activity->launch != NONE || !timeline->devices.items[label->device].is_classed_by_name) continue;
+        uint32_t *value = start_at(activities, label->track, activity->start, true);
         if (!value) return false;
         *value = i;
     }
-    for (uint32_t slice = 0; activities->values.count && slice < timeline->slices.count; slice++) {
+    for (uint32_t slice = 0; activities->values.count && slice < slice_count(timeline); slice++) {
         if (!slice_is_host_work(timeline, slice) || !slice_is_placed(timeline, slice)) continue;
-        uint32_t *value = start_at(starts, tracks[slice], slice_start(timeline, slice), true);
+        uint32_t *value = start_at(starts, slice_track(timeline, slice), slice_start(timeline, slice), true);
         if (!value) return false;
         if (*value == NONE || slice_duration(timeline, slice) < slice_duration(timeline, *value)) *value = slice;
     }
@@ -41,14 +42,19 @@ static bool index_starts(Starts *starts, const Timeline *timeline, Starts *activ
 }
 
 bool link_launches_by_flow(Timeline *timeline) {
+    bool has_such_device = false;
+    for (size_t i = 0; i < timeline->devices.count; i++)
+        has_such_device |= timeline->devices.items[i].is_classed_by_name;
+    if (!has_such_device) return true;
     Starts callers = {0}, activities = {0}, flows = {0};
     bool ok = index_starts(&callers, timeline, &activities);
     for (int is_end = 0; is_end < 2 && activities.values.count; is_end++) {
         for (size_t i = 0; ok && i < timeline->flows.count; i++) {
             const FlowPoint *point = &timeline->flows.items[i];
-            const uint32_t *found = start_at(is_end ? &activities : &callers, point->track, point->time, false);
+            const Label *label = timeline_label(timeline, point->label);
+            const uint32_t *found = start_at(is_end ? &activities : &callers, label->track, point->time, false);
             if (!found || (point->role >= FLOW_END) != is_end) continue;
-            uint32_t *caller = start_at(&flows, point->category, (int64_t)point->id, true);
+            uint32_t *caller = start_at(&flows, label->category, (int64_t)point->id, true);
             ok = caller != NULL;
             if (ok && !is_end) *caller = *found;
             if (!ok || !is_end || *caller == NONE) continue;

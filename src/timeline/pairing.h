@@ -1,7 +1,7 @@
 // Matches begins with ends, as on a stack.
 #pragma once
 
-#include "timeline/timeline.h"
+#include "base/array.h"
 
 typedef struct Mark {
     int64_t time;

@@ -1,5 +1,7 @@
 #include "timeline/replay.h"
 
+#include "base/map.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -11,6 +13,10 @@ typedef struct Player {
     Map last_at[ADDRESS_NAME + 1]; // the latest block at each address, by kind of address
     void *extents[LAYERS];         // search trees of the live blocks; one that overlaps another goes in a later tree
 } Player;
+
+static uint64_t address_key(const Allocation *event) {
+    return event->address_kind == ADDRESS_NAME ? event->address_name : event->address;
+}
 
 static uint64_t last_byte(const Allocation *block) {
     uint64_t more = (uint64_t)MAX(block->bytes, 1) - 1;
@@ -35,7 +41,7 @@ static void end_block(Player *player, uint32_t block, uint32_t by) {
 static bool play_alloc(Player *player, uint32_t index, const Allocation *event) {
     Map *last_at = &player->last_at[event->address_kind];
     ReplayStep *step = &player->steps[index];
-    uint32_t before = map_get(last_at, event->address);
+    uint32_t before = map_get(last_at, address_key(event));
     if (before != NONE && player->steps[before].partner == NONE) {
         step->fault = FAULT_OVERLAP;
         step->displaced = player->steps[before].bytes;
@@ -48,12 +54,12 @@ static bool play_alloc(Player *player, uint32_t index, const Allocation *event) 
         else
             home = &player->extents[i];
     }
-    return (!home || tsearch(event, home, by_extent)) && map_put(last_at, event->address, index);
+    return (!home || tsearch(event, home, by_extent)) && map_put(last_at, address_key(event), index);
 }
 
 static void play_free(Player *player, uint32_t index, const Allocation *event) {
     ReplayStep *step = &player->steps[index];
-    uint32_t block = map_get(&player->last_at[event->address_kind], event->address);
+    uint32_t block = map_get(&player->last_at[event->address_kind], address_key(event));
     if (block == NONE || player->steps[block].partner != NONE) {
         step->fault = block == NONE ? FAULT_UNKNOWN_FREE : FAULT_DOUBLE_FREE;
         return;
@@ -144,16 +150,43 @@ static void add_up(const Timeline *timeline, ReplayStep *steps, PoolReplay *pool
     }
 }
 
-bool replay_allocations(const Timeline *timeline, Replay *replay) {
+bool order_allocations(const Timeline *timeline, KeyedArray *order) {
+    int64_t time = NO_TIME + 1;
+    for (uint32_t i = 0; i < timeline->allocations.count; i++) {
+        const Allocation *event = &timeline->allocations.items[i];
+        if (event->time != NO_TIME) time = event->time; // one without a time stays behind the one before it
+        if (!ARRAY_ADD(*order, (Keyed){event->action == MEMORY_HELD ? NO_TIME : time, i})) return false;
+    }
+    return sort_keyed(order);
+}
+
+static void narrow(const Selection *selection, const Pool *about, ReplayStep *steps, PoolReplay *pool) {
+    const Timeline *timeline = selection->timeline;
+    size_t first = pool->first, end = selection_holds_device(selection, about->device) ? pool->end : first;
+    while (first < end && !selection_holds(selection, about->process, step_event(timeline, &steps[first])->time))
+        first++;
+    while (first < end && !selection_holds(selection, about->process, step_event(timeline, &steps[end - 1])->time))
+        end--;
+    *pool = (PoolReplay){first,
+                         end,
+                         pool->origin,
+                         .start_level = first > pool->first ? steps[first - 1].level : pool->start_level,
+                         .has_levels = pool->has_levels,
+                         .has_addresses = pool->has_addresses && first < end};
+    add_up(timeline, steps, pool);
+}
+
+bool replay_allocations(const Selection *selection, Replay *replay) {
+    const Timeline *timeline = selection->timeline;
     KeyedArray order = {0};
-    bool ok = timeline_order_allocations(timeline, &order) && ARRAY_EXTEND(replay->pools, timeline->pools.count) &&
+    bool ok = order_allocations(timeline, &order) && ARRAY_EXTEND(replay->pools, timeline->pools.count) &&
               ARRAY_EXTEND(replay->steps, order.count);
     for (size_t i = 0; ok && i < order.count; i++)
         order.items[i].key = timeline->allocations.items[order.items[i].index].pool;
     ok = ok && sort_keyed(&order);
     for (size_t i = 0; ok && i < order.count; i++) {
         PoolReplay *pool = &replay->pools.items[order.items[i].key];
-        if (!pool->end) pool->first = i;
+        if (!pool->end) pool->first = pool->origin = i;
         pool->end = i + 1;
         replay->steps.items[i] =
             (ReplayStep){order.items[i].index, NONE, MAX(timeline->allocations.items[order.items[i].index].bytes, 0)};
@@ -163,6 +196,8 @@ bool replay_allocations(const Timeline *timeline, Replay *replay) {
         ok = pair_up(timeline, replay->steps.items, &replay->pools.items[i]);
         find_start_level(timeline, replay->steps.items, timeline->pools.items[i].is_window, &replay->pools.items[i]);
         add_up(timeline, replay->steps.items, &replay->pools.items[i]);
+        if (!selection->is_whole)
+            narrow(selection, &timeline->pools.items[i], replay->steps.items, &replay->pools.items[i]);
     }
     return ok;
 }

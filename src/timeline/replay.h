@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sort.h"
-#include "timeline/timeline.h"
+#include "timeline/selection.h"
 
 typedef enum MemoryFault {
     FAULT_NONE,
@@ -24,7 +24,8 @@ typedef struct ReplayStep {
 } ReplayStep;
 
 typedef struct PoolReplay {
-    size_t first, end; // its steps
+    size_t first, end; // its chosen steps
+    size_t origin;     // the first of all its steps
     size_t peak_step;  // the first step after which the level is highest; SIZE_MAX if it is highest at the start
     int64_t allocs, frees, peak_net, final_net;
     int64_t start_level, peak_level, peak_reserved; // the last is -1 if not known
@@ -38,7 +39,10 @@ typedef struct Replay {
     ARRAY(PoolReplay) pools; // as in the timeline; one may have no steps
 } Replay;
 
-bool replay_allocations(const Timeline *timeline, Replay *replay) MUST_CHECK;
+// Indexes of the allocations: blocks older than the trace first, then by time, and ties in file order.
+bool order_allocations(const Timeline *timeline, KeyedArray *order) MUST_CHECK;
+// Blocks are followed through the whole trace; the figures of a pool are those of its chosen steps.
+bool replay_allocations(const Selection *selection, Replay *replay) MUST_CHECK;
 void replay_free(Replay *replay);
 
 static inline const Allocation *step_event(const Timeline *timeline, const ReplayStep *step) {

@@ -1,11 +1,5 @@
 #include "timeline/steps.h"
 
-static int compare_steps(const void *left, const void *right) {
-    const StepRange *a = left, *b = right;
-    if (a->process != b->process) return COMPARE(a->process, b->process);
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->slice, b->slice);
-}
-
 static void mark_stubs(Steps *steps) {
     int64_t shortest = INT64_MAX;
     for (size_t i = 0, before = 0; i < steps->count; i++, before++) {
@@ -18,32 +12,35 @@ static void mark_stubs(Steps *steps) {
     }
 }
 
-bool steps_find(Steps *steps, const Timeline *timeline) {
-    for (uint32_t slice = 0; slice < timeline->slices.count; slice++) {
-        if (slice_kind(timeline, slice) != SLICE_STEP || !slice_is_placed(timeline, slice)) continue;
-        StepRange step = {slice_start(timeline, slice), slice_end(timeline, slice), 0, slice_process(timeline, slice),
-                          slice};
-        if (!slice_step_number(timeline, slice, &step.number)) step.number = -1;
-        if (!ARRAY_ADD(*steps, step)) return false;
-    }
-    ARRAY_SORT(*steps, compare_steps);
-    mark_stubs(steps);
+// What follows the last "#" of its name, or -1.
+static int64_t number_in(Text name) {
+    const char *sign = memrchr(name.data, '#', name.length);
+    int64_t number;
+    return sign && text_to_int(text_between(sign + 1, text_end(name)), &number) ? number : -1;
+}
+
+bool steps_add(Timeline *timeline, const uint32_t *slices, size_t count) {
+    for (const uint32_t *slice = slices; slice < slices + count; slice++)
+        if (slice_is_placed(timeline, *slice) &&
+            !ARRAY_ADD(timeline->steps,
+                       (StepRange){slice_start(timeline, *slice), slice_end(timeline, *slice),
+                                   number_in(slice_name(timeline, *slice)), slice_process(timeline, *slice), *slice}))
+            return false;
+    mark_stubs(&timeline->steps);
     return true;
 }
 
-uint32_t steps_holding(const Steps *steps, const Timeline *timeline, uint32_t slice) {
-    if (!steps->count || slice == NONE) return NONE;
-    StepRange probe = {.start = slice_start(timeline, slice), .process = steps->items[0].process, .slice = NONE};
+uint32_t step_at(const Timeline *timeline, uint32_t process, int64_t time) {
+    const StepRange *steps = timeline->steps.items;
+    size_t low = 0, high = timeline->steps.count;
     // Some profilers show API calls as a process of their own. With one stepping process there is no doubt whose.
-    if (probe.process != steps->items[steps->count - 1].process) probe.process = slice_process(timeline, slice);
-    size_t low = 0;
-    for (size_t high = steps->count; low < high;) {
+    if (high && steps[0].process == steps[high - 1].process) process = steps[0].process;
+    while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_steps(&steps->items[middle], &probe) < 0)
+        if (steps[middle].process != process ? steps[middle].process < process : steps[middle].start <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    const StepRange *step = low ? &steps->items[low - 1] : NULL;
-    return step && step->process == probe.process && probe.start < step->end ? (uint32_t)low - 1 : NONE;
+    return low && steps[low - 1].process == process && time < steps[low - 1].end ? (uint32_t)low - 1 : NONE;
 }

@@ -3,16 +3,11 @@
 
 #include "timeline/timeline.h"
 
-typedef struct StepRange {
-    int64_t start, end;
-    int64_t number; // or -1
-    uint32_t process, slice;
-    bool is_stub; // the sliver of a step in which a profiler was stopped
-} StepRange;
+// Adds the placed ones of `slices`, which are in order of process and then of start.
+bool steps_add(Timeline *timeline, const uint32_t *slices, size_t count) MUST_CHECK;
+// The index of the step in which something of that process starts at `time`, or NONE.
+uint32_t step_at(const Timeline *timeline, uint32_t process, int64_t time);
 
-// By process, and then by start.
-typedef ARRAY(StepRange) Steps;
-
-bool steps_find(Steps *steps, const Timeline *timeline) MUST_CHECK;
-// The index of the step in which a host slice starts, or NONE. `slice` may be NONE.
-uint32_t steps_holding(const Steps *steps, const Timeline *timeline, uint32_t slice);
+static inline uint32_t step_of_slice(const Timeline *timeline, uint32_t slice) {
+    return step_at(timeline, slice_process(timeline, slice), slice_start(timeline, slice));
+}

@@ -1,314 +1,186 @@
-// The timeline model: what happened on which track and when, in integer nanoseconds, with interned names.
-// A reader adds to it and then calls timeline_finish. All that is particular to a producer ends in the reader.
+// The timeline: what happened on which track and when, as a store of tables. A builder makes it, or an index is mapped
+// as it. After that tables are only added, by timeline_require, and analyses only read.
 #pragma once
 
+#include "base/array.h"
 #include "base/damage.h"
 #include "base/error.h"
-#include "base/map.h"
-#include "base/sort.h"
-#include "base/symbols.h"
+#include "base/parallel.h"
+#include "timeline/rows.h"
 
-// The start of something that the trace does not place in time.
-#define NO_TIME INT64_MIN
-#define NO_ID UINT64_MAX
-// Name 0 of every timeline is the empty text.
-enum { NO_NAME };
+// Parts of a timeline that only some questions need. Names, labels, tracks, devices and steps are always there.
+enum {
+    NEEDS_SLICES = 1 << 0,
+    NEEDS_RECORDS = 1 << 1, // of slices
+    NEEDS_CORRELATIONS = 1 << 2,
+    NEEDS_ACTIVITIES = 1 << 3,
+    NEEDS_POINTS = 1 << 4, // instants, counters and async spans
+    NEEDS_FLOWS = 1 << 5,
+    NEEDS_MEMORY = 1 << 6,
+    // A reader leaves these out unless they are needed.
+    NEEDS_SEQUENCES = 1 << 7,
+    NEEDS_DETAILS = 1 << 8, // operators' inputs and external ids, waits and collectives
+    NEEDS_FLAWS = 1 << 9,
+    NEEDS_LAUNCH_FLOWS = 1 << 10, // they only repeat correlation ids, and are a third of PyTorch's events
+    NEEDS_ARGUMENTS = 1 << 11,
+    // These are derived when they are first needed.
+    NEEDS_NESTING = 1 << 12,
+    NEEDS_SELF_TIMES = 1 << 13, // of that nesting
+    NEEDS_OPERATORS = 1 << 14,
+    NEEDS_BACKWARD = 1 << 15, // of those operators
+    NEEDS_ALL = (1 << 16) - 1,
+    NEEDS_ALWAYS_READ = NEEDS_SEQUENCES - 1,
+    NEEDS_READ = NEEDS_NESTING - 1,
+};
 
-typedef struct Process {
-    uint32_t id, name, labels; // names, since an id may be any text
-    uint32_t first_id;         // its id before traces were merged, if they were
-    int64_t sort_index;
-} Process;
-
-typedef struct Track {
-    uint32_t process;
-    uint32_t id, name;
-    int64_t sort_index;
-} Track;
-
-typedef enum SliceKind {
-    SLICE_OTHER,
-    SLICE_OPERATOR,
-    SLICE_RANGE, // marked by the user
-    SLICE_STEP,
-    SLICE_PYTHON,
-    SLICE_API_CALL,
-    // The kinds above are host work.
-    SLICE_ACTIVITY,
-    SLICE_DEVICE_NOTE, // on a device's track, but not work: a wait, or the mirror of a range
-    SLICE_PROFILER,    // the profiler's own overhead, or a figure that it derived
-} SliceKind;
-
-typedef struct Slice {
-    int64_t start, duration; // the duration is not negative
-    uint64_t correlation;    // joins an API call to its activities; or NO_ID
-    uint32_t name, category, track;
-    uint32_t record; // its position in the input
-    SliceKind kind;
-} Slice;
-
-// A name for each slice, only as far as a reader gives any.
-typedef ARRAY(uint32_t) SliceNames;
-
-// Slices are the bulk of a trace, and most passes read two or three of their fields, so they are held in columns.
+// Slices are the bulk of a trace. They are held in columns, in the order of the input.
 typedef struct Slices {
-    size_t count;
-    ARRAY(int64_t) start, duration;
-    ARRAY(uint64_t) correlation;
-    ARRAY(uint32_t) name, category, track, record;
-    ARRAY(uint8_t) kind;
-    SliceNames location;   // such as "train.py:12"
-    SliceNames other_args; // members of a JSON object, kept so that they can be exported
-    // These two are read only on request.
-    SliceNames inputs;      // of an operator; see operator_inputs.h
-    SliceNames external_id; // not a name: the low bits of the profiler's own number for an operator, or 0
+    ARRAY(int64_t) start, duration; // the duration is not negative
+    Indexes label;
+    ARRAY(uint16_t) record_offset;
 } Slices;
 
-typedef struct Instant {
-    int64_t time;
-    uint32_t name, category, track;
-} Instant;
-
-typedef struct Counter {
-    int64_t time;
-    double value;
-    uint32_t name, series, process, record;
-} Counter;
-
-typedef enum FlowRole { FLOW_START, FLOW_STEP, FLOW_END, FLOW_END_AT_NEXT_SLICE } FlowRole;
-
-typedef struct FlowPoint {
-    int64_t time;
-    uint64_t id;
-    uint32_t name, category, track;
-    uint8_t role;
-    bool leads_backward; // from a forward operator to its backward work
-} FlowPoint;
-
-// Like a slice, but it may end on another track and need not nest.
-typedef struct AsyncSpan {
-    int64_t start, end; // either may be NO_TIME
-    uint32_t name, category, track;
-    uint32_t record, end_record; // of Chrome events; the second is NONE if it never ends
-} AsyncSpan;
-
-// One kind of memory on one device, as one process sees it.
-typedef struct Pool {
-    uint32_t process, kind; // `kind` is a name, such as "device" or "pinned"
-    int32_t device;         // -1: the host
-    bool is_window;         // blocks may be older than the trace or outlive it, so that is no fault
-} Pool;
-
-typedef enum MemoryAction {
-    MEMORY_ALLOC,
-    MEMORY_FREE,
-    MEMORY_HELD,    // a block that is older than the trace
-    MEMORY_RESERVE, // only `reserved` changed
-    MEMORY_EXHAUSTED,
-} MemoryAction;
-
-typedef enum AddressKind { ADDRESS_NONE, ADDRESS_NUMBER, ADDRESS_NAME } AddressKind;
-
-typedef struct Allocation {
-    int64_t time;
-    int64_t bytes;                     // or -1
-    int64_t total_allocated, reserved; // of the pool after it; or -1
-    uint64_t address;
-    uint32_t pool, track, record;
-    uint32_t stack; // a name: who asked for it, if the trace says
-    uint8_t action, address_kind;
-} Allocation;
-
-// The least and the most memory that a GPU's driver has seen in use.
-typedef struct GpuUse {
-    int64_t index, lowest, highest; // bytes
-} GpuUse;
-
-// PyTorch numbers a forward operator, and gives its backward work the same number.
-typedef struct Sequence {
-    uint64_t number;
-    uint32_t slice;
-    bool is_backward;
-} Sequence;
-
-// What a database says of an activity beyond its times, kept so that it can be exported. 0 is not known.
-typedef struct ActivityDetail {
-    uint32_t slice;
-    uint32_t grid[3], block[3], registers;
-    uint64_t shared_bytes, bytes;
-} ActivityDetail;
-
-// What is launched on `track` after the call with the slice's correlation id waits for what was launched on
-// `awaited_track` before the call with `awaited_correlation`.
-typedef struct StreamWait {
-    uint64_t awaited_correlation;
-    uint32_t slice, track, awaited_track;
-} StreamWait;
-
-// What a kernel or an operator says of the collective that it carries out.
-typedef struct Collective {
-    uint32_t slice, name, group;         // the last two are names
-    int64_t bytes, group_size, sequence; // or -1
-} Collective;
-
-// A slice that the input ends with an event of its own.
-typedef struct SliceEnd {
-    uint32_t slice, record;
-} SliceEnd;
-
-// A breach of the format's rules that did not hinder reading. `code` and `words` are static.
-typedef struct Flaw {
-    const char *code, *words;
-    uint64_t count;
-    uint32_t first_record;
-} Flaw;
-
-typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_MEMORY, WORK_CLASSES } WorkClass;
-
-// A slice of device work.
-typedef struct Activity {
-    uint32_t slice, device;
-    uint32_t launch; // the slice of the API call, or of the operator where there are no such calls; or NONE
-    WorkClass work;
-} Activity;
-
-typedef struct Device {
-    uint32_t process, name;
-    int64_t id;
-    bool is_classed_by_name;
-    size_t first_activity, activity_count;
-} Device;
-
-typedef ARRAY(Device) Devices;
-typedef ARRAY(Activity) Activities;
-
-// A jump over a slice and some of its ancestors. Lengths follow skew-binary numbers, so any climb takes few jumps.
-typedef struct Leap {
-    int64_t latest_end; // of those jumped over
-    uint32_t to, length;
-} Leap;
-
-// How the slices of each track lie inside one another.
+// How the slices of each track lie inside one another. A slice's place is its index here.
 typedef struct Nesting {
-    ARRAY(uint32_t) order;  // placed slices, depth first within each track
-    ARRAY(uint32_t) parent; // by slice; or NONE
-    ARRAY(int64_t) self;    // by slice: the time for which it was the innermost
-    ARRAY(Leap) leaps;      // by slice; only if the nesting is very deep
+    Indexes order;       // placed slices, by track and then depth first, so also by start
+    Indexes parent;      // a place, or NONE
+    ARRAY(int64_t) self; // the time for which it was the innermost
+    Indexes first;       // by track, and one more: its first place
+    ARRAY(Leap) leaps;   // only if the nesting is very deep
 } Nesting;
 
+// As the forward operator of one that is not in backward work, or that is but is not linked.
+#define NOT_BACKWARD NONE
+#define NOT_LINKED (NONE - 1)
+
+// In a trace without operators, the user's ranges stand in for them.
+typedef struct Operators {
+    Nesting nesting;            // of them alone
+    Indexes owners;             // by activity: the place of the innermost that holds the start of its launch, or NONE
+    ARRAY(int64_t) device_time; // by place: of its activities, and of those of the operators inside it
+    Indexes forward;            // by place: the label of the forward operator whose backward work it is in
+} Operators;
+
+typedef ARRAY(SliceNumber) SliceNumbers;
+typedef ARRAY(FlowPoint) FlowPoints;
+typedef ARRAY(Device) Devices;
+typedef ARRAY(Activity) Activities;
+typedef ARRAY(StepRange) Steps;
+
+// What is true of the whole. index/directory.c lists these too.
+typedef struct Facts {
+    int64_t rank, world_size; // or -1
+    int64_t epoch;            // ns from 1970 to time 0; or NO_TIME
+    int64_t start, end;       // of all that is placed; or NO_TIME
+    uint64_t records, launch_flows;
+    uint64_t backward_links, doubtful_links; // the latter by a number that several threads' operators have
+    uint32_t producer;                       // a name
+    uint32_t waiting_track;                  // a thread that waits while the others work for it; or NONE
+    uint32_t has_order;                      // the format has rules of order and pairing
+    uint32_t is_summed;       // slices stand for the sums of a saved tree: their starts and their number mean nothing
+    uint32_t has_event_texts; // its texts are whole Chrome events
+    uint32_t has_unplaced, has_launches, has_operators;
+} Facts;
+
 typedef struct Timeline {
-    Symbols names;
+    ARRAY(char) name_text;
+    ARRAY(Name) names;
     ARRAY(Process) processes;
     ARRAY(Track) tracks;
+    ARRAY(Pool) pools;
+    ARRAY(Label) labels;
+
     Slices slices;
+    ARRAY(RecordRun) record_runs;
+    SliceNumbers correlations; // they join an API call to its activities
+    SliceNumbers external_ids; // the profiler's own number for an operator
+    SliceNumbers end_records;  // of slices that the input ends with an event of its own; in any order
+    ARRAY(Sequence) sequences; // these three are in order of slices too
+    ARRAY(StreamWait) waits;
+    ARRAY(Collective) collectives;
     ARRAY(Instant) instants;
     ARRAY(Counter) counters;
-    ARRAY(FlowPoint) flows;
     ARRAY(AsyncSpan) async_spans;
-    ARRAY(Pool) pools;
+    FlowPoints flows, launch_flows;
     ARRAY(Allocation) allocations;
-    ARRAY(Sequence) sequences;     // by slice
-    ARRAY(ActivityDetail) details; // by slice
-    ARRAY(StreamWait) waits;       // by slice
-    ARRAY(Collective) collectives; // by slice
-    ARRAY(SliceEnd) slice_ends;
-    ARRAY(uint32_t) unclosed; // slices that last until the end of the trace
-    ARRAY(GpuUse) gpu_uses;   // by the job's own device numbers
+    ARRAY(GpuUse) gpu_uses; // by the job's own device numbers
     ARRAY(Flaw) flaws;
-    Devices devices;       // by id, once finished
-    Activities activities; // by device and then by start, once finished
+    ARRAY(char) members;          // of the root of a Chrome trace, as ,"key":value for each
+    ARRAY(TextBlock) text_blocks; // by kind, and then in order
+    ARRAY(char) texts;
 
-    const char *producer;             // or NULL
-    int64_t rank, world_size;         // or -1
-    int64_t epoch;                    // ns from 1970 to time 0; or NO_TIME
-    int64_t start, end;               // of all that is placed, once finished; or NO_TIME
-    uint32_t waiting_track;           // a thread that waits while the others work for it; or NONE
-    uint64_t records, flows_left_out; // see ReadOptions
-    Damage damage;
-
-    bool is_checked; // `flaws` have been looked for
-    bool is_summed;  // slices stand for the sums of a saved tree: their starts and their number mean nothing
-
-    Map pool_index, process_index, track_index, device_index;
+    Devices devices;       // by id
+    Activities activities; // by device and then by start
+    Steps steps;           // by process and then by start
+    ARRAY(SyncCall) syncs;
     Nesting nesting;
-    bool has_nesting;
+    Operators operators;
+
+    Facts facts;
+    Damage damage;
+    unsigned ready;        // NEEDS_*
+    size_t threads, grain; // for work on it: the most threads, and the fewest rows that are worth one
+    struct Index *index;   // if it is mapped from one
 } Timeline;
 
-// All functions that allocate give NONE or false if memory is short.
-bool timeline_init(Timeline *timeline) MUST_CHECK;
+// What a reader must keep so that `needs` can be met.
+unsigned needs_to_read(unsigned needs);
+// Derives parts, or checks and unpacks them if they are in an index. They must have been read.
+bool timeline_require(Timeline *timeline, unsigned needs, ws_error *error) MUST_CHECK;
+// The same for some rows of one table, which is the address of its array.
+bool timeline_require_rows(Timeline *timeline, const void *table, Span rows, ws_error *error) MUST_CHECK;
+// Kernels communicate if their names say so, or hold one of `patterns` (NULL, or ended by NULL).
+void timeline_class_communication(Timeline *timeline, const char *const *patterns);
 void timeline_free(Timeline *timeline);
-// These find or add.
-uint32_t timeline_process(Timeline *timeline, Text id);
-uint32_t timeline_track(Timeline *timeline, Text process_id, Text id);
-uint32_t timeline_device(Timeline *timeline, uint32_t process, int32_t id);
-uint32_t timeline_pool(Timeline *timeline, Pool pool);
-bool timeline_note_flaw(Timeline *timeline, const char *code, const char *words, uint32_t record) MUST_CHECK;
-// Makes room for `extra` calls of timeline_add_slice.
-bool timeline_reserve_slices(Timeline *timeline, size_t extra) MUST_CHECK;
-// Orders devices and activities, links activities to their launches, and looks for damage that only the whole shows.
-// A kernel whose name holds one of `communication_patterns` (NULL, or ended by NULL) becomes communication.
-bool timeline_finish(Timeline *timeline, const char *const *communication_patterns) MUST_CHECK;
-// A part of timeline_finish.
-bool link_launches_by_flow(Timeline *timeline) MUST_CHECK;
-// Indexes of the allocations: blocks older than the trace first, then by time, and ties in file order.
-bool timeline_order_allocations(const Timeline *timeline, KeyedArray *order) MUST_CHECK;
-// Derived when first asked for. NULL if memory is short.
-const Nesting *timeline_nesting(Timeline *timeline);
-// The same for only some kinds of slice, with a bit for each, as if the others were not there. It begins zeroed.
-bool nesting_build(Nesting *nesting, const Timeline *timeline, uint64_t kinds) MUST_CHECK;
-void nesting_free(Nesting *nesting);
-// The innermost slice of the track that holds `time`, or that has no length and stands there; or NONE.
-uint32_t nesting_slice_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time);
-// The same, faster for questions that follow one another closely. `place` begins as 0, and is kept between them.
-uint32_t nesting_slice_near(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time,
-                            size_t *place);
-// Tells in turn which slice, or NONE, is the innermost of the track from `start` to `end`, and for how long.
-typedef void StretchVisitor(void *context, uint32_t slice, int64_t length);
-void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t start, int64_t end,
-                   StretchVisitor *visit, void *context);
 
-static inline uint32_t timeline_add_slice(Timeline *timeline, Slice slice) {
-    Slices *slices = &timeline->slices;
-    size_t at = slices->count++;
-    slices->start.items[at] = slice.start;
-    slices->duration.items[at] = slice.duration;
-    slices->correlation.items[at] = slice.correlation;
-    slices->name.items[at] = slice.name;
-    slices->category.items[at] = slice.category;
-    slices->track.items[at] = slice.track;
-    slices->record.items[at] = slice.record;
-    slices->kind.items[at] = (uint8_t)slice.kind;
-    return (uint32_t)at;
+// Into how many jobs to split work on so many rows.
+static inline size_t timeline_shares(const Timeline *timeline, size_t rows) {
+    return MIN(timeline->threads, rows / timeline->grain + 1);
 }
 
+// The index of the slice's row in a table that is in order of slices, or of the next row. It is found soonest if it is
+// `near`.
+size_t slice_numbers_seek(const SliceNumbers *table, uint32_t slice, size_t near);
+// NO_ID if it has none.
+uint64_t slice_number(const SliceNumbers *table, uint32_t slice);
+uint64_t slice_record(const Timeline *timeline, uint32_t slice);
+
 static inline Text timeline_text(const Timeline *timeline, uint32_t name) {
-    return symbols_text(&timeline->names, name);
+    return (Text){timeline->name_text.items + timeline->names.items[name].offset, timeline->names.items[name].length};
+}
+
+static inline bool name_has(const Timeline *timeline, uint32_t name, unsigned traits) {
+    return timeline->names.items[name].traits & traits;
+}
+
+// Without the prefix that one of `traits` stands for.
+static inline Text name_after_prefix(const Timeline *timeline, uint32_t name, unsigned traits) {
+    return text_from(timeline_text(timeline, name),
+                     name_has(timeline, name, traits) ? timeline->names.items[name].prefix : 0);
+}
+
+static inline const Label *timeline_label(const Timeline *timeline, uint32_t label) {
+    return &timeline->labels.items[label];
+}
+
+static inline Text label_name(const Timeline *timeline, uint32_t label) {
+    return timeline_text(timeline, timeline_label(timeline, label)->name);
+}
+
+static inline uint32_t label_process(const Timeline *timeline, uint32_t label) {
+    return timeline->tracks.items[timeline_label(timeline, label)->track].process;
+}
+
+static inline size_t slice_count(const Timeline *timeline) {
+    return timeline->slices.label.count;
+}
+
+static inline const Label *slice_label(const Timeline *timeline, size_t slice) {
+    return timeline_label(timeline, timeline->slices.label.items[slice]);
 }
 
 static inline Text slice_name(const Timeline *timeline, size_t slice) {
-    return timeline_text(timeline, timeline->slices.name.items[slice]);
-}
-
-// What follows the last "#" of its name.
-static inline bool slice_step_number(const Timeline *timeline, size_t slice, int64_t *number) {
-    Text name = slice_name(timeline, slice);
-    const char *sign = memrchr(name.data, '#', name.length);
-    return sign && text_to_int(text_between(sign + 1, text_end(name)), number);
-}
-
-static inline uint32_t slice_names_get(const SliceNames *names, size_t slice) {
-    return slice < names->count ? names->items[slice] : NO_NAME;
-}
-
-// False if `name` is NONE, or memory is short.
-static inline bool slice_names_set(SliceNames *names, size_t slice, uint32_t name) {
-    if (name == NONE || !ARRAY_EXTEND(*names, slice + 1)) return false;
-    names->items[slice] = name;
-    return true;
-}
-
-static inline uint32_t slice_location(const Timeline *timeline, size_t slice) {
-    return slice_names_get(&timeline->slices.location, slice);
+    return timeline_text(timeline, slice_label(timeline, slice)->name);
 }
 
 static inline int64_t slice_start(const Timeline *timeline, size_t slice) {
@@ -324,11 +196,15 @@ static inline int64_t slice_end(const Timeline *timeline, size_t slice) {
 }
 
 static inline SliceKind slice_kind(const Timeline *timeline, size_t slice) {
-    return (SliceKind)timeline->slices.kind.items[slice];
+    return (SliceKind)slice_label(timeline, slice)->kind;
+}
+
+static inline uint32_t slice_track(const Timeline *timeline, size_t slice) {
+    return slice_label(timeline, slice)->track;
 }
 
 static inline uint32_t slice_process(const Timeline *timeline, size_t slice) {
-    return timeline->tracks.items[timeline->slices.track.items[slice]].process;
+    return label_process(timeline, timeline->slices.label.items[slice]);
 }
 
 static inline bool slice_is_placed(const Timeline *timeline, size_t slice) {
@@ -337,4 +213,33 @@ static inline bool slice_is_placed(const Timeline *timeline, size_t slice) {
 
 static inline bool slice_is_host_work(const Timeline *timeline, size_t slice) {
     return slice_kind(timeline, slice) < SLICE_ACTIVITY;
+}
+
+static inline const Label *activity_label(const Timeline *timeline, const Activity *activity) {
+    return timeline_label(timeline, activity->label);
+}
+
+static inline WorkClass activity_work(const Timeline *timeline, const Activity *activity) {
+    return (WorkClass)activity_label(timeline, activity)->work;
+}
+
+static inline Text activity_name(const Timeline *timeline, const Activity *activity) {
+    return label_name(timeline, activity->label);
+}
+
+static inline const Device *activity_device(const Timeline *timeline, const Activity *activity) {
+    return &timeline->devices.items[activity_label(timeline, activity)->device];
+}
+
+static inline int64_t activity_end(const Activity *activity) {
+    return activity->start + activity->duration;
+}
+
+static inline bool activity_is_placed(const Activity *activity) {
+    return activity->start != NO_TIME;
+}
+
+// NONE if it has no launch.
+static inline uint32_t activity_process(const Timeline *timeline, const Activity *activity) {
+    return activity->launch == NONE ? NONE : label_process(timeline, activity->launch_label);
 }

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "io/output.h"
 #include "record/folder.h"
+#include "timeline/index/index.h"
 
 // CUTracer's hang snapshots have the suffix too, but are no traces.
 bool is_named_as_trace(const char *path) {
@@ -19,7 +21,25 @@ static bool is_named_as_timeline(const char *path) {
     Text name;
     compression_of_name(path, &name);
     return text_ends(name, ".json") || text_ends(name, ".sqlite") || text_ends(name, ".nsys-rep") ||
-           text_ends(name, ".ranks");
+           text_ends(name, ".ranks") || text_ends(name, INDEX_SUFFIX);
+}
+
+bool is_index_of(const char *path, const char *trace) {
+    Text rest = text_of(path), name = text_of(trace);
+    while (name.length > 1 && text_ends(name, "/"))
+        name.length--;
+    return rest.length > name.length && text_equal((Text){path, name.length}, name) &&
+           text_is(text_from(rest, name.length), INDEX_SUFFIX);
+}
+
+// Then the trace stands for both.
+static bool is_index_beside_trace(char *path) {
+    if (!text_ends(text_of(path), INDEX_SUFFIX)) return false;
+    char *suffix = path + strlen(path) - strlen(INDEX_SUFFIX);
+    *suffix = '\0';
+    bool has_trace = !access(path, F_OK);
+    *suffix = *INDEX_SUFFIX;
+    return has_trace;
 }
 
 // A file that is broken or cannot be opened stays, so that its error is reported.
@@ -56,7 +76,9 @@ bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *a
         buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
         traces->has_archive |= text_ends(text_of(entries[i]->d_name), ".clp");
         free(entries[i]);
-        if (!buffer_seal(&path) || !belongs(path.data, kind, keeps_unreadable)) continue;
+        bool is_spare = buffer_seal(&path) && is_index_beside_trace(path.data);
+        traces->entries -= is_spare;
+        if (path.failed || is_spare || !belongs(path.data, kind, keeps_unreadable)) continue;
         const char *kept = arena_copy(arena, buffer_view(&path)).data;
         path.failed |= !kept || !ARRAY_ADD(traces->paths, kept);
     }

@@ -9,11 +9,13 @@ enum { ANY_KIND = -1 };
 
 typedef struct FolderTraces {
     ARRAY(const char *) paths; // in natural order
-    size_t entries;            // all that are not hidden
+    size_t entries;            // all but those that are hidden, or index another
     bool has_archive;          // of CLP
 } FolderTraces;
 
 bool is_named_as_trace(const char *path);
+// By their names.
+bool is_index_of(const char *path, const char *trace);
 // `kind` is a ws_kind or ANY_KIND. With `keeps_unreadable`, files that are named like timelines stay even if they are
 // not. `traces` begins zeroed, and its paths lie in `arena`.
 bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *arena, FolderTraces *traces,

@@ -1,29 +1,66 @@
 #include "trace/format.h"
 
-#include "instr/formats/accelsim.h"
-#include "timeline/formats/chrome.h"
+#include "record/folder.h"
+#include "timeline/formats/chrome/document.h"
 #include "timeline/formats/event_database.h"
-#include "timeline/formats/readers.h"
-#include "trace/saved_ranks.h"
+#include "timeline/index/index.h"
 
-// The first match wins. Chrome comes last of the texts, since any JSON might be a Chrome trace.
-const Format FORMATS[FORMAT_COUNT] = {
-    [FORMAT_SAVED_RANKS] = {"warpsight-ranks", "file of reduced ranks", NULL, saved_ranks_recognize,
-                            saved_ranks_refuse},
-    [FORMAT_CUTRACER] = {"cutracer", "CUTracer trace", &NDJSON_SYNTAX},
-    [FORMAT_CUTRACER_TEXT] = {"cutracer-text", "CUTracer text trace", &TEXT_SYNTAX},
-    [FORMAT_ACCELSIM] = {"accelsim", "Accel-Sim trace", NULL, accelsim_recognize},
-    [FORMAT_SNAPSHOT] = {"snapshot", "PyTorch memory snapshot", NULL, snapshot_recognize, snapshot_load},
-    [FORMAT_SAVED_TREE] = {"torchtracer-tree", "saved call tree", NULL, saved_tree_recognize, saved_tree_load},
-    [FORMAT_ASCEND_LOG] = {"ascend-log", "compile log", NULL, ascend_log_recognize, ascend_log_load},
-    [FORMAT_CHROME] = {"chrome", "Chrome trace", NULL, chrome_recognize},
-    [FORMAT_OWN_DATABASE] = {"warpsight-sqlite", "warpsight database", .recognize_database = event_database_recognize},
-    [FORMAT_TORCHTRACER] = {"torchtracer", "torchtracer database", .recognize_database = torchtracer_recognize,
-                            .load_database = torchtracer_load},
-    [FORMAT_NSYS] = {"nsys", "Nsight Systems export", .recognize_database = nsys_recognize, .load_database = nsys_load},
-    [FORMAT_NVPROF] = {"nvprof", "nvprof database", .recognize_database = nvprof_recognize,
-                       .load_database = nvprof_load},
+static bool is_saved_ranks(const Reading *reading) {
+    return text_starts(reading->start, "{\"" SAVED_RANKS_KEY "\":");
+}
+
+static bool refuse_saved_ranks(const Reading *reading, Builder *builder, ws_error *error) {
+    (void)reading, (void)builder;
+    return FAIL(error, WS_ERROR_FORMAT, "these are reduced ranks, which only `analyze ranks` reads");
+}
+
+static bool is_index(const Reading *reading) {
+    return index_recognize(reading->start);
+}
+
+static bool load_index(const Reading *reading, Builder *builder, ws_error *error) {
+    return index_open(&builder->timeline, reading->source, error);
+}
+
+static bool is_chrome(const Reading *reading) {
+    return chrome_recognize(reading->start);
+}
+
+static Source *own_text(Reading *reading, ws_error *error) {
+    (void)error;
+    Source *source = reading->source;
+    reading->source = NULL;
+    return source;
+}
+
+// The first match wins. Chrome comes last of the files, since any JSON might be a Chrome trace.
+static const Format FORMATS[] = {
+    {"warpsight-index", "warpsight index", WS_TIMELINE, IN_FILE, is_index, load_index},
+    {"warpsight-ranks", "file of reduced ranks", WS_TIMELINE, IN_FILE, is_saved_ranks, refuse_saved_ranks},
+    {"cutracer", "CUTracer trace", WS_INSTRUCTIONS, IN_FILE, is_cutracer_ndjson, .open = open_cutracer_ndjson,
+     .syntax = &NDJSON_SYNTAX},
+    {"cutracer-text", "CUTracer text trace", WS_INSTRUCTIONS, IN_FILE, is_cutracer_text, .open = open_cutracer_text,
+     .syntax = &TEXT_SYNTAX},
+    {"accelsim", "Accel-Sim trace", WS_INSTRUCTIONS, IN_FILE, is_accelsim, .open = open_accelsim},
+    {"snapshot", "PyTorch memory snapshot", WS_TIMELINE, IN_FILE, snapshot_recognize, snapshot_load},
+    {"torchtracer-tree", "saved call tree", WS_TIMELINE, IN_FILE, saved_tree_recognize, saved_tree_load},
+    {"ascend-log", "compile log", WS_TIMELINE, IN_FILE, ascend_log_recognize, ascend_log_load},
+    {"chrome", "Chrome trace", WS_TIMELINE, IN_FILE, is_chrome, chrome_load, .events = own_text},
+    {"warpsight-sqlite", "warpsight database", WS_TIMELINE, IN_DATABASE, event_database_recognize, event_database_load,
+     .events = event_database_read},
+    {"torchtracer", "torchtracer database", WS_TIMELINE, IN_DATABASE, torchtracer_recognize, torchtracer_load},
+    {"nsys", "Nsight Systems export", WS_TIMELINE, IN_DATABASE, nsys_recognize, nsys_load},
+    {"nvprof", "nvprof database", WS_TIMELINE, IN_DATABASE, nvprof_recognize, nvprof_load},
+    // A spool folder goes by the name of what `record` makes of it.
+    {"chrome", "Chrome trace", WS_TIMELINE, IN_FOLDER, spool_recognize, spool_load},
+    {0},
 };
+
+const Format *format_named(const char *name) {
+    for (const Format *format = FORMATS; format->name; format++)
+        if (format_is(format, name)) return format;
+    return NULL;
+}
 
 #define NSYS_ADVICE                                                                                                    \
     "this is a raw Nsight Systems report; export it with `nsys export --type sqlite FILE` and read the result"
@@ -78,10 +115,10 @@ static const char *why_unknown(Source *source, const Database *database) {
            "log";
 }
 
-static bool is_of_format(const Format *format, Source *source, const Database *database) {
-    if (database->handle) return format->recognize_database && format->recognize_database(database);
-    bool (*recognize)(Text) = format->syntax ? format->syntax->recognize : format->recognize;
-    return recognize && recognize(source_start(source));
+static const Format *first_match(const Reading *reading, Container container) {
+    for (const Format *format = FORMATS; format->name; format++)
+        if (format->container == container && format->recognize(reading)) return format;
+    return NULL;
 }
 
 // A build can print a lot before the compiler's first line.
@@ -89,32 +126,43 @@ static bool is_late_log(Source *source) {
     enum { LONGEST_LEAD = 64 << 20 };
     Text start = source_start(source);
     return source->file && source->file->is_regular && !memchr(start.data, '\0', start.length) &&
-           ascend_log_recognize(stream_peek(source->text, LONGEST_LEAD, &source->sniffed));
+           ascend_log_recognize(&(Reading){.start = stream_peek(source->text, LONGEST_LEAD, &source->sniffed)});
+}
+
+static const Format *detect_in_file(Source *source) {
+    const Format *format = first_match(&(Reading){.start = source_start(source)}, IN_FILE);
+    // "[ 42%] Building" starts like a list of events.
+    bool is_doubtful = !format || (format_is(format, "chrome") && !text_find(source_start(source), "\""));
+    return is_doubtful && is_late_log(source) ? format_named("ascend-log") : format;
 }
 
 const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error) {
-    if (!format_is_readable(source, path, error)) return NULL;
-    if (is_database(source_start(source)) && !database_open(database, source, path, error)) return NULL;
-    const Format *format = FORMATS;
-    while (format < FORMATS + FORMAT_COUNT && !is_of_format(format, source, database))
-        format++;
-    // "[ 42%] Building" starts like a list of events.
-    bool is_doubtful = format == FORMATS + FORMAT_COUNT ||
-                       (format == &FORMATS[FORMAT_CHROME] && !text_find(source_start(source), "\""));
-    if (!database->handle && is_doubtful && is_late_log(source)) return &FORMATS[FORMAT_ASCEND_LOG];
-    if (format < FORMATS + FORMAT_COUNT) return format;
-    error_set(error, WS_ERROR_FORMAT, "%s", why_unknown(source, database));
-    return NULL;
+    if (source && (!format_is_readable(source, path, error) ||
+                   (is_database(source_start(source)) && !database_open(database, source, path, error))))
+        return NULL;
+    const Format *format = !source            ? first_match(&(Reading){path}, IN_FOLDER)
+                           : database->handle ? first_match(&(Reading){path, .database = database}, IN_DATABASE)
+                                              : detect_in_file(source);
+    if (!format)
+        error_set(error, WS_ERROR_FORMAT, "%s",
+                  source ? why_unknown(source, database) : "not a trace: this is a folder");
+    return format;
+}
+
+const Format *format_of_instructions(Source *source) {
+    const Format *format = first_match(&(Reading){.start = source_start(source)}, IN_FILE);
+    return format && format->kind == WS_INSTRUCTIONS ? format : NULL;
 }
 
 const EntrySyntax *format_entry_syntax(Source *source) {
     Text start = source_start(source);
-    if (is_database(start) || saved_ranks_recognize(start)) return NULL;
+    const Reading reading = {.start = start};
+    if (is_database(start) || is_saved_ranks(&reading) || is_index(&reading)) return NULL;
     if (NDJSON_SYNTAX.recognize(start)) return &NDJSON_SYNTAX;
     if (TEXT_SYNTAX.recognize(start)) return &TEXT_SYNTAX;
     if (!start.length) return source->sniffed.damage.kinds ? NULL : &NDJSON_SYNTAX;
     const char *feed = memchr(start.data, '\n', start.length);
     bool is_line_of_json =
         text_starts(start, "{") && text_ends(text_trim(feed ? text_between(start.data, feed) : start), "}");
-    return is_line_of_json && !chrome_has_list_key(start) && !saved_tree_recognize(start) ? &NDJSON_SYNTAX : NULL;
+    return is_line_of_json && !chrome_has_list_key(start) && !saved_tree_recognize(&reading) ? &NDJSON_SYNTAX : NULL;
 }

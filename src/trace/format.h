@@ -1,46 +1,40 @@
 // The formats that can be read, and how to tell them apart.
 #pragma once
 
-#include "instr/formats/entries.h"
-#include "io/database.h"
-#include "timeline/timeline.h"
+#include "instr/formats/readers.h"
+#include "timeline/formats/readers.h"
 
 #define CLP_ADVICE "a CLP archive cannot be read directly; extract it with `clp-s x ARCHIVE FOLDER` and read the result"
 
-typedef enum FormatId {
-    FORMAT_SAVED_RANKS,
-    FORMAT_CUTRACER,
-    FORMAT_CUTRACER_TEXT,
-    FORMAT_ACCELSIM,
-    FORMAT_SNAPSHOT,
-    FORMAT_SAVED_TREE,
-    FORMAT_ASCEND_LOG,
-    FORMAT_CHROME,
-    FORMAT_OWN_DATABASE,
-    FORMAT_TORCHTRACER,
-    FORMAT_NSYS,
-    FORMAT_NVPROF,
-    FORMAT_COUNT
-} FormatId;
+// What the line of each saved rank starts with.
+#define SAVED_RANKS_KEY "warpsightRanks"
 
-// A timeline without a `load` function is read as Chrome events.
+typedef enum Container { IN_FILE, IN_DATABASE, IN_FOLDER } Container;
+
 typedef struct Format {
     const char *name, *title;
-    const EntrySyntax *syntax; // of an instruction trace
-    bool (*recognize)(Text start);
-    bool (*load)(Source *source, Timeline *timeline, ws_error *error);
-    bool (*recognize_database)(const Database *database);
-    bool (*load_database)(const Database *database, Timeline *timeline, ws_error *error);
+    ws_kind kind;
+    Container container;
+    Recognizer *recognize;
+    TimelineReader *load; // of a timeline
+    InstrOpener *open;    // of an instruction trace
+    // If its records are JSON, or can be read as such, these give that text without building a model. `events` may take
+    // over the reading's source.
+    Source *(*events)(Reading *reading, ws_error *error);
+    const EntrySyntax *syntax;
 } Format;
 
-extern const Format FORMATS[FORMAT_COUNT];
-
-static inline ws_kind format_kind(const Format *format) {
-    return format->syntax || format == &FORMATS[FORMAT_ACCELSIM] ? WS_INSTRUCTIONS : WS_TIMELINE;
+static inline bool format_is(const Format *format, const char *name) {
+    return format && !strcmp(format->name, name);
 }
 
-// NULL, with an error that says what the input is instead. If it is a database, `database` is left open.
+// NULL if there is none.
+const Format *format_named(const char *name);
+// NULL, with an error that says what the input is instead. `source` is NULL for a folder. If it is a database,
+// `database` is left open.
 const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error);
+// Among instruction traces alone. NULL if it is none.
+const Format *format_of_instructions(Source *source);
 // For commands that work on entries. Text that is empty, or JSON of no known kind, is taken for NDJSON.
 // NULL if it is not an instruction trace.
 const EntrySyntax *format_entry_syntax(Source *source);

@@ -1,26 +1,35 @@
+// Opening and closing.
 #include "trace/trace.h"
 
 #include <stdlib.h>
 
 #include "record/folder.h"
-#include "timeline/formats/chrome.h"
-#include "timeline/formats/chrome_export.h"
-#include "timeline/formats/event_database.h"
-#include "timeline/formats/readers.h"
 
 const char *ws_version(void) {
     return WARPSIGHT_VERSION;
 }
 
 static bool open_companion(ws_trace *trace, const char *path, ws_error *error) {
-    if (trace->format != &FORMATS[FORMAT_TORCHTRACER])
+    if (!format_is(trace->format, "torchtracer"))
         return FAIL(error, WS_ERROR_ARGUMENT, "only torchtracer's cpu.db takes a companion");
     Source *source = source_open(path, error);
     const Format *format = source ? format_detect(source, path, &trace->companion, error) : NULL;
     source_close(source);
-    if (format != &FORMATS[FORMAT_NVPROF]) error_set(error, WS_ERROR_FORMAT, "not an nvprof database");
+    if (!format_is(format, "nvprof")) error_set(error, WS_ERROR_FORMAT, "not an nvprof database");
     error_name_file(error, path);
     return error->status == WS_OK;
+}
+
+// A regular file is read from its start each time, so what was peeked at need not be kept.
+static bool keep_input(ws_trace *trace, ws_error *error) {
+    Source *source = trace->pipe;
+    if (!source) return true;
+    trace->compression = source->compression;
+    if (!source->file || !source->file->is_regular) return true;
+    trace->file = file_stream_again(source->file, error);
+    trace->pipe = NULL;
+    source_close(source);
+    return trace->file != NULL;
 }
 
 static bool prepare(ws_trace *trace, const char *path, const ws_open_options *given, ws_error *error) {
@@ -33,22 +42,34 @@ static bool prepare(ws_trace *trace, const char *path, const ws_open_options *gi
     trace->disassemble_context = options.disassemble_context;
     trace->path = strdup(path);
     if (!trace->path) return fail_memory(error);
-    trace->compression = trace->source->compression;
-    trace->can_reopen =
-        trace->source->file ? trace->source->file->is_regular && strcmp(path, "-") != 0 : is_spool_folder(path);
-    trace->options.reads_details = options.flags & WS_OPEN_DETAILS || !trace->can_reopen;
-    trace->format = format_detect(trace->source, path, &trace->database, error);
-    return trace->format && (!options.companion || open_companion(trace, options.companion, error));
+    trace->format = format_detect(trace->pipe, path, &trace->database, error);
+    if (!trace->format || !keep_input(trace, error)) return false;
+    trace->may_use_index =
+        trace_can_reopen(trace) && !options.companion && !format_is(trace->format, "warpsight-index");
+    // Arguments cost several times what the rest does, and few questions need them.
+    if (!(options.flags & WS_OPEN_ONCE))
+        trace->always_kept = trace_can_reread(trace) ? NEEDS_READ & ~NEEDS_ARGUMENTS : NEEDS_READ;
+    return !options.companion || open_companion(trace, options.companion, error);
+}
+
+bool trace_open_source(const char *path, Source **source, ws_error *error) {
+    *source = NULL;
+    return is_spool_folder(path) || (*source = source_open(path, error));
 }
 
 ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error) {
-    ws_trace *trace = calloc(1, sizeof *trace);
+    ws_trace *trace = malloc(sizeof *trace);
     if (!trace) {
         source_close(source);
         fail_memory(error);
         return NULL;
     }
-    trace->source = source;
+    *trace = (ws_trace){.pipe = source};
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&trace->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     if (prepare(trace, path, options, error)) return trace;
     ws_trace_close(trace);
     return NULL;
@@ -58,99 +79,58 @@ ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_err
     ws_error own;
     if (!error) error = &own;
     error->status = WS_OK;
-    Source *source = source_open_trace(path, error);
-    ws_trace *trace = source ? trace_of_source(source, path, options, error) : NULL;
+    Source *source;
+    ws_trace *trace = trace_open_source(path, &source, error) ? trace_of_source(source, path, options, error) : NULL;
     error_name_file(error, path);
     return trace;
 }
 
 ws_kind ws_trace_kind(const ws_trace *trace) {
-    return format_kind(trace->format);
+    return trace->format->kind;
 }
 
 const char *ws_trace_format(const ws_trace *trace) {
     return trace->format->name;
 }
 
-void trace_drop_timeline(ws_trace *trace) {
-    if (trace->timeline) timeline_free(trace->timeline);
-    free(trace->timeline);
-    trace->timeline = NULL;
-}
-
-void trace_require(ws_trace *trace, bool needs_flaws, bool needs_details) {
-    ReadOptions *options = &trace->options;
-    // Only the reader of Chrome events leaves details out.
-    bool lacks_details =
-        needs_details && !options->reads_details && !trace->format->load && !trace->format->load_database;
-    if (trace->can_reopen && (lacks_details || (needs_flaws && !options->checks_fields))) trace_drop_timeline(trace);
-    options->checks_fields |= needs_flaws;
-    options->reads_details |= needs_details;
+static void free_timeline(Timeline *timeline) {
+    if (timeline) timeline_free(timeline);
+    free(timeline);
 }
 
 void ws_trace_close(ws_trace *trace) {
     if (!trace) return;
-    trace_drop_timeline(trace);
+    free_timeline(trace->timeline);
+    for (size_t i = 0; i < trace->retired.count; i++)
+        free_timeline(trace->retired.items[i]);
+    ARRAY_FREE(trace->retired);
     database_close(&trace->database);
     database_close(&trace->companion);
-    source_close(trace->source);
+    source_close(trace->pipe);
+    if (trace->file) stream_close(&trace->file->stream);
+    pthread_mutex_destroy(&trace->lock);
     free(trace->path);
     free(trace);
 }
 
-Source *trace_take_source(ws_trace *trace, ws_error *error) {
-    Source *source = trace->source;
-    trace->source = NULL;
-    if (!source && trace->can_reopen) return source_open_trace(trace->path, error);
-    if (!source)
-        error_set(error, WS_ERROR_ARGUMENT, "this needs two readings, and a pipe allows one; save it to a file first");
-    return source;
+bool trace_begin_reading(ws_trace *trace, Reading *reading, ws_error *error) {
+    *reading = (Reading){trace->path, .database = trace->database.handle ? &trace->database : NULL,
+                         .options = &trace->options};
+    if (trace->format->container != IN_FILE) return true;
+    reading->source = trace->file ? source_of_file(file_stream_again(trace->file, error), error) : trace->pipe;
+    trace->pipe = NULL;
+    if (reading->source) return true;
+    if (trace->pipe_failure.status != WS_OK) return fail_like(error, &trace->pipe_failure);
+    return FAIL(error, WS_ERROR_ARGUMENT, "this needs two readings, and a pipe allows one; save it to a file first");
 }
 
-// For a format that holds Chrome events.
-static Source *own_events(ws_trace *trace, ws_error *error) {
-    return trace->database.handle ? event_database_read(&trace->database, error) : trace_take_source(trace, error);
-}
-
-static bool load(ws_trace *trace, Timeline *timeline, ws_error *error) {
+Input trace_as_input(const ws_trace *trace, uint64_t records) {
     const Format *format = trace->format;
-    const ReadOptions *options = &trace->options;
-    database_watch(&trace->companion, options->progress, options->progress_context);
-    if (format->load_database) database_watch(&trace->database, options->progress, options->progress_context);
-    if (trace->companion.handle && !nvprof_load(&trace->companion, timeline, error)) return false;
-    if (format->load_database) return format->load_database(&trace->database, timeline, error);
-    Source *source = format->load ? trace_take_source(trace, error) : own_events(trace, error);
-    if (source && format->load) {
-        source->progress = options->progress;
-        source->progress_context = options->progress_context;
-    }
-    bool ok = source && (format->load ? format->load(source, timeline, error)
-                                      : chrome_load(source, &trace->options, timeline, error));
-    source_close(source);
-    return ok;
-}
-
-Timeline *trace_timeline(ws_trace *trace, ws_error *error) {
-    if (trace->timeline) return trace->timeline;
-    trace->timeline = malloc(sizeof(Timeline));
-    if (trace->timeline && timeline_init(trace->timeline) && load(trace, trace->timeline, error) &&
-        timeline_finish(trace->timeline, trace->communication_patterns))
-        return trace->timeline;
-    fail_memory(error); // unless the cause is already set
-    trace_drop_timeline(trace);
-    return NULL;
-}
-
-Source *trace_events(ws_trace *trace, Damage *damage, ws_error *error) {
-    if (!trace->format->load && !trace->format->load_database) return own_events(trace, error);
-    const Timeline *timeline = trace_timeline(trace, error);
-    if (timeline && damage) damage_merge(damage, &timeline->damage, 0);
-    return timeline ? chrome_export(timeline, error) : NULL;
-}
-
-bool trace_load_events(ws_trace *trace, Timeline *timeline, ws_error *error) {
-    Source *source = timeline_init(timeline) ? trace_events(trace, NULL, error) : NULL;
-    bool ok = source && chrome_load(source, &trace->options, timeline, error) && timeline_finish(timeline, NULL);
-    source_close(source);
-    return ok || fail_memory(error);
+    return (Input){text_of(trace->path),
+                   format->name,
+                   format->title,
+                   compression_name(trace->compression),
+                   format->kind,
+                   records,
+                   .is_indexed = trace->is_indexed};
 }

@@ -1,8 +1,15 @@
-// An open trace: the handle of the public interface.
+// An open trace: the handle of the public interface. It keeps the file that it was opened on, whatever gets that name
+// later, and its timeline once that is loaded.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "result/result.h"
+#include "timeline/selection.h"
 #include "trace/format.h"
+
+// What tells one state of a trace's files from another; see origin.h.
+typedef struct Origin {
+    uint64_t size, stamp, content;
+} Origin;
 
 struct ws_trace {
     char *path;
@@ -13,29 +20,47 @@ struct ws_trace {
     void *disassemble_context;
     const Format *format;
     Compression compression;
-    Source *source; // NULL once it has been read
-    bool can_reopen;
+
+    // At most one of the first two is set.
+    FileStream *file;             // a regular one
+    Source *pipe;                 // until it is read
     Database database, companion; // if they are databases
-    Timeline *timeline;           // once loaded
+    ws_error pipe_failure;        // why its one reading failed
+
+    Timeline *timeline;
+    unsigned kept, always_kept; // NEEDS_*: what that reading kept, and what any is to
+    Origin origin;              // at that reading
+    ARRAY(Timeline *) retired;  // earlier ones, which a stream may still be reading
+    bool may_use_index, is_indexed;
+    Damage notices;       // about the index beside it
+    pthread_mutex_t lock; // a stream loads the timeline on whichever thread reads it; recursive
 };
 
-// As ws_trace_open, for a source that is open already. Takes it over, also on failure.
+// Leaves `*source` NULL for a folder that is one trace.
+bool trace_open_source(const char *path, Source **source, ws_error *error) MUST_CHECK;
+// As ws_trace_open, for what that gave. Takes it over, also on failure.
 ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error);
-// Loads it the first time.
-Timeline *trace_timeline(ws_trace *trace, ws_error *error);
-void trace_drop_timeline(ws_trace *trace);
-// Makes the next trace_timeline hold what ReadOptions calls flaws and details, by reading again if it must.
-void trace_require(ws_trace *trace, bool needs_flaws, bool needs_details);
-// Loads the timeline, and enters the part of it that `options` choose.
-bool trace_enter_part(ws_trace *trace, const ws_analyze_options *options, Part *part, ws_error *error) MUST_CHECK;
-bool options_choose_a_part(const ws_analyze_options *options);
-// Appends what ws_ranks_reduce gives for one file.
-bool trace_reduce_ranks(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) MUST_CHECK;
+// The input from its start, for the format's reader. The caller closes the source.
+bool trace_begin_reading(ws_trace *trace, Reading *reading, ws_error *error) MUST_CHECK;
 Input trace_as_input(const ws_trace *trace, uint64_t records);
-// Any timeline as the text of a Chrome trace, for the caller to close before the trace. If another format has to be
-// loaded for that, its damage is added to `damage`.
-Source *trace_events(ws_trace *trace, Damage *damage, ws_error *error);
-// The timeline of those events, whose `record` numbers count them. For the caller to free, also on failure.
-bool trace_load_events(ws_trace *trace, Timeline *timeline, ws_error *error) MUST_CHECK;
-// The input itself from its start, for the caller to close.
-Source *trace_take_source(ws_trace *trace, ws_error *error);
+
+static inline bool trace_can_reread(const ws_trace *trace) {
+    return trace->file || trace->format->container != IN_FILE;
+}
+
+// Whether its path would give it again.
+static inline bool trace_can_reopen(const ws_trace *trace) {
+    return (trace->file && strcmp(trace->path, "-") != 0) || trace->format->container == IN_FOLDER;
+}
+
+// The rest is for timelines. One that is given out stays until the trace is closed.
+// Reads it, or maps its index, unless that has been done and can meet `needs`. It has only what is always there.
+Timeline *trace_load(ws_trace *trace, unsigned needs, ws_error *error);
+// The same, with what is needed ready for use.
+const Timeline *trace_timeline(ws_trace *trace, unsigned needs, ws_error *error);
+// `selection` is to be freed in any case.
+bool trace_select(ws_trace *trace, Choice choice, unsigned needs, Selection *selection, ws_error *error) MUST_CHECK;
+// Of the loaded timeline, with the notices.
+Damage trace_damage(const ws_trace *trace);
+// Adds the loaded timeline as an input. `role` may be NULL.
+void trace_add_input(const ws_trace *trace, const char *role, ws_result *result);

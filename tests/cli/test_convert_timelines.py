@@ -127,17 +127,12 @@ def test_cuts_that_make_no_sense(tool, words, status):
     assert not (tool.folder / "out.json").exists()
 
 
-def test_a_pipe_can_be_converted_but_not_cut(tool):
-    assert (
-        len(
-            json.loads(tool.out("convert", "-", "-o", "-", "--to", "chrome", stdin=two_steps().encode()))["traceEvents"]
-        )
-        == 16
-    )
-    assert (
-        "save it to a file"
-        in tool.run("convert", "-", "-o", "out.json", "--step", 1, stdin=two_steps().encode(), status=1).stderr
-    )
+@pytest.mark.parametrize("cut", [(), ("--step", 1)])
+def test_a_pipe_is_converted_and_cut_like_a_file(tool, cut):
+    words = ("-o", "-", "--to", "chrome", *cut)
+    piped = tool.json("convert", "-", *words, stdin=two_steps().encode())
+    assert piped == tool.json("convert", tool.write("t.json", two_steps()), *words)
+    assert (len(piped["traceEvents"]) == 16) == (not cut)
 
 
 def test_merging_keeps_processes_and_ids_apart(tool):

@@ -2,6 +2,7 @@
 #include "analysis/timeline/coverage.h"
 #include "analysis/timeline/pictures.h"
 #include "base/cxx_name.h"
+#include "base/sort.h"
 #include "base/units.h"
 
 enum {
@@ -36,10 +37,10 @@ typedef struct Lane {
     Coverage coverage;
 } Lane;
 
-typedef struct Thread {
+typedef struct Busy {
     int64_t time_in[SLICE_ACTIVITY]; // by kind
     uint32_t lane_of[SLICE_ACTIVITY];
-} Thread;
+} Busy;
 
 typedef struct Named {
     uint32_t slice, lane;
@@ -47,9 +48,10 @@ typedef struct Named {
 
 typedef struct Picture {
     const Timeline *timeline;
+    const Selection *selection;
     int64_t span, bin_time;
     size_t bin_count, threads_in_use;
-    ARRAY(Thread) threads; // by track
+    ARRAY(Busy) threads; // by track
     ARRAY(Lane) lanes;
     uint32_t device_lanes[MOST_DEVICES][WORK_CLASSES];
     ARRAY(int64_t) bins;
@@ -61,7 +63,9 @@ typedef struct Picture {
 static bool shows_work(const Picture *picture, size_t slice) {
     const Timeline *timeline = picture->timeline;
     SliceKind kind = slice_kind(timeline, slice);
-    if (kind >= SLICE_ACTIVITY || kind == SLICE_STEP || !slice_is_placed(timeline, slice)) return false;
+    if (kind >= SLICE_ACTIVITY || kind == SLICE_STEP || !slice_is_placed(timeline, slice) ||
+        !selection_holds_slice(picture->selection, (uint32_t)slice))
+        return false;
     return kind == SLICE_OPERATOR || kind == SLICE_API_CALL || slice_duration(timeline, slice) <= picture->span / 2;
 }
 
@@ -73,7 +77,7 @@ static uint32_t add_lane(Picture *picture, Lane lane) {
 static bool add_thread_lanes(Picture *picture, uint32_t track) {
     static const SliceKind KINDS[] = {SLICE_OPERATOR, SLICE_RANGE, SLICE_PYTHON, SLICE_OTHER, SLICE_API_CALL};
     static const char *const NAMES[] = {"operators", "ranges", "Python", "slices", "API calls"};
-    Thread *thread = &picture->threads.items[track];
+    Busy *thread = &picture->threads.items[track];
     bool has_lane = false;
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         if (!thread->time_in[KINDS[i]] || (has_lane && KINDS[i] != SLICE_API_CALL)) continue;
@@ -87,14 +91,13 @@ static bool choose_threads(Picture *picture) {
     const Timeline *timeline = picture->timeline;
     KeyedArray busiest = {0};
     bool ok = ARRAY_EXTEND(picture->threads, timeline->tracks.count);
-    for (size_t slice = 0; ok && slice < timeline->slices.count; slice++) {
+    for (size_t slice = 0; ok && slice < slice_count(timeline); slice++) {
         if (!shows_work(picture, slice)) continue;
-        int64_t *time =
-            picture->threads.items[timeline->slices.track.items[slice]].time_in + slice_kind(timeline, slice);
+        int64_t *time = picture->threads.items[slice_track(timeline, slice)].time_in + slice_kind(timeline, slice);
         *time = add_saturating(*time, slice_duration(timeline, slice));
     }
     for (uint32_t track = 0; ok && track < timeline->tracks.count; track++) {
-        Thread *thread = &picture->threads.items[track];
+        Busy *thread = &picture->threads.items[track];
         int64_t time = 0;
         for (SliceKind kind = 0; kind < SLICE_ACTIVITY; kind++) {
             time = add_saturating(time, thread->time_in[kind]);
@@ -114,10 +117,10 @@ static bool choose_devices(Picture *picture) {
     static const char *const NAMES[] = {"compute", "communication", "memory"};
     const Timeline *timeline = picture->timeline;
     bool has_work[MOST_DEVICES][WORK_CLASSES] = {0};
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->device < MOST_DEVICES && slice_is_placed(timeline, activity->slice))
-            has_work[activity->device][activity->work] = true;
+    for (size_t i = 0; i < picture->selection->activities.count; i++) {
+        const Activity *activity = &picture->selection->activities.items[i];
+        if (activity_label(timeline, activity)->device < MOST_DEVICES && activity_is_placed(activity))
+            has_work[activity_label(timeline, activity)->device][activity_work(timeline, activity)] = true;
     }
     for (size_t device = 0; device < MOST_DEVICES; device++) {
         for (WorkClass work = 0; work < WORK_CLASSES; work++) {
@@ -133,7 +136,7 @@ static bool choose_devices(Picture *picture) {
 // A lane's slices come in order of their starts. Only those that begin when it is free are named, so none overlap.
 static bool paint(Picture *picture, uint32_t lane, uint32_t slice) {
     Coverage *coverage = &picture->lanes.items[lane].coverage;
-    int64_t start = slice_start(picture->timeline, slice) - picture->timeline->start,
+    int64_t start = slice_start(picture->timeline, slice) - picture->timeline->facts.start,
             duration = slice_duration(picture->timeline, slice), end = start + duration;
     bool is_named = start >= coverage->until && duration > picture->span / SHORTEST_NAMED;
     for (int64_t now = MAX(start, coverage->until); now < MIN(end, picture->span);) {
@@ -155,14 +158,16 @@ static bool paint_all(Picture *picture, const Nesting *nesting) {
     for (size_t i = 0; ok && i < nesting->order.count; i++) {
         uint32_t slice = nesting->order.items[i];
         if (!shows_work(picture, slice)) continue;
-        uint32_t lane =
-            picture->threads.items[timeline->slices.track.items[slice]].lane_of[slice_kind(timeline, slice)];
+        uint32_t lane = picture->threads.items[slice_track(timeline, slice)].lane_of[slice_kind(timeline, slice)];
         ok = lane == NONE || paint(picture, lane, slice);
     }
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->device < MOST_DEVICES && slice_is_placed(timeline, activity->slice))
-            ok = paint(picture, picture->device_lanes[activity->device][activity->work], activity->slice);
+    for (size_t i = 0; ok && i < picture->selection->activities.count; i++) {
+        const Activity *activity = &picture->selection->activities.items[i];
+        if (activity_label(timeline, activity)->device < MOST_DEVICES && activity_is_placed(activity))
+            ok = paint(
+                picture,
+                picture->device_lanes[activity_label(timeline, activity)->device][activity_work(timeline, activity)],
+                activity->slice);
     }
     return ok && sort_keyed(&picture->longest);
 }
@@ -236,19 +241,19 @@ static void add_named(const Picture *picture, Buffer *text, ws_table *table) {
         text->length = 0;
         (picture->lanes.items[named.lane].device ? cxx_short_name : buffer_text)(text,
                                                                                  slice_name(timeline, named.slice));
-        TABLE_ADD(table, cell_uint(named.lane), cell_int(slice_start(timeline, named.slice) - timeline->start),
+        TABLE_ADD(table, cell_uint(named.lane), cell_int(slice_start(timeline, named.slice) - timeline->facts.start),
                   cell_int(slice_duration(timeline, named.slice)), cell_text(buffer_view(text)));
     }
 }
 
-bool timeline_activity(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
-    if (timeline->is_summed || timeline->start == NO_TIME || timeline->end == timeline->start) return true;
-    Picture picture = {timeline, timeline->end - timeline->start};
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
+    if (timeline->facts.is_summed || timeline->facts.start == NO_TIME || timeline->facts.end == timeline->facts.start)
+        return true;
+    Picture picture = {timeline, selection, timeline->facts.end - timeline->facts.start};
     Buffer text = {0};
-    const Nesting *nesting = timeline_nesting(timeline);
-    bool ok = nesting && choose_threads(&picture) && choose_devices(&picture) &&
-              (!picture.lanes.count || paint_all(&picture, nesting));
+    bool ok = choose_threads(&picture) && choose_devices(&picture) &&
+              (!picture.lanes.count || paint_all(&picture, &timeline->nesting));
     if (ok && picture.lanes.count) {
         add_lanes(&picture, &text, result_add_table(result, &LANE_TABLE));
         add_named(&picture, &text, result_add_table(result, &NAMED));
@@ -262,3 +267,5 @@ bool timeline_activity(Timeline *timeline, const Request *request, ws_result *re
     ARRAY_FREE(picture.longest);
     return ok;
 }
+
+const TimelinePass ACTIVITY_PASS = {run, NEEDS_NESTING};

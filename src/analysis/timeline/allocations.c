@@ -1,9 +1,13 @@
 // Memory use: each pool's peak, who held the memory then, and what was never freed.
 #include "analysis/analysis.h"
 #include "base/units.h"
+#include "timeline/nesting.h"
 #include "timeline/replay.h"
 
 enum { CHART_WIDTH = 60, CHART_STEPS = 8 };
+// Holders that are no names of the timeline.
+#define OLDER (NONE - 1)
+#define NOT_RECORDED (NONE - 2)
 
 #define POOL_NAME                                                                                                      \
     {"device", WS_TYPE_ID, "device", 0}, {"kind", WS_TYPE_TEXT, "memory", 0}, {                                        \
@@ -50,10 +54,10 @@ typedef struct Holdings {
 } Holdings;
 
 typedef struct Survey {
-    Timeline *timeline;
+    const Timeline *timeline;
+    int64_t start, end; // of the chart
     Replay replay;
-    ARRAY(uint32_t) outermost_operator; // by slice; or NONE
-    uint32_t older_name, unknown_name;
+    ARRAY(uint32_t) outermost_operator; // by place; or NONE
     Holdings at_peak, at_end;
 } Survey;
 
@@ -62,15 +66,21 @@ typedef struct Survey {
         cell_name(timeline, (timeline)->processes.items[(pool)->process].id)
 
 static bool find_operators(Survey *survey) {
-    const Nesting *nesting = timeline_nesting(survey->timeline);
-    if (!nesting || !ARRAY_EXTEND(survey->outermost_operator, survey->timeline->slices.count)) return false;
+    const Nesting *nesting = &survey->timeline->nesting;
+    if (!ARRAY_RESIZE(survey->outermost_operator, nesting->order.count)) return false;
     uint32_t *outermost = survey->outermost_operator.items;
-    for (size_t i = 0; i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
-        outermost[slice] = parent == NONE ? NONE : outermost[parent];
-        if (outermost[slice] == NONE && slice_kind(survey->timeline, slice) == SLICE_OPERATOR) outermost[slice] = slice;
+    for (size_t place = 0; place < nesting->order.count; place++) {
+        uint32_t slice = nesting->order.items[place], parent = nesting->parent.items[place];
+        outermost[place] = parent == NONE ? NONE : outermost[parent];
+        if (outermost[place] == NONE && slice_kind(survey->timeline, slice) == SLICE_OPERATOR) outermost[place] = slice;
     }
     return true;
+}
+
+static Text holder_name(const Timeline *timeline, uint32_t holder) {
+    return holder == OLDER          ? TEXT("(live before the trace)")
+           : holder == NOT_RECORDED ? TEXT("(not recorded)")
+                                    : timeline_text(timeline, holder);
 }
 
 // The innermost operator nearly always is the one that only allocates, so the outermost says more. So does whatever
@@ -78,18 +88,18 @@ static bool find_operators(Survey *survey) {
 static uint32_t holder_of(const Survey *survey, const Allocation *block) {
     const Timeline *timeline = survey->timeline;
     if (block->stack != NO_NAME) return block->stack;
-    if (block->action == MEMORY_HELD) return survey->older_name;
-    uint32_t slice =
-        block->time == NO_TIME ? NONE : nesting_slice_at(&timeline->nesting, timeline, block->track, block->time);
-    if (slice == NONE) return survey->unknown_name;
-    if (survey->outermost_operator.items[slice] != NONE)
-        return timeline->slices.name.items[survey->outermost_operator.items[slice]];
+    if (block->action == MEMORY_HELD) return OLDER;
+    const Nesting *nesting = &timeline->nesting;
+    uint32_t place = block->time == NO_TIME ? NONE : nesting_at(nesting, timeline, block->track, block->time);
+    if (place == NONE) return NOT_RECORDED;
+    if (survey->outermost_operator.items[place] != NONE)
+        return slice_label(timeline, survey->outermost_operator.items[place])->name;
     // A runtime call may hold a driver call, but they go no deeper.
-    for (int depth = 0;
-         depth < 4 && slice_kind(timeline, slice) == SLICE_API_CALL && timeline->nesting.parent.items[slice] != NONE;
+    for (int depth = 0; depth < 4 && slice_kind(timeline, nesting->order.items[place]) == SLICE_API_CALL &&
+                        nesting->parent.items[place] != NONE;
          depth++)
-        slice = timeline->nesting.parent.items[slice];
-    return timeline->slices.name.items[slice];
+        place = nesting->parent.items[place];
+    return slice_label(timeline, nesting->order.items[place])->name;
 }
 
 static bool hold(const Survey *survey, Holdings *holdings, uint32_t pool, uint32_t holder, int64_t bytes,
@@ -97,7 +107,7 @@ static bool hold(const Survey *survey, Holdings *holdings, uint32_t pool, uint32
     uint32_t index = map_get(&holdings->index, key_pair(pool, holder));
     if (index == NONE) {
         index = (uint32_t)holdings->all.count;
-        if (!ARRAY_ADD(holdings->all, (Holding){pool, timeline_text(survey->timeline, holder)}) ||
+        if (!ARRAY_ADD(holdings->all, (Holding){pool, holder_name(survey->timeline, holder)}) ||
             !map_put(&holdings->index, key_pair(pool, holder), index))
             return false;
     }
@@ -112,11 +122,11 @@ static bool find_holders(Survey *survey, uint32_t index) {
     const PoolReplay *pool = &survey->replay.pools.items[index];
     size_t after_peak = pool->peak_step == SIZE_MAX ? pool->first : pool->peak_step + 1;
     int64_t explained = 0;
-    for (size_t i = pool->first; pool->has_addresses && i < pool->end; i++) {
+    for (size_t i = pool->origin; pool->has_addresses && i < pool->end; i++) {
         const ReplayStep *step = &survey->replay.steps.items[i];
         const Allocation *block = step_event(survey->timeline, step);
         bool is_at_peak = (i < after_peak || block->action == MEMORY_HELD) && step->partner >= after_peak;
-        bool is_left = step->partner == NONE && block->action == MEMORY_ALLOC;
+        bool is_left = i >= pool->first && step->partner >= pool->end && block->action == MEMORY_ALLOC;
         if (!is_block(block) || (!is_at_peak && !is_left)) continue;
         uint32_t holder = holder_of(survey, block);
         if (is_at_peak) explained = add_saturating(explained, step->bytes);
@@ -124,7 +134,7 @@ static bool find_holders(Survey *survey, uint32_t index) {
         if (is_left && !hold(survey, &survey->at_end, index, holder, step->bytes, 1)) return false;
     }
     return !pool->has_addresses || explained >= pool->peak_level ||
-           hold(survey, &survey->at_peak, index, survey->older_name, pool->peak_level - explained, -1);
+           hold(survey, &survey->at_peak, index, OLDER, pool->peak_level - explained, -1);
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -187,7 +197,7 @@ static void add_pool(const Survey *survey, size_t index, ws_table *pools, ws_tab
     const PoolReplay *pool = &survey->replay.pools.items[index];
     const Pool *about = &timeline->pools.items[index];
     int64_t time = pool->peak_step == SIZE_MAX
-                       ? timeline->start
+                       ? survey->start
                        : step_event(timeline, &survey->replay.steps.items[pool->peak_step])->time;
     char chart[CHART_WIDTH];
     if (!pools) return;
@@ -195,23 +205,22 @@ static void add_pool(const Survey *survey, size_t index, ws_table *pools, ws_tab
                        .advice = "See who held the memory at the peak, and how much was reserved but not used.", pools,
                        ws_table_row_count(pools)};
     TABLE_ADD(pools, POOL_CELLS(timeline, about), cell_if(pool->has_levels, cell_int(pool->peak_level)),
-              time == NO_TIME ? CELL_UNKNOWN : cell_int(time - timeline->start),
+              time == NO_TIME ? CELL_UNKNOWN : cell_int(time - timeline->facts.start),
               cell_if(pool->peak_reserved >= 0, cell_int(pool->peak_reserved)),
               cell_if(pool->has_levels, cell_share(pool->peak_level, pool->peak_reserved)), cell_int(pool->allocs),
               cell_int(pool->frees), cell_int(pool->peak_net), cell_int(pool->final_net),
               cell_if(pool->has_levels, cell_int(pool->start_level)));
     TABLE_ADD(usage, POOL_CELLS(timeline, about),
-              cell_text(draw_chart(survey, pool, timeline->start, timeline->end, chart)));
+              cell_text(draw_chart(survey, pool, survey->start, survey->end, chart)));
     report_exhaustion(survey, pool, finding, pools->result);
 }
 
-bool timeline_allocations(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
-    Survey survey = {timeline, .older_name = symbols_id(&timeline->names, TEXT("(live before the trace)")),
-                     .unknown_name = symbols_id(&timeline->names, TEXT("(not recorded)"))};
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
+    Survey survey = {timeline, MAX(timeline->facts.start, selection->start), MIN(timeline->facts.end, selection->end)};
     ws_table *pools = result_add_table(result, &POOLS), *usage = result_add_table(result, &USAGE);
-    bool ok = survey.older_name != NONE && survey.unknown_name != NONE &&
-              replay_allocations(timeline, &survey.replay) && (!timeline->allocations.count || find_operators(&survey));
+    bool ok =
+        replay_allocations(selection, &survey.replay) && (!timeline->allocations.count || find_operators(&survey));
     bool lacks_levels = false, lacks_addresses = false, has_faults = false;
     for (uint32_t i = 0; ok && i < timeline->pools.count; i++) {
         const PoolReplay *pool = &survey.replay.pools.items[i];
@@ -225,6 +234,8 @@ bool timeline_allocations(Timeline *timeline, const Request *request, ws_result 
     if (!timeline->allocations.count)
         table_add_note(pools, "The trace holds no memory events. Record them with profile_memory=True, or nsys "
                               "--cuda-memory-usage=true.");
+    if (timeline->allocations.count && pools && !pools->cells.count)
+        table_add_note(pools, "No memory event lies in the chosen part.");
     if (has_faults) table_add_note(pools, "Some allocations and frees do not match; `lint` lists them.");
     if (lacks_levels)
         table_add_note(pools, "The trace does not say what was live before it, so only net figures are known.");
@@ -236,3 +247,15 @@ bool timeline_allocations(Timeline *timeline, const Request *request, ws_result 
     ARRAY_FREE(survey.outermost_operator);
     return ok;
 }
+
+static unsigned also_needs(const Timeline *timeline) {
+    return timeline->allocations.count ? NEEDS_NESTING : 0;
+}
+
+static const TimelinePass PASS = {run, NEEDS_MEMORY, also_needs};
+
+const Analysis ALLOCATIONS_ANALYSIS = {
+    "allocations",       "Show each device's peak memory, who held it and what was never freed",
+    "snapshot.pickle",   .traits = ANALYSIS_IN_REPORT,
+    .timeline = {&PASS},
+};

@@ -1,13 +1,13 @@
 // The few things that cost a job the most, each with the time at stake. Stakes can overlap: they are not parts.
 #include <inttypes.h>
 
-#include "analysis/analysis.h"
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/coverage.h"
 #include "analysis/timeline/gaps.h"
+#include "analysis/timeline/summary.h"
+#include "base/sort.h"
 #include "base/units.h"
-#include "timeline/dependencies.h"
-#include "timeline/naming.h"
+#include "timeline/blocking.h"
 
 enum {
     MOST_SHOWN = 4,
@@ -79,23 +79,27 @@ static void keep_worst(Stake *worst, Stake stake) {
 }
 
 static bool is_tiny(const Timeline *timeline, const Activity *activity) {
-    return activity->work == WORK_COMPUTE && slice_duration(timeline, activity->slice) < TINY_KERNEL;
+    return activity_work(timeline, activity) == WORK_COMPUTE && activity->duration < TINY_KERNEL;
 }
 
 // The host could have used the time that it waited to prepare the next work, but no more than that.
-static int64_t lost_to_blocking(const Timeline *timeline, const BlockingCalls *calls, const Gap *gap) {
-    uint32_t launch = gap->next->launch;
+static int64_t lost_to_blocking(const Selection *selection, const BlockingCalls *calls, const Gap *gap, size_t *near) {
+    const Activity *next = gap->next;
     const BlockingCall *call =
-        launch == NONE ? NULL
-                       : blocking_call_before(calls, slice_process(timeline, launch), slice_start(timeline, launch));
-    if (!call || slice_end(timeline, timeline->activities.items[call->activity].slice) != gap->start) return 0;
-    return MIN(gap->end - gap->start, slice_duration(timeline, call->slice));
+        next->launch == NONE
+            ? NULL
+            : blocking_call_before(calls, activity_process(selection->timeline, next), next->launch_start, near);
+    if (!call || activity_end(&selection->activities.items[call->activity]) != gap->start) return 0;
+    return MIN(gap->end - gap->start, call->end - call->start);
 }
 
-static void weigh_gaps(const Timeline *timeline, const Device *device, const BlockingCalls *calls, Stake *stakes) {
+static void weigh_gaps(const Selection *selection, const Device *device, const BlockingCalls *calls, Stake *stakes) {
+    const Timeline *timeline = selection->timeline;
+    size_t near = 0;
     Gap gap;
-    for (Gaps gaps = gaps_of(timeline, device); gaps_next(&gaps, &gap);) {
-        int64_t on_host = gap.of[IDLE_HOST] + gap.of[IDLE_CALL], blocked = lost_to_blocking(timeline, calls, &gap);
+    for (Gaps gaps = gaps_of(selection, device); gaps_next(&gaps, &gap);) {
+        int64_t on_host = gap.of[IDLE_HOST] + gap.of[IDLE_CALL],
+                blocked = lost_to_blocking(selection, calls, &gap, &near);
         stakes[HOST_BOUND].time += on_host;
         stakes[HOST_BOUND].cases += on_host > 0;
         stakes[HOST_BOUND].detail = MAX(stakes[HOST_BOUND].detail, on_host);
@@ -108,24 +112,26 @@ static void weigh_gaps(const Timeline *timeline, const Device *device, const Blo
     if (stakes[BLOCKING_SYNC].cases < FEWEST_GAPS) stakes[BLOCKING_SYNC].time = 0;
 }
 
-static void weigh_device(const Timeline *timeline, const Device *device, const BlockingCalls *calls, Stake *worst) {
-    Breakdown parts = break_down(timeline, device);
+static void weigh_device(const Selection *selection, const Device *device, const BlockingCalls *calls, Stake *worst) {
+    const Timeline *timeline = selection->timeline;
+    Breakdown parts = break_down(selection, device);
     Stake stakes[SLOW_STEP], *tiny = &stakes[TINY_KERNELS], *pageable = &stakes[PAGEABLE_COPIES];
     Coverage kernels = {0}, with_copies = {0};
     for (Problem problem = 0; problem < SLOW_STEP; problem++)
         stakes[problem] = (Stake){problem, .whole = parts.span, .subject = device->id};
-    weigh_gaps(timeline, device, calls, stakes);
-    const Activity *first = timeline->activities.items + device->first_activity;
+    weigh_gaps(selection, device, calls, stakes);
+    const Activity *first = device_activities(selection, device);
     for (const Activity *activity = first; activity < first + device->activity_count; activity++) {
         tiny->cases += is_tiny(timeline, activity);
-        tiny->detail += activity->work != WORK_MEMORY;
-        stakes[EXPOSED_COMMUNICATION].cases += activity->work == WORK_COMMUNICATION;
-        if (!slice_is_placed(timeline, activity->slice)) continue;
-        int64_t start = slice_start(timeline, activity->slice), end = slice_end(timeline, activity->slice);
-        bool is_pageable = is_pageable_copy(timeline, activity);
+        tiny->detail += activity_work(timeline, activity) != WORK_MEMORY;
+        stakes[EXPOSED_COMMUNICATION].cases += activity_work(timeline, activity) == WORK_COMMUNICATION;
+        if (!activity_is_placed(activity)) continue;
+        int64_t start = activity->start, end = activity_end(activity);
+        bool is_pageable = activity_work(timeline, activity) == WORK_MEMORY &&
+                           name_has(timeline, activity_label(timeline, activity)->name, NAME_IS_PAGEABLE);
         pageable->cases += is_pageable;
-        if (activity->work != WORK_MEMORY) coverage_add(&kernels, start, end);
-        if (activity->work != WORK_MEMORY || is_pageable) coverage_add(&with_copies, start, end);
+        if (activity_work(timeline, activity) != WORK_MEMORY) coverage_add(&kernels, start, end);
+        if (activity_work(timeline, activity) != WORK_MEMORY || is_pageable) coverage_add(&with_copies, start, end);
     }
     if (tiny->cases < FEWEST_TINY_KERNELS || 2 * tiny->cases < tiny->detail) tiny->time = 0;
     pageable->time = with_copies.length - kernels.length;
@@ -136,17 +142,19 @@ static void weigh_device(const Timeline *timeline, const Device *device, const B
 }
 
 // A host that runs ahead has short steps and one long wait, so a step is taken to last until its device work ends.
-static bool find_finished_steps(const Part *part, Steps *steps) {
-    const Timeline *timeline = part->timeline;
-    if (!ARRAY_EXTEND(*steps, part->steps.count)) return false;
+static bool find_finished_steps(const Selection *selection, Steps *steps) {
+    const Steps *all = &selection->timeline->steps;
+    if (!ARRAY_RESIZE(*steps, all->count)) return false;
     for (size_t i = 0; i < steps->count; i++)
-        steps->items[i] = part->steps.items[i];
-    for (size_t i = 0; steps->count && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        uint32_t step = steps_holding(&part->steps, timeline, activity->launch);
-        if (step != NONE && slice_is_placed(timeline, activity->slice))
-            steps->items[step].end = MAX(steps->items[step].end, slice_end(timeline, activity->slice));
+        steps->items[i] = all->items[i];
+    for (size_t i = 0; steps->count && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        if (activity->step != NONE && activity_is_placed(activity))
+            steps->items[activity->step].end = MAX(steps->items[activity->step].end, activity_end(activity));
     }
+    steps->count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (selection_holds_step(selection, i)) steps->items[steps->count++] = steps->items[i];
     return true;
 }
 
@@ -231,16 +239,16 @@ static bool report(const Stake *stake, size_t row, ws_table *table, ws_result *r
     return ok;
 }
 
-bool timeline_bottlenecks(Timeline *timeline, const Request *request, ws_result *result) {
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     Steps finished = {0}, *steps = &finished;
     ws_table *table = result_add_table(result, &STAKES);
-    if (timeline->is_summed) return true;
+    if (timeline->facts.is_summed) return true;
     Stake worst[PROBLEMS] = {0};
     BlockingCalls calls = {0};
-    bool ok = find_finished_steps(request->part, steps) &&
-              (!timeline->activities.count || blocking_calls_find(&calls, timeline));
-    for (size_t i = 0; ok && i < timeline->devices.count; i++)
-        weigh_device(timeline, &timeline->devices.items[i], &calls, worst);
+    bool ok = find_finished_steps(selection, steps) && blocking_calls_find(&calls, selection);
+    for (size_t i = 0; ok && i < selection->devices.count; i++)
+        weigh_device(selection, &selection->devices.items[i], &calls, worst);
     for (size_t first = 0, end = 0; ok && first < steps->count; first = end) {
         while (end < steps->count && steps->items[end].process == steps->items[first].process)
             end++;
@@ -253,3 +261,5 @@ bool timeline_bottlenecks(Timeline *timeline, const Request *request, ws_result 
     ARRAY_FREE(finished);
     return ok;
 }
+
+const TimelinePass BOTTLENECKS_PASS = {run};

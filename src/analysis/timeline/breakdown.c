@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/analysis.h"
 #include "analysis/timeline/coverage.h"
+#include "analysis/timeline/summary.h"
 
 static const Column DEVICE_COLUMNS[] = {
     {"device", WS_TYPE_ID, "device", COLUMN_HEADING},
@@ -24,18 +24,19 @@ static const Column DEVICE_COLUMNS[] = {
 };
 static const TableKind DEVICES = {"devices", "Devices", COLUMNS(DEVICE_COLUMNS), LAYOUT_PANELS, 16};
 
-Breakdown break_down(const Timeline *timeline, const Device *device) {
+Breakdown break_down(const Selection *selection, const Device *device) {
+    const Timeline *timeline = selection->timeline;
     Coverage all = {0}, kernels = {0}, of[WORK_CLASSES] = {0};
     int64_t first_start = 0, summed = 0;
-    const Activity *first = timeline->activities.items + device->first_activity;
+    const Activity *first = device_activities(selection, device);
     for (const Activity *activity = first; activity < first + device->activity_count; activity++) {
-        summed = add_saturating(summed, slice_duration(timeline, activity->slice));
-        if (!slice_is_placed(timeline, activity->slice)) continue;
-        int64_t start = slice_start(timeline, activity->slice), end = slice_end(timeline, activity->slice);
+        summed = add_saturating(summed, activity->duration);
+        if (!activity_is_placed(activity)) continue;
+        int64_t start = activity->start, end = activity_end(activity);
         if (!all.has_begun) first_start = start;
         coverage_add(&all, start, end);
-        coverage_add(&of[activity->work], start, end);
-        if (activity->work != WORK_MEMORY) coverage_add(&kernels, start, end);
+        coverage_add(&of[activity_work(timeline, activity)], start, end);
+        if (activity_work(timeline, activity) != WORK_MEMORY) coverage_add(&kernels, start, end);
     }
     int64_t span = all.until - first_start;
     return (Breakdown){span,
@@ -48,10 +49,10 @@ Breakdown break_down(const Timeline *timeline, const Device *device) {
                        all.has_begun};
 }
 
-Breakdown break_down_all(const Timeline *timeline) {
+Breakdown break_down_all(const Selection *selection) {
     Breakdown sum = {0};
-    for (size_t i = 0; i < timeline->devices.count; i++) {
-        Breakdown one = break_down(timeline, &timeline->devices.items[i]);
+    for (size_t i = 0; i < selection->devices.count; i++) {
+        Breakdown one = break_down(selection, &selection->devices.items[i]);
         sum.span = add_saturating(sum.span, one.span);
         sum.busy = add_saturating(sum.busy, one.busy);
         sum.idle = add_saturating(sum.idle, one.idle);
@@ -65,8 +66,9 @@ Breakdown break_down_all(const Timeline *timeline) {
     return sum;
 }
 
-static void add_device(const Timeline *timeline, const Device *device, ws_table *table) {
-    Breakdown parts = break_down(timeline, device);
+static void add_device(const Selection *selection, const Device *device, ws_table *table) {
+    const Timeline *timeline = selection->timeline;
+    Breakdown parts = break_down(selection, device);
     bool is_placed = parts.is_placed;
     int64_t communication = parts.of[WORK_COMMUNICATION], overlap = communication - parts.exposed_communication;
     TABLE_ADD(table, cell_int(device->id), cell_name(timeline, device->name),
@@ -80,15 +82,18 @@ static void add_device(const Timeline *timeline, const Device *device, ws_table 
     if (!is_placed) table_add_note(table, "No activity of device %" PRId64 " has a usable start.", device->id);
 }
 
-bool timeline_breakdown(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    (void)timeline;
+    const Selection *selection = request->selection;
     ws_table *table = result_add_table(result, &DEVICES);
     bool is_classed_by_name = false;
-    for (size_t i = 0; i < timeline->devices.count; i++) {
-        add_device(timeline, &timeline->devices.items[i], table);
-        is_classed_by_name |= timeline->devices.items[i].is_classed_by_name;
+    for (size_t i = 0; i < selection->devices.count; i++) {
+        add_device(selection, &selection->devices.items[i], table);
+        is_classed_by_name |= selection->devices.items[i].is_classed_by_name;
     }
     if (is_classed_by_name)
         table_add_note(table, "The trace does not say what kind of work each slice is, so that was told by name.");
     return true;
 }
+
+const TimelinePass BREAKDOWN_PASS = {run};

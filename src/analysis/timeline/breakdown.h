@@ -1,7 +1,7 @@
 // Where a device's time went. Compute, exposed communication, exposed memory and idle add up to the span.
 #pragma once
 
-#include "timeline/timeline.h"
+#include "timeline/selection.h"
 
 typedef struct Breakdown {
     int64_t span, busy, idle, summed;
@@ -10,6 +10,6 @@ typedef struct Breakdown {
     bool is_placed; // otherwise only `summed` is known
 } Breakdown;
 
-Breakdown break_down(const Timeline *timeline, const Device *device);
-// The sum over the timeline's devices.
-Breakdown break_down_all(const Timeline *timeline);
+Breakdown break_down(const Selection *selection, const Device *device);
+// The sum over the chosen devices.
+Breakdown break_down_all(const Selection *selection);

@@ -2,7 +2,7 @@
 
 bool name_totals_init(NameTotals *totals, const Timeline *timeline) {
     *totals = (NameTotals){0};
-    return ARRAY_EXTEND(*totals, timeline->names.by_id.count);
+    return ARRAY_EXTEND(*totals, timeline->names.count);
 }
 
 static int longest_first(const void *left, const void *right) {

@@ -1,5 +1,25 @@
 #include "analysis/timeline/call_tree.h"
 
+#include "base/sort.h"
+
+unsigned call_tree_also_needs(const Timeline *timeline) {
+    return timeline->facts.is_summed ? NEEDS_SELF_TIMES : 0;
+}
+
+Text call_node_name(const Timeline *timeline, const CallNode *node) {
+    switch (node->key.name) {
+    case ANY_STEP: return TEXT("ProfilerStep#*");
+    case HIDDEN_FRAMES: return TEXT("frames hidden");
+    case SMALL_NODES: return TEXT("small nodes");
+    default: return timeline_text(timeline, node->key.name);
+    }
+}
+
+Text call_node_brief_name(const Timeline *timeline, const CallNode *node) {
+    return node->key.name >= SMALL_NODES ? call_node_name(timeline, node)
+                                         : name_after_prefix(timeline, node->key.name, NAME_OF_BACKWARD_ROOT);
+}
+
 uint32_t call_tree_node(CallTree *tree, NodeKey key) {
     uint32_t node = symbols_id(&tree->index, (Text){(const char *)&key, sizeof key});
     if (node == NONE || node < tree->nodes.count) return node;
@@ -16,23 +36,46 @@ static void add_up(CallTree *tree) {
     }
 }
 
-bool call_tree_build(Timeline *timeline, CallTree *tree) {
+// Leaves the nodes that have something of the selection, and those that lead to them.
+static bool prune(CallTree *tree) {
+    CallTree kept = {0};
+    Indexes targets = {0}; // first whether each is kept
+    bool ok = ARRAY_EXTEND(targets, tree->nodes.count);
+    for (size_t i = targets.count; i--;) {
+        const CallNode *node = &tree->nodes.items[i];
+        targets.items[i] |= node->calls || node->total;
+        if (node->key.parent != NONE) targets.items[node->key.parent] |= targets.items[i];
+    }
+    for (size_t i = 0; ok && i < targets.count; i++) {
+        CallNode node = tree->nodes.items[i];
+        if (!targets.items[i]) continue;
+        if (node.key.parent != NONE) node.key.parent = targets.items[node.key.parent];
+        ok = (targets.items[i] = call_tree_node(&kept, node.key)) != NONE;
+        if (ok) kept.nodes.items[targets.items[i]] = node;
+    }
+    ARRAY_FREE(targets);
+    call_tree_free(tree);
+    *tree = kept;
+    return ok;
+}
+
+bool call_tree_build(const Selection *selection, CallTree *tree) {
+    const Timeline *timeline = selection->timeline;
     ARRAY(uint32_t) node_of = {0};
-    bool ok = timeline_nesting(timeline) && ARRAY_EXTEND(node_of, timeline->slices.count) &&
-              call_tree_add_host_work(timeline, tree, node_of.items);
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        uint32_t index =
-            call_tree_node(tree, (NodeKey){activity->launch == NONE ? NONE : node_of.items[activity->launch],
-                                           timeline->slices.name.items[activity->slice], .kind = NODE_DEVICE});
+    bool ok = ARRAY_EXTEND(node_of, slice_count(timeline)) && call_tree_add_host_work(selection, tree, node_of.items);
+    for (size_t i = 0; ok && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        uint32_t parent = activity->launch == NONE ? NONE : node_of.items[activity->launch];
+        uint32_t index = call_tree_node(tree, (NodeKey){parent < tree->nodes.count ? parent : NONE,
+                                                        activity_label(timeline, activity)->name, .kind = NODE_DEVICE});
         ok = index != NONE;
         if (!ok) break;
         CallNode *node = &tree->nodes.items[index];
         node->calls++;
-        node->self = node->total = node->device =
-            add_saturating(node->total, slice_duration(timeline, activity->slice));
+        node->self = node->total = node->device = add_saturating(node->total, activity->duration);
     }
     ARRAY_FREE(node_of);
+    ok = ok && (selection->is_whole || prune(tree));
     add_up(tree);
     return ok && call_tree_order(tree);
 }

@@ -1,9 +1,15 @@
 // The slices of all threads, merged by the path of names that leads to them. Device work hangs under its launch.
 #pragma once
 
-#include "timeline/timeline.h"
+#include "base/symbols.h"
+#include "timeline/selection.h"
 
-#define ANY_STEP "ProfilerStep#*"
+enum { NEEDS_FOR_CALL_TREE = NEEDS_NESTING | NEEDS_SEQUENCES | NEEDS_FLOWS };
+
+// Names that only nodes have.
+#define ANY_STEP (NONE - 1)
+#define HIDDEN_FRAMES (NONE - 2)
+#define SMALL_NODES (NONE - 3)
 
 typedef enum NodeKind { NODE_HOST, NODE_DEVICE, NODE_FOLDED } NodeKind;
 
@@ -31,16 +37,22 @@ typedef struct CallTree {
     Symbols index;
 } CallTree;
 
-// These give false or NONE if memory is short.
-bool call_tree_build(Timeline *timeline, CallTree *tree) MUST_CHECK;
-// Steps differ only in their numbers, and each alone may be small. They get `step_name`, and `merged` gets no order.
-bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name,
-                           CallTree *merged) MUST_CHECK;
+// These give false or NONE if memory is short. Host time is that which lies in the selection, and calls those that
+// start in it, so that children still add up to their parent.
+bool call_tree_build(const Selection *selection, CallTree *tree) MUST_CHECK;
+// Steps differ only in their numbers, and each alone may be small. They get ANY_STEP, and `merged` gets no order.
+bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, CallTree *merged) MUST_CHECK;
 // Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
 // is lost.
-bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
-// Gives each host slice the node in which it starts. Needs the nesting.
-bool call_tree_add_host_work(const Timeline *timeline, CallTree *tree, uint32_t *node_of) MUST_CHECK;
+bool call_tree_fold(const Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
+// Gives each host slice the node in which it starts.
+bool call_tree_add_host_work(const Selection *selection, CallTree *tree, uint32_t *node_of) MUST_CHECK;
+Text call_node_name(const Timeline *timeline, const CallNode *node);
+// Without what the autograd engine puts before it.
+Text call_node_brief_name(const Timeline *timeline, const CallNode *node);
 uint32_t call_tree_node(CallTree *tree, NodeKey key);
 bool call_tree_order(CallTree *tree) MUST_CHECK;
 void call_tree_free(CallTree *tree);
+
+// A saved tree is copied, with its own times.
+unsigned call_tree_also_needs(const Timeline *timeline);

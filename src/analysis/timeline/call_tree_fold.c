@@ -8,23 +8,20 @@ typedef struct Fate {
     bool is_small, is_library, calls_out;
 } Fate;
 
-// Where the frame's code lies. The PyTorch profiler puts that in the name.
-static Text place_of(const Timeline *timeline, const CallNode *node) {
-    Text name = timeline_text(timeline, node->key.name);
-    if (node->key.kind != NODE_HOST) return TEXT("");
-    if (node->key.location != NO_NAME) return timeline_text(timeline, node->key.location);
-    return text_find(name, ".py(") || text_starts(name, "<frozen ") ? name : TEXT("");
+// The name that says where the frame's code lies, or NO_NAME.
+static uint32_t place_of(const Timeline *timeline, const CallNode *node) {
+    if (node->key.kind != NODE_HOST || node->key.name == ANY_STEP) return NO_NAME;
+    if (node->key.location != NO_NAME) return node->key.location;
+    return name_has(timeline, node->key.name, NAME_HOLDS_PLACE) ? node->key.name : NO_NAME;
 }
 
 static bool is_library(const Timeline *timeline, const CallNode *node) {
-    Text place = place_of(timeline, node);
-    // That profiler also leaves out the path up to the package.
-    return text_find(place, "/lib/") || text_find(place, "-packages/") ||
-           (node->key.location == NO_NAME && text_starts(place, "torch/"));
+    return name_has(timeline, place_of(timeline, node),
+                    NAME_IN_LIBRARY | (node->key.location == NO_NAME ? NAME_IN_FRAMEWORK : 0));
 }
 
 static bool is_import_machinery(const Timeline *timeline, const CallNode *node) {
-    return text_starts(place_of(timeline, node), "<frozen importlib");
+    return name_has(timeline, place_of(timeline, node), NAME_OF_IMPORTING);
 }
 
 static bool is_below(int64_t part, int64_t whole) {
@@ -49,7 +46,6 @@ typedef struct Folder {
     const CallTree *full;
     CallTree *folded;
     Fate *fates;
-    uint32_t hidden_name, small_name;
 } Folder;
 
 static bool absorb(CallTree *tree, NodeKey key, const CallNode *node, int64_t calls, uint32_t *target) {
@@ -71,27 +67,27 @@ static bool place_node(Folder *folder, size_t index) {
     if (outer) fate->target = outer->target;
     key.parent = fate->target;
     if (fate->is_small && !outer)
-        return absorb(folder->folded, (NodeKey){NONE, folder->small_name, .kind = NODE_FOLDED}, node, 1, &fate->target);
+        return absorb(folder->folded, (NodeKey){NONE, SMALL_NODES, .kind = NODE_FOLDED}, node, 1, &fate->target);
     if (outer && (fate->is_small || is_import_machinery(folder->timeline, node))) return true;
     bool is_hidden = outer && fate->is_library && outer->is_library && !fate->calls_out &&
                      node->self <= folder->full->host_time / NOTABLE_DIVISOR;
     if (!is_hidden) return absorb(folder->folded, key, node, node->calls, &fate->target);
     CallNode *group = &folder->folded->nodes.items[fate->target];
     if (group->key.kind != NODE_FOLDED)
-        return absorb(folder->folded, (NodeKey){key.parent, folder->hidden_name, .kind = NODE_FOLDED}, node, 1,
+        return absorb(folder->folded, (NodeKey){key.parent, HIDDEN_FRAMES, .kind = NODE_FOLDED}, node, 1,
                       &fate->target);
     group->calls++;
     return true;
 }
 
-bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint32_t step_name, CallTree *merged) {
+bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, CallTree *merged) {
     ARRAY(uint32_t) targets = {0};
     bool ok = ARRAY_EXTEND(targets, full->nodes.count);
     for (size_t i = 0; ok && i < full->nodes.count; i++) {
         const CallNode *node = &full->nodes.items[i];
         NodeKey key = node->key;
         if (key.parent != NONE) key.parent = targets.items[key.parent];
-        if (text_starts(timeline_text(timeline, key.name), "ProfilerStep#")) key.name = step_name;
+        if (name_has(timeline, key.name, NAME_OF_STEP)) key.name = ANY_STEP;
         ok = absorb(merged, key, node, node->calls, &targets.items[i]);
         if (ok)
             merged->nodes.items[targets.items[i]].self =
@@ -103,15 +99,10 @@ bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, uint3
     return ok;
 }
 
-static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
+static bool fold(const Timeline *timeline, const CallTree *full, CallTree *folded) {
     ARRAY(Fate) fates = {0};
-    Folder folder = {timeline,
-                     full,
-                     folded,
-                     NULL,
-                     symbols_id(&timeline->names, TEXT("frames hidden")),
-                     symbols_id(&timeline->names, TEXT("small nodes"))};
-    bool ok = folder.hidden_name != NONE && folder.small_name != NONE && ARRAY_EXTEND(fates, full->nodes.count);
+    Folder folder = {timeline, full, folded};
+    bool ok = ARRAY_EXTEND(fates, full->nodes.count);
     folder.fates = fates.items;
     if (ok) judge(timeline, full, fates.items);
     for (size_t i = 0; ok && i < full->nodes.count; i++) {
@@ -127,11 +118,9 @@ static bool fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
     return ok && call_tree_order(folded);
 }
 
-bool call_tree_fold(Timeline *timeline, const CallTree *full, CallTree *folded) {
+bool call_tree_fold(const Timeline *timeline, const CallTree *full, CallTree *folded) {
     CallTree merged = {0};
-    uint32_t step_name = symbols_id(&timeline->names, TEXT(ANY_STEP));
-    bool ok = step_name != NONE && call_tree_merge_steps(timeline, full, step_name, &merged) &&
-              fold(timeline, &merged, folded);
+    bool ok = call_tree_merge_steps(timeline, full, &merged) && fold(timeline, &merged, folded);
     call_tree_free(&merged);
     return ok;
 }

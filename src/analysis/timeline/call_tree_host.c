@@ -1,7 +1,9 @@
 // Plays each thread's slices on a stack. An end closes its own slice; those above it go on under the new top, so a
 // range that outlives the call that opened it is not charged to that call.
 #include "analysis/timeline/call_tree.h"
+#include "base/sort.h"
 #include "timeline/backward.h"
+#include "timeline/nesting.h"
 
 // Slices that all overlap one another would otherwise take quadratic time. Past this they stay where they began.
 enum { REOPENINGS_PER_SLICE = 8, FREE_REOPENINGS = 1 << 16 };
@@ -11,7 +13,7 @@ typedef struct Frame {
     int64_t since;
     int64_t first_end; // of it and those below it
     // A range that outlives the call that opened it is counted where it lasted longest.
-    uint32_t counted_in;
+    uint32_t counted_in; // NONE if it does not start in the selection
     int64_t longest;
 } Frame;
 
@@ -23,8 +25,11 @@ typedef struct Stretch {
 
 typedef struct Player {
     const Timeline *timeline;
+    const Selection *selection;
     CallTree *tree;
     Backward backward;
+    Map nodes;          // by parent and label
+    int64_t start, end; // of the chosen time of the thread in hand
     ARRAY(Frame) stack;
     int64_t now;
     size_t reopenings;
@@ -52,9 +57,28 @@ static uint32_t top_node(const Player *player) {
 }
 
 static uint32_t node_for(Player *player, uint32_t parent, uint32_t slice) {
-    const uint32_t *names = player->timeline->slices.name.items, forward = map_get(&player->backward.forward_of, slice);
-    return call_tree_node(player->tree, (NodeKey){parent, names[slice], slice_location(player->timeline, slice),
-                                                  forward == NONE ? NO_NAME : names[forward], NODE_HOST});
+    const Timeline *timeline = player->timeline;
+    uint32_t forward = player->backward.forward_of.count && backward_may_be_linked(&player->backward, slice)
+                           ? map_get(&player->backward.forward_of, slice)
+                           : NONE;
+    uint64_t key = key_pair(parent, timeline->slices.label.items[slice]);
+    uint32_t node = forward == NONE ? map_get(&player->nodes, key) : NONE;
+    if (LIKELY(node != NONE)) return node;
+    const Label *label = slice_label(timeline, slice);
+    node = call_tree_node(player->tree,
+                          (NodeKey){parent, label->name, label->location,
+                                    forward == NONE ? NO_NAME : slice_label(timeline, forward)->name, NODE_HOST});
+    return node == NONE || forward != NONE || map_put(&player->nodes, key, node) ? node : NONE;
+}
+
+static void choose_time(Player *player, uint32_t track) {
+    selection_bounds(player->selection, player->timeline->tracks.items[track].process, &player->start, &player->end);
+}
+
+static int64_t chosen_time(const Player *player, int64_t start, int64_t end) {
+    start = MAX(start, player->start);
+    end = MIN(end, player->end);
+    return end > start ? end - start : 0;
 }
 
 static bool note_top(Player *player) {
@@ -65,14 +89,14 @@ static bool push(Player *player, uint32_t slice) {
     int64_t below = player->stack.count ? player->stack.items[player->stack.count - 1].first_end : INT64_MAX;
     Frame frame = {slice, node_for(player, top_node(player), slice), player->now,
                    MIN(below, slice_end(player->timeline, slice))};
-    frame.counted_in = frame.node;
+    frame.counted_in = selection_holds_slice(player->selection, slice) ? frame.node : NONE;
     return frame.node != NONE && ARRAY_ADD(player->stack, frame) && note_top(player);
 }
 
 static void pass_time(Player *player, int64_t until) {
     if (player->stack.count && until > player->now) {
         CallNode *top = &player->tree->nodes.items[top_node(player)];
-        top->self = add_saturating(top->self, until - player->now);
+        top->self = add_saturating(top->self, chosen_time(player, player->now, until));
     }
     player->now = MAX(player->now, until);
 }
@@ -90,8 +114,8 @@ static bool close_until(Player *player, int64_t time) {
         for (size_t i = first; i < count; i++) {
             Frame frame = frames[i];
             CallNode *node = &player->tree->nodes.items[frame.node];
-            node->total = add_saturating(node->total, player->now - frame.since);
-            if (player->now - frame.since > frame.longest) {
+            node->total = add_saturating(node->total, chosen_time(player, frame.since, player->now));
+            if (player->now - frame.since > frame.longest && frame.counted_in != NONE) {
                 player->tree->nodes.items[frame.counted_in].calls--;
                 node->calls++;
                 frame.counted_in = frame.node;
@@ -112,19 +136,24 @@ static bool play(Player *player, uint32_t *node_of) {
     const Timeline *timeline = player->timeline;
     uint32_t track = NONE;
     for (size_t i = 0; i < timeline->nesting.order.count; i++) {
-        uint32_t slice = timeline->nesting.order.items[i], its_track = timeline->slices.track.items[slice];
+        uint32_t slice = timeline->nesting.order.items[i], its_track = slice_track(timeline, slice);
         int64_t start = slice_start(timeline, slice);
-        if (!slice_is_host_work(timeline, slice) || (its_track == timeline->waiting_track) != player->is_waiting_thread)
+        if (!slice_is_host_work(timeline, slice) ||
+            (its_track == timeline->facts.waiting_track) != player->is_waiting_thread)
             continue;
         if (!close_until(player, its_track == track ? start : INT64_MAX)) return false;
-        if (its_track != track) player->now = start;
+        if (its_track != track) {
+            player->now = start;
+            choose_time(player, its_track);
+        }
         track = its_track;
         pass_time(player, start);
         if (!player->stack.count && !player->is_waiting_thread && player->stretches.count &&
             !ARRAY_ADD(player->elsewhere, (Keyed){start, slice}))
             return false;
         if (!push(player, slice)) return false;
-        player->tree->nodes.items[node_of[slice] = top_node(player)].calls++;
+        player->tree->nodes.items[node_of[slice] = top_node(player)].calls +=
+            selection_holds_slice(player->selection, slice);
     }
     return close_until(player, INT64_MAX);
 }
@@ -132,6 +161,7 @@ static bool play(Player *player, uint32_t *node_of) {
 // The waiting thread has no time of its own while another works.
 static bool take_back_waits(Player *player) {
     if (!sort_keyed(&player->elsewhere)) return false;
+    if (player->elsewhere.count) choose_time(player, player->timeline->facts.waiting_track);
     int64_t done = NO_TIME;
     for (size_t i = 0; i < player->elsewhere.count; i++) {
         int64_t start = MAX(player->elsewhere.items[i].key, done);
@@ -142,7 +172,7 @@ static bool take_back_waits(Player *player) {
              stretch < last && stretch->time < done; stretch++)
             if (stretch->node != NONE)
                 player->tree->nodes.items[stretch->node].self -=
-                    MAX(MIN(stretch[1].time, done) - MAX(stretch->time, start), 0);
+                    chosen_time(player, MAX(stretch->time, start), MIN(stretch[1].time, done));
     }
     return true;
 }
@@ -151,12 +181,12 @@ static bool take_back_waits(Player *player) {
 static bool copy_nesting(Player *player, uint32_t *node_of) {
     const Nesting *nesting = &player->timeline->nesting;
     for (size_t i = 0; i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i], outer = nesting->parent.items[slice];
+        uint32_t slice = nesting->order.items[i], outer = nesting_slice(nesting, nesting->parent.items[i]);
         node_of[slice] = node_for(player, outer == NONE ? NONE : node_of[outer], slice);
         if (node_of[slice] == NONE) return false;
         CallNode *node = &player->tree->nodes.items[node_of[slice]];
         node->calls++;
-        node->self = add_saturating(node->self, nesting->self.items[slice]);
+        node->self = add_saturating(node->self, nesting->self.items[i]);
         node->total = add_saturating(node->total, slice_duration(player->timeline, slice));
     }
     return true;
@@ -164,16 +194,19 @@ static bool copy_nesting(Player *player, uint32_t *node_of) {
 
 static bool play_all(Player *player, uint32_t *node_of) {
     player->is_waiting_thread = true;
-    if (player->timeline->waiting_track != NONE && !play(player, node_of)) return false;
+    if (player->timeline->facts.waiting_track != NONE && !play(player, node_of)) return false;
     player->is_waiting_thread = false;
     return play(player, node_of) && take_back_waits(player);
 }
 
-bool call_tree_add_host_work(const Timeline *timeline, CallTree *tree, uint32_t *node_of) {
-    Player player = {timeline, tree, .reopenings = REOPENINGS_PER_SLICE * timeline->slices.count + FREE_REOPENINGS};
+bool call_tree_add_host_work(const Selection *selection, CallTree *tree, uint32_t *node_of) {
+    const Timeline *timeline = selection->timeline;
+    Player player = {timeline, selection, tree,
+                     .reopenings = REOPENINGS_PER_SLICE * slice_count(timeline) + FREE_REOPENINGS};
     bool ok = backward_link(&player.backward, timeline, &timeline->nesting) &&
-              (timeline->is_summed ? copy_nesting : play_all)(&player, node_of);
+              (timeline->facts.is_summed ? copy_nesting : play_all)(&player, node_of);
     backward_free(&player.backward);
+    map_free(&player.nodes);
     ARRAY_FREE(player.stack);
     ARRAY_FREE(player.stretches);
     ARRAY_FREE(player.elsewhere);

@@ -1,10 +1,11 @@
 // Walks back from the activity that ends last, always to what was waited for longest. The parts add up to the span.
 #include "analysis/analysis.h"
 #include "analysis/timeline/by_name.h"
-#include "analysis/timeline/operators.h"
 #include "base/cxx_name.h"
+#include "timeline/blocking.h"
 #include "timeline/dependencies.h"
-#include "timeline/naming.h"
+#include "timeline/nesting.h"
+#include "timeline/operators.h"
 
 static const Column PART_COLUMNS[] = {
     {"part", WS_TYPE_TEXT, "part", 0},
@@ -40,9 +41,10 @@ enum { PART_GAP = WORK_CLASSES, PART_HOST, PART_COUNT };
 
 typedef struct Walk {
     const Timeline *timeline;
-    Operators operators;
+    const Selection *selection;
     Dependencies dependencies;
     BlockingCalls blocking_calls;
+    size_t last_call;
     ARRAY(bool) is_visited; // clocks that disagree can make a circle
     int64_t start, end, cursor;
     int64_t parts[PART_COUNT], activities;
@@ -50,7 +52,7 @@ typedef struct Walk {
 } Walk;
 
 static int64_t end_of(const Walk *walk, uint32_t activity) {
-    return slice_end(walk->timeline, walk->timeline->activities.items[activity].slice);
+    return activity_end(&walk->selection->activities.items[activity]);
 }
 
 // Returns how far it moved.
@@ -67,33 +69,33 @@ static NameTotal *charge(NameTotal *total, int64_t time) {
     return total;
 }
 
-static void charge_host(void *context, uint32_t slice, int64_t length) {
+static void charge_host(void *context, uint32_t place, int64_t length) {
     Walk *walk = context;
-    charge(&walk->by_operator.items[operator_name(walk->timeline, slice)], length)->other_time += length;
+    charge(&walk->by_operator.items[operator_name(walk->timeline, place)], length)->other_time += length;
 }
 
-static uint32_t walk_host(Walk *walk, uint32_t launch) {
+static uint32_t walk_host(Walk *walk, const Activity *activity) {
     const Timeline *timeline = walk->timeline;
-    const BlockingCall *call =
-        blocking_call_before(&walk->blocking_calls, slice_process(timeline, launch), walk->cursor);
+    const BlockingCall *call = blocking_call_before(&walk->blocking_calls, activity_process(timeline, activity),
+                                                    walk->cursor, &walk->last_call);
     while (call && walk->is_visited.items[call->activity])
         call = call > walk->blocking_calls.items && call[-1].process == call->process ? call - 1 : NULL;
     int64_t until = walk->cursor;
     move_back(walk, call ? end_of(walk, call->activity) : walk->start, PART_HOST);
-    nesting_visit(&walk->operators.nesting, timeline, timeline->slices.track.items[launch], walk->cursor, until,
-                  charge_host, walk);
+    nesting_visit(&timeline->operators.nesting, timeline, timeline_label(timeline, activity->launch_label)->track,
+                  walk->cursor, until, charge_host, walk);
     return call ? call->activity : NONE;
 }
 
 // Returns the activity before it on the path, or NONE.
 static uint32_t walk_activity(Walk *walk, uint32_t index) {
     const Timeline *timeline = walk->timeline;
-    const Activity *activity = &timeline->activities.items[index];
-    NameTotal *owner = &walk->by_operator.items[operator_name(timeline, operator_of(&walk->operators, activity))];
+    const Activity *activity = &walk->selection->activities.items[index];
+    NameTotal *owner = &walk->by_operator.items[operator_name(timeline, walk->selection->owners.items[index])];
     walk->is_visited.items[index] = true;
     walk->activities++;
-    int64_t running = move_back(walk, slice_start(timeline, activity->slice), activity->work), ready = NO_TIME;
-    charge(&walk->by_kernel.items[timeline->slices.name.items[activity->slice]], running);
+    int64_t running = move_back(walk, activity->start, activity_work(timeline, activity)), ready = NO_TIME;
+    charge(&walk->by_kernel.items[activity_label(timeline, activity)->name], running);
 
     uint32_t before = NONE,
              rivals[] = {walk->dependencies.previous.items[index], walk->dependencies.awaited.items[index]};
@@ -104,20 +106,18 @@ static uint32_t walk_activity(Walk *walk, uint32_t index) {
         before = rivals[i];
         ready = MIN(end_of(walk, before), walk->cursor);
     }
-    bool waits_for_host =
-        activity->launch != NONE && MIN(slice_start(timeline, activity->launch), walk->cursor) > ready;
-    charge(owner,
-           running + move_back(walk, waits_for_host ? slice_start(timeline, activity->launch) : ready, PART_GAP));
-    return waits_for_host ? walk_host(walk, activity->launch) : before;
+    bool waits_for_host = activity->launch != NONE && MIN(activity->launch_start, walk->cursor) > ready;
+    charge(owner, running + move_back(walk, waits_for_host ? activity->launch_start : ready, PART_GAP));
+    return waits_for_host ? walk_host(walk, activity) : before;
 }
 
 // Finds the span too. Of activities that end together, it is the one that started first.
 static uint32_t last_to_end(Walk *walk) {
-    const Timeline *timeline = walk->timeline;
+    const Selection *selection = walk->selection;
     uint32_t last = NONE;
     int64_t its_start = 0;
-    for (uint32_t i = 0; i < timeline->activities.count; i++) {
-        int64_t start = slice_start(timeline, timeline->activities.items[i].slice), end = end_of(walk, i);
+    for (uint32_t i = 0; i < selection->activities.count; i++) {
+        int64_t start = selection->activities.items[i].start, end = end_of(walk, i);
         if (start == NO_TIME) continue;
         walk->start = last == NONE ? start : MIN(walk->start, start);
         if (last != NONE && (end < walk->end || (end == walk->end && start >= its_start))) continue;
@@ -128,14 +128,15 @@ static uint32_t last_to_end(Walk *walk) {
     return last;
 }
 
-static void add_parts(const Walk *walk, const Part *part, ws_result *result) {
+static void add_parts(const Walk *walk, ws_result *result) {
     static const char *const NAMES[] = {"compute", "communication", "memory", "gap", "host"};
     const Dependencies *dependencies = &walk->dependencies;
     bool is_approximate = dependencies->streams > 1 && !dependencies->recorded_waits;
     ws_table *path = result_add_table(result, &PATH), *parts = result_add_table(result, &PARTS);
     if (!walk->activities) {
         table_add_note(parts, "%s",
-                       why_no_device_work(part) ? why_no_device_work(part) : "No activity has a usable start.");
+                       why_no_device_work(walk->selection) ? why_no_device_work(walk->selection)
+                                                           : "No activity has a usable start.");
         return;
     }
     TABLE_ADD(path, cell_int(walk->end - walk->start), cell_int(walk->activities), cell_uint(dependencies->streams),
@@ -146,7 +147,7 @@ static void add_parts(const Walk *walk, const Part *part, ws_result *result) {
     if (is_approximate)
         table_add_note(
             parts, "The path is approximate: the trace records no waits between its streams, so they show as gaps.");
-    if (!timeline_maker(walk->timeline).length)
+    if (!selection_maker(walk->selection).length)
         table_add_note(parts, "The trace links no activity to one launch, so time on the host shows as gaps.");
 }
 
@@ -157,7 +158,7 @@ static bool add_names(Walk *walk, ws_result *result) {
          total++)
         TABLE_ADD(table, cell_int(total->time), cell_share(total->time, span),
                   cell_int(total->time - total->other_time), cell_int(total->other_time),
-                  cell_text(operator_label(walk->timeline, total->id)));
+                  cell_text(operator_title(walk->timeline, total->id)));
     name_totals_rank(&walk->by_kernel, walk->timeline);
     table = result_add_table(result, &KERNELS);
     Buffer short_name = {0};
@@ -173,17 +174,17 @@ static bool add_names(Walk *walk, ws_result *result) {
     return ok;
 }
 
-bool timeline_critical_path(Timeline *timeline, const Request *request, ws_result *result) {
-    Walk walk = {timeline};
-    bool ok = operators_find(&walk.operators, timeline) && dependencies_find(&walk.dependencies, timeline) &&
-              blocking_calls_find(&walk.blocking_calls, timeline) &&
-              ARRAY_EXTEND(walk.is_visited, timeline->activities.count) &&
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
+    Walk walk = {timeline, selection};
+    bool ok = dependencies_find(&walk.dependencies, selection) &&
+              blocking_calls_find(&walk.blocking_calls, selection) &&
+              ARRAY_EXTEND(walk.is_visited, selection->activities.count) &&
               name_totals_init(&walk.by_operator, timeline) && name_totals_init(&walk.by_kernel, timeline);
     for (uint32_t activity = ok ? last_to_end(&walk) : NONE; activity != NONE;)
         activity = walk_activity(&walk, activity);
-    if (ok) add_parts(&walk, request->part, result);
+    if (ok) add_parts(&walk, result);
     ok = ok && add_names(&walk, result);
-    operators_free(&walk.operators);
     dependencies_free(&walk.dependencies);
     ARRAY_FREE(walk.blocking_calls);
     ARRAY_FREE(walk.is_visited);
@@ -191,3 +192,11 @@ bool timeline_critical_path(Timeline *timeline, const Request *request, ws_resul
     ARRAY_FREE(walk.by_kernel);
     return ok;
 }
+
+static const TimelinePass PASS = {run, NEEDS_OPERATORS | NEEDS_DETAILS};
+
+const Analysis CRITICAL_PATH_ANALYSIS = {
+    "critical-path",       "Show the chain of work and waits that set the length of the run",
+    "trace.json --step 1", .traits = ANALYSIS_IN_REPORT,
+    .timeline = {&PASS},
+};

@@ -1,9 +1,8 @@
 #include "analysis/timeline/diff.h"
 
-#include "analysis/timeline/operators.h"
 #include "base/cxx_name.h"
 #include "base/units.h"
-#include "timeline/naming.h"
+#include "timeline/operators.h"
 
 // Text shows either the sums or the means of a step.
 #define CHANGE_COLUMNS(SUM, MEAN)                                                                                      \
@@ -28,46 +27,44 @@ static const TableKind CHANGES[] = {{"changes", "Device time", COLUMNS(SUM_COLUM
                            {"host_changes", "Self host time, mean of a step", COLUMNS(MEAN_COLUMNS), LAYOUT_GRID, 8}};
 
 // Processes that share a step's number share the step.
-static uint64_t step_key(const Part *part, uint32_t step) {
-    if (step == NONE || part->steps.items[step].is_stub) return NO_STEP;
-    int64_t number = part->steps.items[step].number;
+static uint64_t step_key(const Timeline *timeline, uint32_t step) {
+    if (step == NONE || timeline->steps.items[step].is_stub) return NO_STEP;
+    int64_t number = timeline->steps.items[step].number;
     return number >= 0 ? (uint64_t)number : BIT(63) | step;
 }
 
 // A step without work would only dilute a mean.
 static bool enter_step_lengths(Comparison *comparison, size_t side) {
-    const Part *part = &comparison->parts[side];
+    const Selection *selection = &comparison->parts[side];
+    const Timeline *timeline = selection->timeline;
     const Ledger *work = comparison->device.steps[side] ? &comparison->device : &comparison->host;
     bool ok = true;
-    for (uint32_t i = 0; ok && i < part->steps.count; i++)
-        if (part_holds_step(part, i) && !part->steps.items[i].is_stub &&
-            (!work->steps[side] || map_get(&work->step_index, step_key(part, i)) != NONE))
+    for (uint32_t i = 0; ok && i < timeline->steps.count; i++)
+        if (selection_holds_step(selection, i) && !timeline->steps.items[i].is_stub &&
+            (!work->steps[side] || map_get(&work->step_index, step_key(timeline, i)) != NONE))
             ok = ledger_enter(&comparison->steps, side, TEXT(""), TEXT(""), i,
-                              part->steps.items[i].end - part->steps.items[i].start);
+                              timeline->steps.items[i].end - timeline->steps.items[i].start);
     return ok;
 }
 
 static bool enter_side(Comparison *comparison, size_t side) {
-    const Part *part = &comparison->parts[side];
-    const Timeline *timeline = part->timeline;
-    Operators operators = {0};
-    bool ok = operators_find(&operators, timeline);
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
+    const Selection *selection = &comparison->parts[side];
+    const Timeline *timeline = selection->timeline;
+    const Nesting *nesting = &timeline->operators.nesting;
+    bool ok = true;
+    for (size_t i = 0; ok && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
         ok = ledger_enter(&comparison->device, side,
-                          operator_label(timeline, operator_name(timeline, operator_of(&operators, activity))),
-                          comparison->request.join == JOIN_OPERATORS ? TEXT("") : slice_name(timeline, activity->slice),
-                          step_key(part, steps_holding(&part->steps, timeline, activity->launch)),
-                          slice_duration(timeline, activity->slice));
+                          operator_title(timeline, operator_name(timeline, selection->owners.items[i])),
+                          comparison->request.join == JOIN_OPERATORS ? TEXT("") : activity_name(timeline, activity),
+                          step_key(timeline, activity->step), activity->duration);
     }
-    for (size_t i = 0; ok && i < operators.nesting.order.count; i++) {
-        uint32_t slice = operators.nesting.order.items[i];
-        ok = !part_holds_host_slice(part, slice) ||
+    for (size_t i = 0; ok && i < selection_operator_count(selection); i++) {
+        uint32_t place = selection_operator(selection, i), slice = nesting->order.items[place];
+        ok = !selection_holds_slice(selection, slice) ||
              ledger_enter(&comparison->host, side, slice_name(timeline, slice), TEXT(""),
-                          step_key(part, steps_holding(&part->steps, timeline, slice)),
-                          operators.nesting.self.items[slice]);
+                          step_key(timeline, step_of_slice(timeline, slice)), nesting->self.items[place]);
     }
-    operators_free(&operators);
     ok = ok && enter_step_lengths(comparison, side);
     ledger_close_side(&comparison->device, side);
     ledger_close_side(&comparison->host, side);
@@ -123,8 +120,8 @@ static void report(Comparison *comparison, bool has_two_makers) {
     add_changes(&comparison->host, HOST_CHANGES, result);
 }
 
-bool timeline_diff(const Part parts[SIDES], DiffRequest request, ws_result *result) {
-    Text a = timeline_maker(parts[0].timeline), b = timeline_maker(parts[1].timeline);
+bool timeline_diff(const Selection parts[SIDES], DiffRequest request, ws_result *result) {
+    Text a = selection_maker(&parts[0]), b = selection_maker(&parts[1]);
     bool has_two_makers = request.join == JOIN_AS_FITS && a.length && b.length && !text_equal(a, b);
     if (has_two_makers) request.join = JOIN_OPERATORS;
     Comparison comparison = {parts, request, .result = result};

@@ -12,11 +12,13 @@ typedef struct DiffRequest {
     double allowed_percent;
 } DiffRequest;
 
-bool timeline_diff(const Part parts[SIDES], DiffRequest request, ws_result *result) MUST_CHECK;
+enum { NEEDS_FOR_DIFF = NEEDS_CHOSEN_OPERATORS };
+
+bool timeline_diff(const Selection parts[SIDES], DiffRequest request, ws_result *result) MUST_CHECK;
 
 // What the two halves of it share.
 typedef struct Comparison {
-    const Part *parts;
+    const Selection *parts;
     DiffRequest request;
     Ledger device, host, steps;
     ws_result *result;

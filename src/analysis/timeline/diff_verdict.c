@@ -3,9 +3,9 @@
 
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/diff.h"
-#include "analysis/timeline/operators.h"
 #include "base/cxx_name.h"
 #include "base/units.h"
+#include "timeline/operators.h"
 
 enum { NOTABLE_PERCENT = 5 };
 
@@ -24,8 +24,8 @@ static void add_part(ws_table *table, const char *name, int64_t a, int64_t b) {
 }
 
 // The span comes first.
-static void add_breakdown(const Part *parts, ws_table *table) {
-    Breakdown a = break_down_all(parts[0].timeline), b = break_down_all(parts[1].timeline);
+static void add_breakdown(const Selection *parts, ws_table *table) {
+    Breakdown a = break_down_all(&parts[0]), b = break_down_all(&parts[1]);
     for (size_t side = 0; side < SIDES; side++)
         if (why_no_device_work(&parts[side]))
             table_add_note(table, "%c: %s", "AB"[side], why_no_device_work(&parts[side]));
@@ -35,7 +35,7 @@ static void add_breakdown(const Part *parts, ws_table *table) {
     add_part(table, "exposed communication", a.exposed_communication, b.exposed_communication);
     add_part(table, "exposed memory", a.exposed_memory, b.exposed_memory);
     add_part(table, "idle", a.idle, b.idle);
-    if (MAX(parts[0].timeline->devices.count, parts[1].timeline->devices.count) > 1)
+    if (MAX(parts[0].devices.count, parts[1].devices.count) > 1)
         table_add_note(table, "The devices of a run are added together.");
 }
 

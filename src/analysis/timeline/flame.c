@@ -2,11 +2,10 @@
 #include "analysis/timeline/call_tree.h"
 #include "analysis/timeline/pictures.h"
 #include "base/cxx_name.h"
+#include "base/sort.h"
 #include "base/units.h"
 
 enum { MOST_FRAMES = 6000 };
-// Other passes may be reading the timeline, so this is no name of its own.
-#define MERGED_STEP NONE
 
 static const Column FRAME_COLUMNS[] = {
     {"parent", WS_TYPE_ID, NULL, 0},    {"host_ns", WS_TYPE_TIME, NULL, 0},  {"device_ns", WS_TYPE_TIME, NULL, 0},
@@ -36,12 +35,11 @@ static bool rank_nodes(const CallTree *tree, KeyedArray *ranked) {
 
 static void add_frame(const Timeline *timeline, const CallNode *node, Cell parent, Buffer *text, ws_table *table) {
     bool is_host = node->key.kind == NODE_HOST;
-    Text name = node->key.name == MERGED_STEP ? TEXT(ANY_STEP) : timeline_text(timeline, node->key.name), brief = name;
+    Text name = call_node_name(timeline, node);
     text->length = 0;
-    if (is_host) text_skip(&brief, "autograd::engine::evaluate_function: ");
-    (is_host ? buffer_text : cxx_short_name)(text, brief);
+    (is_host ? buffer_text : cxx_short_name)(text, call_node_brief_name(timeline, node));
     TABLE_ADD(table, parent, cell_if(is_host, cell_sum(node->total)), cell_sum(node->device),
-              cell_if(!timeline->is_summed, cell_int(node->calls)), cell_text(name), cell_text(buffer_view(text)),
+              cell_if(!timeline->facts.is_summed, cell_int(node->calls)), cell_text(name), cell_text(buffer_view(text)),
               cell_name(timeline, node->key.forward), cell_name(timeline, node->key.location));
 }
 
@@ -66,13 +64,15 @@ static bool add_frames(const Timeline *timeline, const CallTree *tree, ws_table 
     return ok;
 }
 
-bool timeline_flame(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     CallTree full = {0}, merged = {0};
-    bool ok = call_tree_build(timeline, &full) && call_tree_merge_steps(timeline, &full, MERGED_STEP, &merged) &&
+    bool ok = call_tree_build(selection, &full) && call_tree_merge_steps(timeline, &full, &merged) &&
               add_frames(timeline, &merged, result_add_table(result, &FRAMES));
     TABLE_ADD(result_add_table(result, &WHOLE), cell_sum(full.host_time), cell_sum(full.device_time));
     call_tree_free(&full);
     call_tree_free(&merged);
     return ok;
 }
+
+const TimelinePass FLAME_PASS = {run, NEEDS_FOR_CALL_TREE, call_tree_also_needs};

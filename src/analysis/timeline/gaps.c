@@ -1,31 +1,29 @@
 #include "analysis/timeline/gaps.h"
 
-Gaps gaps_of(const Timeline *timeline, const Device *device) {
-    const Activity *first = timeline->activities.items + device->first_activity;
-    return (Gaps){timeline, first, first + device->activity_count, NO_TIME};
+Gaps gaps_of(const Selection *selection, const Device *device) {
+    const Activity *first = device_activities(selection, device);
+    return (Gaps){first, first + device->activity_count, NO_TIME};
 }
 
-static int64_t launch_start(const Timeline *timeline, const Activity *activity) {
-    return activity->launch == NONE ? INT64_MAX : slice_start(timeline, activity->launch);
+static int64_t launch_start(const Activity *activity) {
+    return activity->launch == NONE ? INT64_MAX : activity->launch_start;
 }
 
 // Of activities that start together, the one that was launched first ends the gap.
 static const Activity *first_launched(const Gaps *gaps, int64_t start) {
     const Activity *first = gaps->at;
-    for (const Activity *other = first + 1; other < gaps->end && slice_start(gaps->timeline, other->slice) == start;
-         other++)
-        if (launch_start(gaps->timeline, other) < launch_start(gaps->timeline, first)) first = other;
+    for (const Activity *other = first + 1; other < gaps->end && other->start == start; other++)
+        if (launch_start(other) < launch_start(first)) first = other;
     return first;
 }
 
-static void find_causes(const Timeline *timeline, Gap *gap) {
-    uint32_t launch = gap->next->launch;
-    if (launch == NONE) {
+static void find_causes(Gap *gap) {
+    if (gap->next->launch == NONE) {
         gap->of[IDLE_UNKNOWN] = gap->end - gap->start;
         return;
     }
-    int64_t called = MIN(MAX(slice_start(timeline, launch), gap->start), gap->end),
-            returned = MIN(MAX(slice_end(timeline, launch), gap->start), gap->end);
+    int64_t called = MIN(MAX(gap->next->launch_start, gap->start), gap->end),
+            returned = MIN(MAX(gap->next->launch_end, gap->start), gap->end);
     gap->of[IDLE_HOST] = called - gap->start;
     gap->of[IDLE_CALL] = returned - called;
     gap->of[IDLE_QUEUED] = gap->end - returned;
@@ -33,15 +31,15 @@ static void find_causes(const Timeline *timeline, Gap *gap) {
 
 bool gaps_next(Gaps *gaps, Gap *gap) {
     for (; gaps->at < gaps->end; gaps->at++) {
-        int64_t start = slice_start(gaps->timeline, gaps->at->slice);
+        int64_t start = gaps->at->start;
         if (start == NO_TIME) continue;
         if (gaps->busy_until != NO_TIME && start > gaps->busy_until) {
             *gap = (Gap){gaps->busy_until, start, .next = first_launched(gaps, start)};
-            find_causes(gaps->timeline, gap);
+            find_causes(gap);
             gaps->busy_until = start;
             return true;
         }
-        gaps->busy_until = MAX(gaps->busy_until, slice_end(gaps->timeline, gaps->at->slice));
+        gaps->busy_until = MAX(gaps->busy_until, activity_end(gaps->at));
     }
     return false;
 }

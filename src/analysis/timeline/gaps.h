@@ -1,7 +1,7 @@
 // The stretches in which a device ran nothing, each with its causes.
 #pragma once
 
-#include "timeline/timeline.h"
+#include "timeline/selection.h"
 
 // Before the launch of the activity that ends the gap, during it, after it, or with no launch to tell.
 typedef enum IdleCause { IDLE_HOST, IDLE_CALL, IDLE_QUEUED, IDLE_UNKNOWN, IDLE_CAUSES } IdleCause;
@@ -13,10 +13,9 @@ typedef struct Gap {
 } Gap;
 
 typedef struct Gaps {
-    const Timeline *timeline;
     const Activity *at, *end;
     int64_t busy_until; // or NO_TIME
 } Gaps;
 
-Gaps gaps_of(const Timeline *timeline, const Device *device);
+Gaps gaps_of(const Selection *selection, const Device *device);
 bool gaps_next(Gaps *gaps, Gap *gap);

@@ -3,6 +3,9 @@
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/gaps.h"
 #include "base/cxx_name.h"
+#include "base/map.h"
+#include "base/sort.h"
+#include "timeline/nesting.h"
 
 enum { MOST_GAPS = 100, MOST_FRAMES = 12 };
 
@@ -57,11 +60,12 @@ static void keep_if_long(Longest *longest, const Gap *gap) {
     longest->gaps[at] = *gap;
 }
 
-static void add_device(const Timeline *timeline, const Device *device, Longest *longest, ws_table *table) {
-    Breakdown parts = break_down(timeline, device);
+static void add_device(const Selection *selection, const Device *device, Longest *longest, ws_table *table) {
+    const Timeline *timeline = selection->timeline;
+    Breakdown parts = break_down(selection, device);
     int64_t of[IDLE_CAUSES] = {0}, count = 0;
     Gap gap;
-    for (Gaps gaps = gaps_of(timeline, device); gaps_next(&gaps, &gap); count++) {
+    for (Gaps gaps = gaps_of(selection, device); gaps_next(&gaps, &gap); count++) {
         for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++)
             of[cause] += gap.of[cause];
         keep_if_long(longest, &gap);
@@ -74,14 +78,14 @@ static void add_device(const Timeline *timeline, const Device *device, Longest *
         table_add_note(table, "No activity of device %lld has a usable start.", (long long)device->id);
 }
 
-static bool add_launches(const Timeline *timeline, ws_result *result) {
+static bool add_launches(const Selection *selection, ws_result *result) {
     KeyedArray latencies = {0};
     Map places = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->launch == NONE || !slice_is_placed(timeline, activity->slice)) continue;
-        int64_t latency = slice_start(timeline, activity->slice) - slice_start(timeline, activity->launch);
+    for (size_t i = 0; ok && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        if (activity->launch == NONE || !activity_is_placed(activity)) continue;
+        int64_t latency = activity->start - activity->launch_start;
         uint32_t place = map_get(&places, activity->launch);
         if (place == NONE)
             ok =
@@ -103,28 +107,28 @@ static bool add_launches(const Timeline *timeline, ws_result *result) {
     if (skewed)
         table_add_note(table, "Work that starts before its launch shows skew between the clocks. Such launches: %zu.",
                        skewed);
-    if (!count && timeline->activities.count)
+    if (!count && selection->activities.count)
         table_add_note(table, "The trace links no activity to one launch, so the causes of idle time are not known.");
     ARRAY_FREE(latencies);
     map_free(&places);
     return ok;
 }
 
-static size_t depth_of(const Nesting *nesting, uint32_t slice) {
+static size_t depth_of(const Nesting *nesting, uint32_t place) {
     size_t depth = 0;
-    for (; slice != NONE && depth < MOST_FRAMES; slice = nesting->parent.items[slice])
+    for (; place != NONE && depth < MOST_FRAMES; place = nesting->parent.items[place])
         depth++;
     return depth;
 }
 
-static bool says_more(const Timeline *timeline, uint32_t a, uint32_t b) {
+static bool says_more(const Timeline *timeline, uint32_t place, uint32_t other) {
     const Track *tracks = timeline->tracks.items;
-    const uint32_t *track_of = timeline->slices.track.items;
-    int order = COMPARE(depth_of(&timeline->nesting, a), depth_of(&timeline->nesting, b));
+    uint32_t a = timeline->nesting.order.items[place], b = timeline->nesting.order.items[other];
+    int order = COMPARE(depth_of(&timeline->nesting, place), depth_of(&timeline->nesting, other));
     if (!order) order = COMPARE(slice_start(timeline, a), slice_start(timeline, b));
     if (!order)
-        order = text_compare(timeline_text(timeline, tracks[track_of[b]].id),
-                             timeline_text(timeline, tracks[track_of[a]].id));
+        order = text_compare(timeline_text(timeline, tracks[slice_track(timeline, b)].id),
+                             timeline_text(timeline, tracks[slice_track(timeline, a)].id));
     return order > 0;
 }
 
@@ -132,14 +136,14 @@ static bool says_more(const Timeline *timeline, uint32_t a, uint32_t b) {
 // of that process, or of any if the launch is not known, that is deepest in calls.
 static uint32_t frame_at(const Timeline *timeline, uint32_t launch, int64_t time) {
     const Nesting *nesting = &timeline->nesting;
-    uint32_t best =
-        launch == NONE ? NONE : nesting_slice_at(nesting, timeline, timeline->slices.track.items[launch], time);
+    uint32_t best = launch == NONE ? NONE : nesting_at(nesting, timeline, slice_track(timeline, launch), time);
     if (best != NONE) return best;
     for (uint32_t track = 0; track < timeline->tracks.count; track++) {
         if (launch != NONE && timeline->tracks.items[track].process != slice_process(timeline, launch)) continue;
-        uint32_t slice = nesting_slice_at(nesting, timeline, track, time);
-        if (slice != NONE && slice_is_host_work(timeline, slice) && (best == NONE || says_more(timeline, slice, best)))
-            best = slice;
+        uint32_t place = nesting_at(nesting, timeline, track, time);
+        if (place != NONE && slice_is_host_work(timeline, nesting->order.items[place]) &&
+            (best == NONE || says_more(timeline, place, best)))
+            best = place;
     }
     return best;
 }
@@ -154,28 +158,29 @@ static void add_gap(const Timeline *timeline, const Gap *gap, Buffer *text, ws_t
     for (IdleCause cause = 0; cause <= most; cause++)
         time += gap->of[cause] / (cause == most ? 2 : 1);
     text->length = 0;
-    cxx_short_name(text, slice_name(timeline, gap->next->slice));
+    cxx_short_name(text, activity_name(timeline, gap->next));
     size_t next_length = text->length, depth = 0;
-    for (uint32_t slice = frame_at(timeline, gap->next->launch, time); slice != NONE && depth < MOST_FRAMES;
-         slice = timeline->nesting.parent.items[slice]) {
+    for (uint32_t place = frame_at(timeline, gap->next->launch, time); place != NONE && depth < MOST_FRAMES;
+         place = timeline->nesting.parent.items[place]) {
         if (depth++) buffer_string(text, " < ");
-        buffer_text(text, slice_name(timeline, slice));
+        buffer_text(text, slice_name(timeline, timeline->nesting.order.items[place]));
     }
     if (text->failed) return;
-    TABLE_ADD(table, cell_int(gap->end - gap->start), cell_int(gap->start - timeline->start), cell_string(CAUSES[most]),
-              cell_int(timeline->devices.items[gap->next->device].id), cell_int(gap->of[IDLE_HOST]),
-              cell_int(gap->of[IDLE_CALL]), cell_int(gap->of[IDLE_QUEUED]), cell_int(gap->of[IDLE_UNKNOWN]),
-              cell_text((Text){buffer_view(text).data, next_length}),
+    TABLE_ADD(table, cell_int(gap->end - gap->start), cell_int(gap->start - timeline->facts.start),
+              cell_string(CAUSES[most]), cell_int(activity_device(timeline, gap->next)->id),
+              cell_int(gap->of[IDLE_HOST]), cell_int(gap->of[IDLE_CALL]), cell_int(gap->of[IDLE_QUEUED]),
+              cell_int(gap->of[IDLE_UNKNOWN]), cell_text((Text){buffer_view(text).data, next_length}),
               cell_if(depth > 0, cell_text(text_from(buffer_view(text), next_length))));
 }
 
-bool timeline_idle(Timeline *timeline, const Request *request, ws_result *result) {
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     Longest longest = {.count = 0};
     ws_table *table = result_add_table(result, &IDLE);
-    for (size_t i = 0; i < timeline->devices.count; i++)
-        add_device(timeline, &timeline->devices.items[i], &longest, table);
-    if (why_no_device_work(request->part)) table_add_note(table, "%s", why_no_device_work(request->part));
-    if (!add_launches(timeline, result) || (longest.count && !timeline_nesting(timeline))) return false;
+    for (size_t i = 0; i < selection->devices.count; i++)
+        add_device(selection, &selection->devices.items[i], &longest, table);
+    if (why_no_device_work(request->selection)) table_add_note(table, "%s", why_no_device_work(request->selection));
+    if (!add_launches(selection, result)) return false;
     table = result_add_table(result, &GAPS);
     Buffer text = {0};
     for (size_t i = 0; i < longest.count; i++)
@@ -184,3 +189,13 @@ bool timeline_idle(Timeline *timeline, const Request *request, ws_result *result
     buffer_free(&text);
     return ok;
 }
+
+static const TimelinePass PASS = {run, NEEDS_NESTING};
+
+const Analysis IDLE_ANALYSIS = {
+    "idle",
+    "Show why devices were idle, and what the host did meanwhile",
+    "trace.json --device 0",
+    .traits = ANALYSIS_IN_REPORT,
+    .timeline = {&PASS},
+};

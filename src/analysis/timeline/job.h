@@ -26,8 +26,10 @@ typedef struct Job {
     ARRAY(Exchange) exchanges;
 } Job;
 
+enum { NEEDS_FOR_JOB = NEEDS_SLICES | NEEDS_DETAILS };
+
 // Adds the timeline as one rank or, if it does not say which it is, each of its devices as one.
-bool job_add_timeline(Job *job, const Part *part, Text path) MUST_CHECK;
+bool job_add_timeline(Job *job, const Selection *selection, Text path) MUST_CHECK;
 void job_free(Job *job);
 
 // Exchanges of several ranks that are one collective.

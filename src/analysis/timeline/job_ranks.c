@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/timeline/job.h"
+#include "base/sort.h"
 #include "base/units.h"
 
 enum { NOTABLE_PERCENT = 1, SEVERE_PERCENT = 10, MOST_NOTES = 3 };

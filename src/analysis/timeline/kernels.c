@@ -1,6 +1,6 @@
 // Kernels by the time that they took. Copies and fills are not kernels; collectives are.
-#include "analysis/analysis.h"
 #include "analysis/timeline/by_name.h"
+#include "analysis/timeline/summary.h"
 #include "base/cxx_name.h"
 
 static const Column KERNEL_COLUMNS[] = {
@@ -11,15 +11,15 @@ static const Column KERNEL_COLUMNS[] = {
 };
 static const TableKind KERNELS = {"kernels", "Kernels", COLUMNS(KERNEL_COLUMNS), LAYOUT_GRID, 10};
 
-bool timeline_kernels(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     NameTotals totals;
     if (!name_totals_init(&totals, timeline)) return false;
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->work == WORK_MEMORY) continue;
-        NameTotal *total = &totals.items[timeline->slices.name.items[activity->slice]];
-        int64_t duration = slice_duration(timeline, activity->slice);
+    for (size_t i = 0; i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        if (activity_work(timeline, activity) == WORK_MEMORY) continue;
+        NameTotal *total = &totals.items[activity_label(timeline, activity)->name];
+        int64_t duration = activity->duration;
         total->calls++;
         total->time = add_saturating(total->time, duration);
         total->other_time = MAX(total->other_time, duration);
@@ -40,3 +40,5 @@ bool timeline_kernels(Timeline *timeline, const Request *request, ws_result *res
     ARRAY_FREE(totals);
     return ok;
 }
+
+const TimelinePass KERNELS_PASS = {run};

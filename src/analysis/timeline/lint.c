@@ -48,41 +48,62 @@ static void report_damage(Lint *lint, uint64_t kinds, ws_severity severity) {
 static void report_flaws(Lint *lint, const char *code, ws_severity severity) {
     for (size_t i = 0; i < lint->timeline->flaws.count; i++) {
         const Flaw *flaw = &lint->timeline->flaws.items[i];
-        if (strcmp(flaw->code, code) != 0) continue;
-        Finding finding = lint_finding(lint, flaw->code, severity, NULL);
+        if (!text_is(timeline_text(lint->timeline, flaw->code), code)) continue;
+        Finding finding = lint_finding(lint, code, severity, NULL);
         if (flaw->count == 1)
-            result_add_finding(lint->result, finding, "event %" PRIu32 ": %s", flaw->first_record, flaw->words);
+            result_add_finding(lint->result, finding, "event %" PRIu64 ": %s", flaw->first_record,
+                               timeline_text(lint->timeline, flaw->words).data);
         else
-            result_add_finding(lint->result, finding, "event %" PRIu32 ": %s (%" PRIu64 " times)", flaw->first_record,
-                               flaw->words, flaw->count);
+            result_add_finding(lint->result, finding, "event %" PRIu64 ": %s (%" PRIu64 " times)", flaw->first_record,
+                               timeline_text(lint->timeline, flaw->words).data, flaw->count);
     }
 }
 
-bool timeline_lint(Timeline *timeline, const Request *request, ws_result *result) {
-    Lint lint = {timeline, result, result_add_table(result, &CHECKS), result->findings.count};
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    Lint lint = {timeline, result, result_add_table(result, &CHECKS), result->findings.count,
+                 request->selection->is_whole};
     report_damage(&lint, ~(PAIRING | HARMLESS), WS_SEVERITY_ERROR);
     report_flaws(&lint, "schema", WS_SEVERITY_ERROR);
     report_flaws(&lint, "unknown-phase", WS_SEVERITY_WARNING);
     report_damage(&lint, HARMLESS, WS_SEVERITY_WARNING);
-    if (!timeline->records)
+    if (!timeline->facts.records)
         result_add_finding(result, lint_finding(&lint, "empty", WS_SEVERITY_WARNING, NULL),
                            "The trace holds no events.");
     lint_end_check(&lint, "structure", NULL);
 
     // A profiler's database is a window on the run, in which a range may well be open at either end.
-    report_damage(&lint, PAIRING, timeline->is_checked ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING);
+    report_damage(&lint, PAIRING, timeline->facts.has_order ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING);
     report_flaws(&lint, "unpaired-async", WS_SEVERITY_WARNING);
     lint_end_check(&lint, "pairing", NULL);
 
     report_flaws(&lint, "time-order", WS_SEVERITY_ERROR);
-    lint_end_check(&lint, "time order", timeline->is_checked ? NULL : "this format has no order of its own");
+    lint_end_check(&lint, "time order", timeline->facts.has_order ? NULL : "this format has no order of its own");
 
     Replay replay = {0};
-    bool ok = replay_allocations(timeline, &replay);
+    bool ok = replay_allocations(request->selection, &replay);
     if (ok) lint_memory(&lint, &replay);
-    Request own_samples = {
-        .gpus = timeline->gpu_uses.items, .gpu_count = timeline->gpu_uses.count, .baseline = request->baseline};
-    if (ok) lint_against_nvml(&lint, &replay, request->gpu_count ? request : &own_samples);
+    if (ok) lint_against_nvml(&lint, &replay, request);
     replay_free(&replay);
     return ok;
 }
+
+static const Option OPTIONS[] = {
+    {"nvml", 0, OPTION_PATH, "LOG", "Compare each device's peak with this CSV log of nvidia-smi"},
+    {"nvml-baseline", 0, OPTION_INTEGER, "MIB",
+     "Memory in the log that is not the job's (default: none, or its lowest sample)"},
+    {"nvml-baseline-bytes", 0, OPTION_INTEGER, "N", NULL},
+    {"nvml-gpus", 0, OPTION_TEXT, "I,J", "The log's index for each device, as in CUDA_VISIBLE_DEVICES"},
+    {0},
+};
+
+static const TimelinePass PASS = {run, NEEDS_FLAWS | NEEDS_MEMORY};
+
+const Analysis LINT_ANALYSIS = {
+    "lint",
+    "Check a timeline's structure, order and allocations",
+    "trace.json --nvml smi.csv",
+    OPTIONS,
+    ANALYSIS_IS_COMMAND | ANALYSIS_IS_GATE,
+    .check = check_nvml_settings,
+    .timeline = {&PASS},
+};

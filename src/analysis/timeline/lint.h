@@ -9,6 +9,7 @@ typedef struct Lint {
     ws_result *result;
     ws_table *checks;
     size_t first_finding; // of the check in hand
+    bool is_whole;
 } Lint;
 
 // A finding of the check in hand.
@@ -18,3 +19,4 @@ void lint_end_check(Lint *lint, const char *name, const char *why_skipped);
 
 void lint_memory(Lint *lint, const Replay *replay);
 void lint_against_nvml(Lint *lint, const Replay *replay, const Request *request);
+bool check_nvml_settings(Settings settings, ws_error *error);

@@ -23,13 +23,13 @@ static void add_level(ws_table *table, size_t row, Level level) {
 // Without times, events are spread by their order.
 static void add_pool(const Timeline *timeline, const Replay *replay, const PoolReplay *pool, size_t row,
                      ws_table *table) {
-    bool has_times = timeline->end > timeline->start;
+    bool has_times = timeline->facts.end > timeline->facts.start;
     Level level = {0, has_times ? 0 : -1, pool->start_level, pool->start_level, -1};
     for (size_t i = pool->first; i < pool->end; i++) {
         const ReplayStep *step = &replay->steps.items[i];
         const Allocation *event = step_event(timeline, step);
-        int64_t time = !has_times ? -1 : event->time == NO_TIME ? 0 : event->time - timeline->start;
-        double position = has_times ? (double)time / (double)(timeline->end - timeline->start)
+        int64_t time = !has_times ? -1 : event->time == NO_TIME ? 0 : event->time - timeline->facts.start;
+        double position = has_times ? (double)time / (double)(timeline->facts.end - timeline->facts.start)
                                     : (double)(i - pool->first) / (double)(pool->end - pool->first);
         int64_t bin = MIN((int64_t)(position * BINS), BINS - 1);
         if (bin > level.bin) {
@@ -44,11 +44,11 @@ static void add_pool(const Timeline *timeline, const Replay *replay, const PoolR
     add_level(table, row, level);
 }
 
-bool timeline_memory_levels(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     Replay replay = {0};
     ws_table *table = result_add_table(result, &LEVELS);
-    bool ok = replay_allocations(timeline, &replay);
+    bool ok = replay_allocations(selection, &replay);
     size_t rows = 0;
     for (size_t i = 0; ok && i < replay.pools.count; i++) {
         const PoolReplay *pool = &replay.pools.items[i];
@@ -59,3 +59,5 @@ bool timeline_memory_levels(Timeline *timeline, const Request *request, ws_resul
     replay_free(&replay);
     return ok;
 }
+
+const TimelinePass MEMORY_LEVELS_PASS = {run, NEEDS_MEMORY};

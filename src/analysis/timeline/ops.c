@@ -1,9 +1,6 @@
 // Host and device time by operator. Self device times add up to the summed time of all activities.
 #include "analysis/timeline/ops.h"
 
-#include "timeline/backward.h"
-#include "timeline/naming.h"
-
 static const Column OPERATOR_COLUMNS[] = {
     {"self_device_ns", WS_TYPE_TIME, "self device", 0},
     {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
@@ -40,115 +37,143 @@ typedef struct Row {
     int64_t self_host, total_host, backward_host, self_device, total_device, backward_device;
 } Row;
 
+typedef ARRAY(Row) Rows;
+
+// What one thread has added up.
+typedef struct Share {
+    Rows rows;
+    int64_t backward_time, linked_time;
+} Share;
+
 typedef struct Tally {
     const Timeline *timeline;
-    const Request *request;
-    Operators operators;
-    Backward backward;
-    DeviceTimes times;
+    const Selection *selection;
+    bool is_by_shape;
     ShapeNames shapes;
-    ARRAY(Row) rows; // the first is for no operator
-    Map row_index;
-    ARRAY(uint32_t) row_of; // by slice
+    Rows rows;      // the first is for no operator
+    Indexes row_of; // by label
+    ARRAY(Share) shares;
     int64_t backward_time, linked_time;
-    uint32_t last_root; // neighbours share one
-    Row *last_forward;
 } Tally;
 
 static void add_to(int64_t *sum, int64_t time) {
     *sum = add_saturating(*sum, time);
 }
 
-static void pass_up(DeviceTimes *times, const Nesting *nesting) {
-    for (size_t i = nesting->order.count; i--;) {
-        uint32_t slice = nesting->order.items[i], parent = nesting->parent.items[slice];
-        if (parent != NONE) add_to(&times->items[parent], times->items[slice]);
-    }
-}
-
-bool device_times_find(DeviceTimes *times, Operators *operators, const Activities *activities) {
-    if (!ARRAY_EXTEND(*times, operators->timeline->slices.count)) return false;
-    for (size_t i = 0; i < activities->count; i++) {
-        uint32_t owner = operator_of(operators, &activities->items[i]);
-        if (owner != NONE)
-            add_to(&times->items[owner], slice_duration(operators->timeline, activities->items[i].slice));
-    }
-    pass_up(times, &operators->nesting);
-    return true;
+static bool assign_row(Tally *tally, Map *row_index, uint32_t index) {
+    const Label *label = timeline_label(tally->timeline, index);
+    uint32_t shape = tally->is_by_shape ? shape_of(&tally->shapes, tally->timeline, label->inputs) : 0;
+    if (shape == NONE) return false;
+    uint32_t row = map_get(row_index, key_pair(shape, label->name));
+    tally->row_of.items[index] = row != NONE ? row : (uint32_t)tally->rows.count;
+    Cell shapes = cell_shape(&tally->shapes, shape);
+    return row != NONE ||
+           (map_put(row_index, key_pair(shape, label->name), (uint32_t)tally->rows.count) &&
+            ARRAY_ADD(tally->rows, (Row){label_name(tally->timeline, index), text_of_cell(&shapes), shape}));
 }
 
 static bool assign_rows(Tally *tally) {
     const Timeline *timeline = tally->timeline;
-    const Nesting *nesting = &tally->operators.nesting;
-    if (!ARRAY_EXTEND(tally->row_of, timeline->slices.count) || !ARRAY_ADD(tally->rows, (Row){TEXT(NO_OPERATOR)}))
-        return false;
-    for (size_t i = 0; i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i],
-                 shape = tally->request->is_by_shape ? shape_of(&tally->shapes, timeline, slice) : 0;
-        uint64_t key = key_pair(shape, timeline->slices.name.items[slice]);
-        uint32_t row = map_get(&tally->row_index, key);
-        if (shape == NONE) return false;
-        if (row == NONE) {
-            Cell shapes = cell_shape(&tally->shapes, shape);
-            row = (uint32_t)tally->rows.count;
-            if (!ARRAY_ADD(tally->rows, (Row){slice_name(timeline, slice), text_of_cell(&shapes), shape}) ||
-                !map_put(&tally->row_index, key, row))
-                return false;
-        }
-        tally->row_of.items[slice] = row;
-    }
-    return true;
+    Map row_index = {0};
+    bool ok = ARRAY_EXTEND(tally->row_of, timeline->labels.count) && ARRAY_ADD(tally->rows, (Row){TEXT(NO_OPERATOR)});
+    for (uint32_t label = 0; ok && label < timeline->labels.count; label++)
+        ok = timeline_label(timeline, label)->kind != operator_kind(timeline) || assign_row(tally, &row_index, label);
+    map_free(&row_index);
+    return ok;
 }
 
-static Row *row_of(const Tally *tally, uint32_t slice) {
-    return &tally->rows.items[slice == NONE ? 0 : tally->row_of.items[slice]];
+static Row *row_at(const Tally *tally, const Share *share, uint32_t place) {
+    return &share->rows.items[tally->row_of.items[operator_label(tally->timeline, place)]];
 }
 
-// NULL unless `slice` is in backward work that is linked.
-static Row *forward_row(Tally *tally, uint32_t slice) {
-    uint32_t root = tally->backward.root.items[slice];
-    if (root != tally->last_root) {
-        uint32_t forward = root == NONE ? NONE : map_get(&tally->backward.forward_of, root);
-        tally->last_root = root;
-        tally->last_forward = forward == NONE ? NULL : row_of(tally, forward);
-    }
-    return tally->last_forward;
+// NULL unless that place is in backward work that is linked.
+static Row *forward_row(const Tally *tally, const Share *share, uint32_t place) {
+    uint32_t forward = tally->timeline->operators.forward.items[place];
+    return forward >= NOT_LINKED ? NULL : &share->rows.items[tally->row_of.items[forward]];
 }
 
-static void add_activities(Tally *tally) {
-    const Timeline *timeline = tally->timeline;
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        uint32_t owner = operator_of(&tally->operators, &timeline->activities.items[i]);
-        int64_t duration = slice_duration(timeline, timeline->activities.items[i].slice);
-        Row *row = row_of(tally, owner), *forward = owner == NONE ? NULL : forward_row(tally, owner);
+static void add_activities(const Tally *tally, Share *share, Span span) {
+    for (size_t i = span.first; i < span.end; i++) {
+        uint32_t owner = tally->selection->owners.items[i];
+        int64_t duration = tally->selection->activities.items[i].duration;
+        Row *row = owner == NONE ? share->rows.items : row_at(tally, share, owner);
         row->activities++;
         add_to(&row->self_device, duration);
-        add_to(owner == NONE ? &row->total_device : &tally->times.items[owner], duration);
-        if (owner != NONE && tally->backward.root.items[owner] != NONE) add_to(&tally->backward_time, duration);
-        if (forward) add_to(&tally->linked_time, duration);
+        if (owner == NONE) add_to(&row->total_device, duration);
+        if (owner == NONE || tally->timeline->operators.forward.items[owner] == NOT_BACKWARD) continue;
+        Row *forward = forward_row(tally, share, owner);
+        add_to(&share->backward_time, duration);
+        if (forward) add_to(&share->linked_time, duration);
         if (forward) add_to(&forward->backward_device, duration);
     }
-    pass_up(&tally->times, &tally->operators.nesting);
 }
 
 // An operator inside one of the same row adds nothing to the totals, so recursion counts once.
-static void add_operators(Tally *tally) {
-    const Nesting *nesting = &tally->operators.nesting;
-    uint32_t innermost = NONE;
-    for (size_t i = 0; i < nesting->order.count; i++) {
-        uint32_t slice = nesting->order.items[i];
-        for (; innermost != nesting->parent.items[slice]; innermost = nesting->parent.items[innermost])
-            row_of(tally, innermost)->open--;
-        innermost = slice;
-        Row *row = row_of(tally, slice), *forward = forward_row(tally, slice);
+static bool add_operators(const Tally *tally, Share *share, Span span) {
+    const Nesting *nesting = &tally->timeline->operators.nesting;
+    ARRAY(struct {
+        uint32_t place;
+        Row *row;
+    })
+    open = {0};
+    size_t i = span.first;
+    for (; i < span.end; i++) {
+        uint32_t place = selection_operator(tally->selection, i), slice = nesting->order.items[place];
+        while (open.count && open.items[open.count - 1].place != nesting->parent.items[place])
+            open.items[--open.count].row->open--;
+        if (!ARRAY_RESIZE(open, open.count + 1)) break;
+        Row *row = open.items[open.count - 1].row = row_at(tally, share, place),
+            *forward = forward_row(tally, share, place);
+        open.items[open.count - 1].place = place;
         bool is_outermost = !row->open++;
-        if (is_outermost) add_to(&row->total_device, tally->times.items[slice]);
-        if (!tally->request->part->is_whole && !part_holds_host_slice(tally->request->part, slice)) continue;
+        if (is_outermost) add_to(&row->total_device, tally->selection->device_times.items[i]);
+        if (!selection_holds_slice(tally->selection, slice)) continue;
         row->calls++;
-        add_to(&row->self_host, nesting->self.items[slice]);
+        add_to(&row->self_host, nesting->self.items[place]);
         if (is_outermost) add_to(&row->total_host, slice_duration(tally->timeline, slice));
-        if (forward) add_to(&forward->backward_host, nesting->self.items[slice]);
+        if (forward) add_to(&forward->backward_host, nesting->self.items[place]);
     }
+    ARRAY_FREE(open);
+    return i >= span.end;
+}
+
+static size_t next_root(const Selection *selection, size_t index) {
+    while (index < selection_operator_count(selection) &&
+           selection->timeline->operators.nesting.parent.items[selection_operator(selection, index)] != NONE)
+        index++;
+    return index;
+}
+
+// A share is of whole trees.
+static bool add_share(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const Tally *tally = context;
+    const Selection *selection = tally->selection;
+    Share share = {0};
+    Span span = span_share(selection_operator_count(selection), index, tally->shares.count);
+    bool ok = ARRAY_EXTEND(share.rows, tally->rows.count) &&
+              add_operators(tally, &share, (Span){next_root(selection, span.first), next_root(selection, span.end)});
+    if (ok) add_activities(tally, &share, span_share(selection->activities.count, index, tally->shares.count));
+    tally->shares.items[index] = share;
+    return ok;
+}
+
+static void take_share(Tally *tally, Share *share) {
+    for (size_t i = 0; i < share->rows.count; i++) {
+        Row *sum = &tally->rows.items[i];
+        const Row *part = &share->rows.items[i];
+        sum->calls += part->calls;
+        sum->activities += part->activities;
+        add_to(&sum->self_host, part->self_host);
+        add_to(&sum->total_host, part->total_host);
+        add_to(&sum->backward_host, part->backward_host);
+        add_to(&sum->self_device, part->self_device);
+        add_to(&sum->total_device, part->total_device);
+        add_to(&sum->backward_device, part->backward_device);
+    }
+    add_to(&tally->backward_time, share->backward_time);
+    add_to(&tally->linked_time, share->linked_time);
+    ARRAY_FREE(share->rows);
 }
 
 static int longest_first(const void *left, const void *right) {
@@ -176,31 +201,31 @@ static void add_forward_operators(Tally *tally, ws_result *result) {
 }
 
 static void add_notes(const Tally *tally, ws_table *table) {
-    const char *no_work = why_no_device_work(tally->request->part);
+    const char *no_work = why_no_device_work(tally->selection);
     if (no_work) table_add_note(table, "%s", no_work);
-    if (!no_work && !timeline_maker(tally->timeline).length)
+    if (!no_work && !selection_maker(tally->selection).length)
         table_add_note(table, "The trace links no activity to one launch, so their operators may not be known.");
-    if (!tally->operators.nesting.order.count)
+    if (!tally->timeline->operators.nesting.order.count)
         table_add_note(table, "The trace has no operators and no ranges; `tree` shows what it has.");
-    else if (tally->operators.are_ranges)
+    else if (!tally->timeline->facts.has_operators)
         table_add_note(table, "The trace has no operators, so these are its ranges.");
-    if (tally->request->is_by_shape && !tally->timeline->slices.inputs.count)
+    if (tally->is_by_shape && !has_shapes(tally->timeline))
         table_add_note(table, "The trace has no shapes; PyTorch's profiler records them with record_shapes=True.");
-    if (tally->backward.doubtful)
+    if (tally->timeline->facts.doubtful_links)
         table_add_note(
             table,
             "Backward operators whose sequence number occurs in several threads, so that their link is a guess: %zu.",
-            tally->backward.doubtful);
+            (size_t)tally->timeline->facts.doubtful_links);
 }
 
 static void add_tables(Tally *tally, ws_result *result) {
-    bool has_device = tally->request->part->all_activities.count > 0;
+    bool has_device = tally->timeline->activities.count > 0;
     int64_t whole = 0;
     for (size_t i = 0; i < tally->rows.count; i++)
         add_to(&whole, has_device ? tally->rows.items[i].self_device : tally->rows.items[i].self_host);
     ARRAY_SORT(tally->rows, longest_first);
     ws_table *table = result_add_table(result, &OPERATORS);
-    bool has_backward = tally->backward.forward_of.count > 0;
+    bool has_backward = tally->timeline->facts.backward_links > 0;
     for (const Row *row = tally->rows.items; row < tally->rows.items + tally->rows.count; row++)
         if (row->calls || row->activities || row->total_device || row->backward_device)
             TABLE_ADD(table, cell_if(has_device, cell_sum(row->self_device)),
@@ -216,23 +241,33 @@ static void add_tables(Tally *tally, ws_result *result) {
               cell_if(has_device, cell_sum(tally->linked_time)));
 }
 
-bool timeline_ops(Timeline *timeline, const Request *request, ws_result *result) {
-    Tally tally = {timeline, request, .last_root = NONE};
-    bool ok = operators_find(&tally.operators, timeline) &&
-              backward_link(&tally.backward, timeline, &tally.operators.nesting) &&
-              ARRAY_EXTEND(tally.times, timeline->slices.count) && assign_rows(&tally);
-    if (ok) {
-        add_activities(&tally);
-        add_operators(&tally);
-        add_tables(&tally, result);
-        ok = add_arithmetic(&tally.operators, request->part, &tally.times, &tally.shapes, result);
-    }
-    operators_free(&tally.operators);
-    backward_free(&tally.backward);
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    Tally tally = {timeline, request->selection, setting_given(request->settings, "by-shape")};
+    size_t shares = timeline_shares(timeline, selection_operator_count(request->selection));
+    bool ok =
+        assign_rows(&tally) && ARRAY_EXTEND(tally.shares, shares) && parallel_for(shares, shares, add_share, &tally);
+    for (size_t i = 0; i < tally.shares.count; i++)
+        take_share(&tally, &tally.shares.items[i]);
+    if (ok) add_tables(&tally, result);
     shape_names_free(&tally.shapes);
-    map_free(&tally.row_index);
-    ARRAY_FREE(tally.times);
+    ARRAY_FREE(tally.shares);
     ARRAY_FREE(tally.rows);
     ARRAY_FREE(tally.row_of);
     return ok;
 }
+
+static const TimelinePass PASS = {run, NEEDS_CHOSEN_OPERATORS};
+
+static const Option OPTIONS[] = {
+    {"by-shape", 0, OPTION_FLAG, NULL, "Tell an operator's input shapes apart"},
+    {0},
+};
+
+const Analysis OPS_ANALYSIS = {
+    "ops",
+    "Show host and device time by operator",
+    "trace.json --by-shape --step 1",
+    OPTIONS,
+    ANALYSIS_IN_REPORT,
+    .timeline = {&PASS, &ARITHMETIC_PASS},
+};

@@ -1,13 +1,9 @@
-// What the two halves of `ops` share.
+// What the two passes of `ops` share.
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/timeline/operators.h"
+#include "timeline/operators.h"
 
-// By slice: the time of the activities of an operator and of those inside it.
-typedef ARRAY(int64_t) DeviceTimes;
-
-bool device_times_find(DeviceTimes *times, Operators *operators, const Activities *activities) MUST_CHECK;
 // The tensors' dimensions, without spaces, as a name of `shapes`. 0 if there are none, and NONE if memory is short.
 typedef struct ShapeNames {
     Symbols shapes;
@@ -15,10 +11,10 @@ typedef struct ShapeNames {
     Buffer scratch, text;
 } ShapeNames;
 
-uint32_t shape_of(ShapeNames *names, const Timeline *timeline, uint32_t slice);
+uint32_t shape_of(ShapeNames *names, const Timeline *timeline, uint32_t inputs);
 Cell cell_shape(const ShapeNames *names, uint32_t shape);
 void shape_names_free(ShapeNames *names);
+bool has_shapes(const Timeline *timeline);
 
 // The table of FLOPs and bytes.
-bool add_arithmetic(Operators *operators, const Part *part, const DeviceTimes *times, ShapeNames *names,
-                    ws_result *result) MUST_CHECK;
+extern const TimelinePass ARITHMETIC_PASS;

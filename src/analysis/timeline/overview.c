@@ -1,5 +1,5 @@
-// What the trace is, and how much it holds.
-#include "analysis/analysis.h"
+// What the whole trace is, and how much device work is chosen.
+#include "analysis/timeline/summary.h"
 
 static const Column TRACE_COLUMNS[] = {
     {"producer", WS_TYPE_TEXT, "from", COLUMN_OPTIONAL},
@@ -29,8 +29,8 @@ static const TableKind TOTALS = {"totals", "Totals", COLUMNS(TOTALS_COLUMNS), LA
 static bool count_tracks_in_use(const Timeline *timeline, uint64_t *tracks, uint64_t *processes) {
     ARRAY(bool) has_slices = {0}, has_tracks = {0};
     bool ok = ARRAY_EXTEND(has_slices, timeline->tracks.count) && ARRAY_EXTEND(has_tracks, timeline->processes.count);
-    for (size_t slice = 0; ok && slice < timeline->slices.count; slice++)
-        has_slices.items[timeline->slices.track.items[slice]] = true;
+    for (size_t i = 0; ok && i < timeline->labels.count; i++)
+        has_slices.items[timeline->labels.items[i].track] |= timeline->labels.items[i].flags & LABEL_OF_SLICES;
     for (size_t track = 0; ok && track < timeline->tracks.count; track++) {
         bool *process = &has_tracks.items[timeline->tracks.items[track].process];
         *tracks += has_slices.items[track];
@@ -42,35 +42,38 @@ static bool count_tracks_in_use(const Timeline *timeline, uint64_t *tracks, uint
     return ok;
 }
 
-static void add_totals(const Timeline *timeline, ws_result *result) {
+static void add_totals(const Selection *selection, ws_result *result) {
+    const Timeline *timeline = selection->timeline;
     int64_t kernels = 0, kernel_time = 0, activity_time = 0;
-    for (size_t i = 0; i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        int64_t duration = slice_duration(timeline, activity->slice);
+    for (size_t i = 0; i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        int64_t duration = activity->duration;
         activity_time = add_saturating(activity_time, duration);
-        if (activity->work == WORK_MEMORY) continue;
+        if (activity_work(timeline, activity) == WORK_MEMORY) continue;
         kernels++;
         kernel_time = add_saturating(kernel_time, duration);
     }
     ws_table *table = result_add_table(result, &TOTALS);
-    TABLE_ADD(table, cell_int(kernels), cell_sum(kernel_time), cell_uint(timeline->activities.count),
+    TABLE_ADD(table, cell_int(kernels), cell_sum(kernel_time), cell_uint(selection->activities.count),
               cell_sum(activity_time));
-    if (!timeline->activities.count) table_add_note(table, "The trace holds no device work.");
+    if (!selection->activities.count) table_add_note(table, "%s", why_no_device_work(selection));
     if (activity_time == INT64_MAX) table_add_note(table, "Sums that pass 2^63 ns are not available.");
 }
 
-bool timeline_overview(Timeline *timeline, const Request *request, ws_result *result) {
-    (void)request;
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    const Selection *selection = request->selection;
     uint64_t tracks = 0, processes = 0;
     if (!count_tracks_in_use(timeline, &tracks, &processes)) return false;
-    bool has_span = timeline->start != NO_TIME;
-    TABLE_ADD(result_add_table(result, &TRACE), cell_string(timeline->producer),
-              cell_if(timeline->rank >= 0, cell_int(timeline->rank)),
-              cell_if(timeline->world_size >= 0, cell_int(timeline->world_size)),
-              has_span ? cell_int(timeline->end - timeline->start) : CELL_UNKNOWN, cell_uint(processes),
-              cell_uint(tracks), cell_uint(timeline->slices.count), cell_uint(timeline->async_spans.count),
+    bool has_span = timeline->facts.start != NO_TIME;
+    TABLE_ADD(result_add_table(result, &TRACE), cell_name(timeline, timeline->facts.producer),
+              cell_if(timeline->facts.rank >= 0, cell_int(timeline->facts.rank)),
+              cell_if(timeline->facts.world_size >= 0, cell_int(timeline->facts.world_size)),
+              has_span ? cell_int(timeline->facts.end - timeline->facts.start) : CELL_UNKNOWN, cell_uint(processes),
+              cell_uint(tracks), cell_uint(slice_count(timeline)), cell_uint(timeline->async_spans.count),
               cell_uint(timeline->instants.count), cell_uint(timeline->counters.count),
-              cell_uint(timeline->flows.count + timeline->flows_left_out), cell_uint(timeline->allocations.count));
-    add_totals(timeline, result);
+              cell_uint(timeline->flows.count + timeline->facts.launch_flows), cell_uint(timeline->allocations.count));
+    add_totals(selection, result);
     return true;
 }
+
+const TimelinePass OVERVIEW_PASS = {run};

@@ -4,8 +4,8 @@
 #include "analysis/analysis.h"
 
 // "lanes": how busy each thread and device was in each bin of time. "longest": the longest slices of those lanes.
-TimelinePass timeline_activity;
+extern const TimelinePass ACTIVITY_PASS;
 // "frames": the call tree, heaviest node first, so that the first rows of the table are a tree too.
-TimelinePass timeline_flame;
-// "levels": the memory in use over time, for rows of the "pools" of timeline_allocations.
-TimelinePass timeline_memory_levels;
+extern const TimelinePass FLAME_PASS;
+// "levels": the memory in use over time, for rows of the "pools" of `allocations`.
+extern const TimelinePass MEMORY_LEVELS_PASS;

@@ -2,8 +2,8 @@
 #include "timeline/operator_inputs.h"
 #include "json/emit.h"
 
-uint32_t shape_of(ShapeNames *names, const Timeline *timeline, uint32_t slice) {
-    uint32_t inputs = slice_names_get(&timeline->slices.inputs, slice), shape = map_get(&names->by_inputs, inputs);
+uint32_t shape_of(ShapeNames *names, const Timeline *timeline, uint32_t inputs) {
+    uint32_t shape = map_get(&names->by_inputs, inputs);
     if (LIKELY(shape != NONE)) return shape;
     if (symbols_id(&names->shapes, TEXT("")) == NONE) return NONE;
     Value dimensions;
@@ -30,4 +30,10 @@ void shape_names_free(ShapeNames *names) {
     map_free(&names->by_inputs);
     buffer_free(&names->scratch);
     buffer_free(&names->text);
+}
+
+bool has_shapes(const Timeline *timeline) {
+    for (size_t i = 0; i < timeline->labels.count; i++)
+        if (timeline->labels.items[i].inputs != NO_NAME) return true;
+    return false;
 }

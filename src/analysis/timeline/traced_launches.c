@@ -4,6 +4,9 @@
 #include <stdlib.h>
 
 #include "base/cxx_name.h"
+#include "base/sort.h"
+#include "timeline/nesting.h"
+#include "timeline/texts.h"
 
 enum { MOST_FRAMES = 24 };
 
@@ -21,7 +24,9 @@ typedef struct Group {
 } Group;
 
 typedef struct Joiner {
-    Timeline *timeline;
+    const Timeline *timeline;
+    const Selection *selection;
+    TextReader arguments;
     Symbols names;          // of the traced kernels, as plain_name spells them
     ARRAY(uint32_t) traced; // by the timeline's name: 0 if not looked up, NONE if not traced, or 1 + its id in `names`
     Symbols keys;
@@ -49,26 +54,21 @@ static Group *group_of(Joiner *joiner, uint32_t name, const char *shape) {
     return id != NONE && ARRAY_EXTEND(joiner->groups, id + 1) ? &joiner->groups.items[id] : NULL;
 }
 
-static int by_slice(const void *slice, const void *detail) {
-    return COMPARE(*(const uint32_t *)slice, ((const ActivityDetail *)detail)->slice);
-}
-
 static bool enter_activity(Joiner *joiner, const Activity *activity, uint32_t name) {
-    const Timeline *timeline = joiner->timeline;
-    const ActivityDetail *own = timeline->details.count ? bsearch(&activity->slice, timeline->details.items,
-                                                                  timeline->details.count, sizeof *own, by_slice)
-                                                        : NULL;
+    Value arguments = text_reader_arguments(&joiner->arguments, TEXTS_OF_SLICES, activity->slice);
+    uint64_t grid[3], block[3];
     char shape[140] = "";
-    if (own && own->grid[0] && own->block[0])
-        snprintf(shape, sizeof shape, "%ux%ux%u %ux%ux%u", own->grid[0], own->grid[1], own->grid[2], own->block[0],
-                 own->block[1], own->block[2]);
+    if (value_to_uints(value_member(arguments, "grid"), grid, 3) &&
+        value_to_uints(value_member(arguments, "block"), block, 3) && grid[0] && block[0])
+        snprintf(shape, sizeof shape, "%ux%ux%u %ux%ux%u", (unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2],
+                 (unsigned)block[0], (unsigned)block[1], (unsigned)block[2]);
     Group *group = group_of(joiner, name, shape);
     return group && ARRAY_ADD(group->launches, activity) && (group = group_of(joiner, name, "*")) &&
            ARRAY_ADD(group->launches, activity);
 }
 
 static uint32_t traced_name(Joiner *joiner, uint32_t slice) {
-    uint32_t *known = &joiner->traced.items[joiner->timeline->slices.name.items[slice]];
+    uint32_t *known = &joiner->traced.items[slice_label(joiner->timeline, slice)->name];
     if (!*known) {
         const Symbol *name =
             symbols_find(&joiner->names, plain_name(&joiner->text, slice_name(joiner->timeline, slice)));
@@ -79,32 +79,35 @@ static uint32_t traced_name(Joiner *joiner, uint32_t slice) {
 
 static bool group_activities(Joiner *joiner) {
     const Timeline *timeline = joiner->timeline;
+    const Selection *selection = joiner->selection;
     KeyedArray order = {0};
-    bool ok = ARRAY_EXTEND(joiner->traced, timeline->names.by_id.count);
-    for (uint32_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        if (activity->work == WORK_MEMORY || traced_name(joiner, activity->slice) == NONE) continue;
+    bool ok = ARRAY_EXTEND(joiner->traced, timeline->names.count);
+    for (uint32_t i = 0; ok && i < selection->activities.count; i++) {
+        const Activity *activity = &selection->activities.items[i];
+        if (activity_work(timeline, activity) == WORK_MEMORY || traced_name(joiner, activity->slice) == NONE) continue;
         ok = ARRAY_ADD(
             order, (Keyed){slice_start(timeline, activity->launch == NONE ? activity->slice : activity->launch), i});
     }
     ok = ok && sort_keyed(&order);
     for (size_t i = 0; ok && i < order.count; i++) {
-        const Activity *activity = &timeline->activities.items[order.items[i].index];
+        const Activity *activity = &selection->activities.items[order.items[i].index];
         ok = enter_activity(joiner, activity, traced_name(joiner, activity->slice));
     }
     ARRAY_FREE(order);
     return ok;
 }
 
-static Cell cell_frames(Joiner *joiner, uint32_t slice) {
+static Cell cell_frames(Joiner *joiner, uint32_t launch) {
     const Timeline *timeline = joiner->timeline;
     joiner->text.length = 0;
-    for (size_t depth = 0; slice != NONE && depth < MOST_FRAMES; slice = timeline->nesting.parent.items[slice]) {
+    uint32_t place = launch == NONE ? NONE : nesting_place_of(&timeline->nesting, timeline, launch);
+    for (size_t depth = 0; place != NONE && depth < MOST_FRAMES; place = timeline->nesting.parent.items[place]) {
+        uint32_t slice = timeline->nesting.order.items[place];
         if (depth++) buffer_string(&joiner->text, " < ");
         buffer_text(&joiner->text, slice_name(timeline, slice));
-        if (slice_location(timeline, slice) != NO_NAME)
+        if (slice_label(timeline, slice)->location != NO_NAME)
             buffer_format(&joiner->text, " (%.*s)",
-                          TEXT_ARGS(timeline_text(timeline, slice_location(timeline, slice))));
+                          TEXT_ARGS(timeline_text(timeline, slice_label(timeline, slice)->location)));
     }
     return cell_if(joiner->text.length, cell_text(buffer_view(&joiner->text)));
 }
@@ -122,7 +125,7 @@ static bool add_row(Joiner *joiner, const TracedLaunch *launch, ws_table *table)
           *group = shaped->launches.count ? shaped : group_of(joiner, name, "");
     if (!all->launches.count) return true;
     const Activity *activity = group->taken < group->launches.count ? group->launches.items[group->taken] : NULL;
-    bool is_placed = activity && slice_is_placed(timeline, activity->slice);
+    bool is_placed = activity && activity_is_placed(activity);
     const char *match = !group->launches.count            ? "other_shape"
                         : !activity                       ? "too_few"
                         : group == shaped && group != all ? "exact"
@@ -130,8 +133,8 @@ static bool add_row(Joiner *joiner, const TracedLaunch *launch, ws_table *table)
     TABLE_ADD(table, cell_uint(launch->input), cell_uint(launch->row),
               cell_text(slice_name(timeline, (activity ? activity : all->launches.items[0])->slice)),
               cell_string(match), cell_uint(group->taken + 1), cell_uint(group->launches.count),
-              is_placed ? cell_int(slice_start(timeline, activity->slice) - timeline->start) : CELL_UNKNOWN,
-              activity ? cell_int(slice_duration(timeline, activity->slice)) : CELL_UNKNOWN,
+              is_placed ? cell_int(activity->start - timeline->facts.start) : CELL_UNKNOWN,
+              activity ? cell_int(activity->duration) : CELL_UNKNOWN,
               cell_frames(joiner, activity ? activity->launch : NONE));
     group->taken++;
     return true;
@@ -144,17 +147,18 @@ static int in_launch_order(const void *left, const void *right) {
                                   : COMPARE(a->row, b->row);
 }
 
-bool join_launches(Timeline *timeline, TracedLaunches *launches, ws_result *result) {
-    Joiner joiner = {timeline};
+bool join_launches(const Selection *selection, TracedLaunches *launches, ws_result *result) {
+    Joiner joiner = {selection->timeline, selection, {selection->timeline}};
     ws_table *table = result_add_table(result, &JOIN);
-    bool ok = timeline_nesting(timeline) != NULL;
+    bool ok = true;
     ARRAY_SORT(*launches, in_launch_order);
     for (size_t i = 0; ok && i < launches->count; i++)
         ok = symbols_id(&joiner.names, plain_name(&joiner.text, launches->items[i].name)) != NONE;
     ok = ok && group_activities(&joiner);
     for (size_t i = 0; ok && i < launches->count; i++)
         ok = add_row(&joiner, &launches->items[i], table);
-    ok = ok && !joiner.text.failed;
+    ok = ok && !joiner.text.failed && !joiner.arguments.failed;
+    text_reader_free(&joiner.arguments);
     for (size_t i = 0; i < joiner.groups.count; i++)
         ARRAY_FREE(joiner.groups.items[i].launches);
     ARRAY_FREE(joiner.groups);

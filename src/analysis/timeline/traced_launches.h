@@ -12,6 +12,8 @@ typedef struct TracedLaunch {
 
 typedef ARRAY(TracedLaunch) TracedLaunches;
 
+enum { NEEDS_FOR_JOIN = NEEDS_NESTING | NEEDS_RECORDS | NEEDS_ARGUMENTS };
+
 // Among launches of one demangled name, grid and block, the nth that was traced is the nth of the timeline. Where one
 // side does not know its grid, name and order decide. Sorts `launches`, and adds the table "traced_launches".
-bool join_launches(Timeline *timeline, TracedLaunches *launches, ws_result *result) MUST_CHECK;
+bool join_launches(const Selection *selection, TracedLaunches *launches, ws_result *result) MUST_CHECK;

@@ -21,14 +21,14 @@ static const Column NODE_COLUMNS[] = {
 static const TableKind NODES = {"nodes", "Call tree", COLUMNS(NODE_COLUMNS), LAYOUT_GRID, 0};
 
 static void write_label(const Timeline *timeline, const CallNode *node, Buffer *label) {
-    Text name = timeline_text(timeline, node->key.name);
+    Text name = call_node_name(timeline, node);
     label->length = 0;
     if (node->key.kind == NODE_FOLDED) buffer_format(label, "[%" PRId64 " %.*s]", node->calls, TEXT_ARGS(name));
     if (node->key.kind == NODE_DEVICE) {
         buffer_string(label, "[device] ");
         cxx_short_name(label, name);
     }
-    if (node->key.forward != NO_NAME) text_skip(&name, "autograd::engine::evaluate_function: ");
+    if (node->key.forward != NO_NAME) name = call_node_brief_name(timeline, node);
     if (node->key.kind == NODE_HOST) buffer_text(label, name);
     if (node->key.forward != NO_NAME)
         buffer_format(label, " (%.*s)", TEXT_ARGS(timeline_text(timeline, node->key.forward)));
@@ -46,8 +46,9 @@ static bool add_nodes(const Timeline *timeline, const CallTree *tree, ws_table *
         TABLE_ADD(table, cell_int(node->depth), cell_sum(node->total),
                   cell_share(node->total, node->key.kind == NODE_DEVICE ? tree->device_time : tree->host_time),
                   cell_sum(node->self), cell_if(timeline->activities.count, cell_sum(node->device)),
-                  cell_if(!is_folded && !timeline->is_summed, cell_int(node->calls)), cell_text(buffer_view(&label)),
-                  cell_text(is_folded ? buffer_view(&label) : timeline_text(timeline, node->key.name)),
+                  cell_if(!is_folded && !timeline->facts.is_summed, cell_int(node->calls)),
+                  cell_text(buffer_view(&label)),
+                  cell_text(is_folded ? buffer_view(&label) : call_node_name(timeline, node)),
                   cell_string(KINDS[node->key.kind]), cell_name(timeline, node->key.location),
                   cell_name(timeline, node->key.forward));
     }
@@ -56,17 +57,36 @@ static bool add_nodes(const Timeline *timeline, const CallTree *tree, ws_table *
     return ok;
 }
 
-bool timeline_tree(Timeline *timeline, const Request *request, ws_result *result) {
+static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
+    bool shows_all = setting_given(request->settings, "show-all");
     CallTree full = {0}, folded = {0};
     ws_table *table = result_add_table(result, &NODES);
-    bool ok = call_tree_build(timeline, &full) && (request->shows_all || call_tree_fold(timeline, &full, &folded)) &&
-              add_nodes(timeline, request->shows_all ? &full : &folded, table);
-    if (!full.nodes.count) table_add_note(table, "The trace holds no slices.");
-    if (!request->shows_all && folded.nodes.count < full.nodes.count)
+    bool ok = call_tree_build(request->selection, &full) && (shows_all || call_tree_fold(timeline, &full, &folded)) &&
+              add_nodes(timeline, shows_all ? &full : &folded, table);
+    if (!full.nodes.count)
+        table_add_note(table, request->selection->is_whole ? "The trace holds no slices."
+                                                           : "Nothing lies in the chosen part.");
+    if (!shows_all && folded.nodes.count < full.nodes.count)
         table_add_note(table, "Nodes under 1%% and the insides of libraries are folded; --show-all shows all %zu.",
                        full.nodes.count);
-    if (timeline->is_summed) table_add_note(table, "A saved tree does not count calls.");
+    if (timeline->facts.is_summed) table_add_note(table, "A saved tree does not count calls.");
     call_tree_free(&full);
     call_tree_free(&folded);
     return ok;
 }
+
+static const Option OPTIONS[] = {
+    {"show-all", 0, OPTION_FLAG, NULL, "Fold nothing"},
+    {0},
+};
+
+static const TimelinePass PASS = {run, NEEDS_FOR_CALL_TREE, call_tree_also_needs};
+
+const Analysis TREE_ANALYSIS = {
+    "tree",
+    "Show the merged call tree, from Python frames down to kernels",
+    "trace.json --show-all",
+    OPTIONS,
+    ANALYSIS_IS_COMMAND,
+    .timeline = {&PASS},
+};

@@ -68,18 +68,12 @@ void recording_poll(Recording *recording) {
 static bool write_trace(Recording *recording) {
     ws_error error = {WS_OK};
     Damage damage = {0};
-    Buffer text = {0};
     Output *output = open_output(NULL, recording->output,
                                  (OutputOptions){.compression = compression_of_name(recording->output, NULL),
                                                  .frame_bytes = PARALLEL_FRAME_BYTES});
-    Source *source = spool_folder_open(recording->folder, &recording->report, &error);
-    for (; source && source_append(source, &text, &damage, &error); text.length = 0)
-        if (output) output_write(output, buffer_view(&text));
-    source_close(source);
-    buffer_free(&text);
-    error_name_file(&error, recording->folder);
+    bool ok = spool_folder_write(recording->folder, output, &recording->report, &damage, &error);
     console_damage(recording->folder, &damage);
-    int status = error.status == WS_OK ? EXIT_RAN : console_error(&error);
+    int status = ok ? EXIT_RAN : console_error(&error);
     recording->keeps_spool |= damage.kinds != 0;
     return output && finish_output(output, status) == EXIT_RAN;
 }

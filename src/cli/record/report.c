@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "cli/record/recording.h"
 
-// A summary needs the whole timeline in memory.
+// Nobody should have to wait for what was not asked for.
 enum { MOST_SUMMARIZED_EVENTS = 20000000 };
 
 static const struct {
@@ -24,7 +24,7 @@ static void show_summary(const char *path) {
     ws_error error;
     ws_render_options options = {.size = sizeof options};
     console_fit(&options, false);
-    ws_trace *trace = ws_trace_open(path, NULL, &error);
+    ws_trace *trace = ws_trace_open(path, &(ws_open_options){sizeof(ws_open_options), .flags = WS_OPEN_ONCE}, &error);
     ws_result *result = trace ? ws_trace_analyze(trace, "summary", &error) : NULL;
     ws_trace_close(trace);
     char *text = result ? ws_result_render(result, WS_OUTPUT_TEXT, &options, NULL, &error) : NULL;

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/utf8.h"
-#include "compat/cutracer/python.h"
 #include "compat/cutracer/record_diff.h"
 #include "trace/format.h"
+#include "json/python.h"
 
 enum { TEXT_SIDE, JSON_SIDE, SIDES };
 enum { CTAS, WARPS, INSTRUCTIONS, SETS };

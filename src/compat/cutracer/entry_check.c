@@ -1,7 +1,7 @@
 #include "compat/cutracer/entry_check.h"
 
 #include "base/utf8.h"
-#include "compat/cutracer/python.h"
+#include "json/python.h"
 
 enum { FAULTS_PER_ENTRY = 3, SHOWN_CHARACTERS = 50 };
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "result/render.h"
-#include "timeline/formats/chrome_events.h"
-#include "timeline/timeline.h"
+#include "timeline/formats/chrome/events.h"
 #include "json/emit.h"
 
 // Finds `label` with a number after it, and leaves what follows that in `rest`.
@@ -43,9 +42,7 @@ static uint32_t link_name(WarpEvents *events, const Symbol *name) {
 
 // False if memory is short.
 static bool add_event(WarpEvents *events, const ChromeEvent *parsed) {
-    WarpEvent event = {.cycles = parsed->flags & EVENT_HAS_DURATION ? parsed->duration : NO_TIME,
-                       .time = parsed->time,
-                       .position = events->all.count};
+    WarpEvent event = {.cycles = parsed->duration, .time = parsed->time, .position = events->all.count};
     Text pid, tid;
     if (parsed->phase == 'M') return true;
     chrome_track_ids(parsed->track, &pid, &tid);
@@ -65,10 +62,10 @@ bool warp_events_read(const char *path, const ReadOptions *options, WarpEvents *
                       ws_error *error) {
     Source *source = source_open(path, error);
     if (source && !chrome_recognize(source_start(source))) error_set(error, WS_ERROR_FORMAT, "not a Chrome trace");
-    ChromeReader *reader = error->status == WS_OK ? chrome_open(source, options, damage, error) : NULL;
-    for (const ChromeBatch *batch; error->status == WS_OK && (batch = chrome_next(reader, error));)
-        for (size_t i = 0; i < batch->events.count; i++)
-            if (!add_event(events, &batch->events.items[i])) fail_memory(error);
+    ChromeReader *reader = error->status == WS_OK ? chrome_open_events(source, options, damage, error) : NULL;
+    for (const ChromePiece *piece; error->status == WS_OK && (piece = chrome_next(reader, error));)
+        for (size_t i = 0; i < chrome_events_of(piece)->count; i++)
+            if (!add_event(events, &chrome_events_of(piece)->items[i])) fail_memory(error);
     chrome_close(reader);
     source_close(source);
     if (!events->all.count)

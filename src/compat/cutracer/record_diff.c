@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "compat/cutracer/python.h"
+#include "json/python.h"
 
 Text checked_sass(const InstrTrace *trace, const CheckedEntry *entry) {
     return entry->record.sass == NONE ? TEXT("") : text_trim(trace->sass.items[entry->record.sass].text);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "compat/cutracer/python.h"
 #include "compat/cutracer/schema.h"
+#include "json/python.h"
 
 // Finishes the message that has been begun, and hands it over. Always false.
 static bool PRINTF_LIKE(2) report(SchemaCheck *check, const char *format, ...) {

@@ -1,6 +1,6 @@
 // The warp summary as a result.
-#include "compat/cutracer/warp_summary.h"
-#include "trace/instructions.h"
+#include "query/warp_summary.h"
+#include "run/instructions.h"
 #include "warpsight/cutracer.h"
 
 static const Column TOTAL_COLUMNS[] = {{"observed", WS_TYPE_COUNT, "observed"},

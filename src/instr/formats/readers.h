@@ -1,11 +1,11 @@
-// Any instruction trace as batches of records.
+// The readers of instruction traces. Each gives batches of records.
 #pragma once
 
-#include "instr/formats/accelsim.h"
 #include "instr/formats/cutracer.h"
+#include "io/reading.h"
 
-// Accel-Sim's traces have no entries, and so no `syntax`.
-static inline InstrReader *instr_reader_open(Source *source, const EntrySyntax *syntax, const ReadOptions *options,
-                                             InstrTrace *trace, ws_error *error) {
-    return syntax ? cutracer_open(source, syntax, options, trace, error) : accelsim_open(source, options, trace, error);
-}
+// The source must outlive the reader. NULL, with `error` set.
+typedef InstrReader *InstrOpener(const Reading *reading, InstrTrace *trace, ws_error *error);
+
+Recognizer is_cutracer_ndjson, is_cutracer_text, is_accelsim;
+InstrOpener open_cutracer_ndjson, open_cutracer_text, open_accelsim;

@@ -24,7 +24,8 @@ typedef struct LogReader {
 } LogReader;
 
 // A quote before the mark on its line means that it stands in some other format's string.
-bool ascend_log_recognize(Text start) {
+bool ascend_log_recognize(const Reading *reading) {
+    Text start = reading->start;
     for (Text line; text_split(&start, '\n', &line);) {
         const char *mark = text_find(line, LINE_MARK);
         if (mark && !memchr(line.data, '"', (size_t)(mark - line.data))) return true;
@@ -177,55 +178,50 @@ void compile_operation_title(const CompileOperation *operation, Buffer *out) {
     buffer_string(out, " compile op");
 }
 
-static uint32_t operation_args(Timeline *timeline, const CompileOperation *operation, Buffer *text) {
-    text->length = 0;
+static void write_arguments(const CompileOperation *operation, Buffer *text) {
     buffer_string(text, "\"optype\":");
     emit_string(text, operation->name.data ? operation->name : TEXT("unknown"));
     buffer_string(text, ",\"tiling_key\":");
     emit_string(text, operation->keys.data ? operation->keys : TEXT(""));
     if (!operation->is_complete) buffer_string(text, ",\"incomplete\":true");
-    return symbols_id(&timeline->names, buffer_view(text));
 }
 
-static bool add_operation(Timeline *timeline, const CompileOperation *operation, Buffer *text) {
+static bool add_operation(Builder *builder, const CompileOperation *operation, Buffer *text) {
     text->length = 0;
     buffer_uint(text, operation->pid);
     size_t pid_length = text->length;
     buffer_uint(text, operation->tid);
     if (text->failed) return false;
-    Slice slice = {
-        .correlation = NO_ID,
-        .category = symbols_id(&timeline->names, TEXT("compile_op")),
-        .record = (uint32_t)operation->first_line,
-        .track = timeline_track(timeline, (Text){text->data, pid_length}, text_from(buffer_view(text), pid_length))};
-    uint32_t args = operation_args(timeline, operation, text);
+    Label label = {
+        .category = builder_name(builder, TEXT("compile_op")),
+        .track = builder_track(builder, (Text){text->data, pid_length}, text_from(buffer_view(text), pid_length))};
     text->length = 0;
     compile_operation_title(operation, text);
-    if (slice.category == NONE || slice.track == NONE || text->failed ||
-        !timeline_reserve_slices(timeline, COMPILE_STAGES + 1))
-        return false;
-    for (int stage = -1; stage < COMPILE_STAGES; stage++) {
+    uint32_t title = builder_name(builder, buffer_view(text));
+    text->length = 0;
+    write_arguments(operation, text);
+    for (int stage = -1; stage < COMPILE_STAGES && !text->failed; stage++) {
         CompileSpan span = stage < 0 ? operation->whole : operation->stages[stage];
         if (span.start == NO_TIME) continue;
-        slice.name = symbols_id(&timeline->names, stage < 0 ? buffer_view(text) : text_of(COMPILE_STAGE_NAMES[stage]));
-        slice.start = span.start;
-        slice.duration = MAX(span.end - span.start, 0);
-        if (slice.name == NONE ||
-            !slice_names_set(&timeline->slices.other_args, timeline_add_slice(timeline, slice), args))
-            return false;
+        label.name = stage < 0 ? title : builder_name(builder, text_of(COMPILE_STAGE_NAMES[stage]));
+        uint32_t slice =
+            builder_add_slice(builder, (Slice){span.start, MAX(span.end - span.start, 0), NO_ID, operation->first_line,
+                                               builder_slice_label(builder, label)});
+        if (slice == NONE || !builder_add_arguments(builder, TEXTS_OF_SLICES, slice, buffer_view(text))) return false;
     }
-    return true;
+    return !text->failed;
 }
 
-bool ascend_log_load(Source *source, Timeline *timeline, ws_error *error) {
+bool ascend_log_load(const Reading *reading, Builder *builder, ws_error *error) {
+    Facts *facts = &builder->timeline.facts;
     CompileLog log = {0};
     Buffer text = {0};
-    bool ok = compile_log_read(source, &log, &timeline->damage, error);
+    bool ok = compile_log_read(reading->source, &log, &builder->timeline.damage, error);
     for (size_t i = 0; ok && i < log.operations.count; i++)
-        ok = add_operation(timeline, &log.operations.items[i], &text) || fail_memory(error);
-    timeline->producer = "Ascend C compiler";
-    timeline->records = log.lines.count;
+        ok = add_operation(builder, &log.operations.items[i], &text) || fail_memory(error);
+    facts->producer = builder_name(builder, TEXT("Ascend C compiler"));
+    facts->records = log.lines.count;
     buffer_free(&text);
     compile_log_free(&log);
-    return ok;
+    return ok && (facts->producer != NONE || fail_memory(error));
 }

@@ -1,7 +1,7 @@
 #include "timeline/formats/cupti.h"
 
 #include "timeline/formats/range_text.h"
-#include "json/value.h"
+#include "json/emit.h"
 
 enum { PID_MASK = 0xffffff };
 
@@ -10,13 +10,13 @@ void cupti_check(Cupti *cupti, bool has_memory) {
 }
 
 uint32_t cupti_name(Cupti *cupti, Text text) {
-    uint32_t name = cupti->scratch.failed ? NONE : symbols_id(&cupti->timeline->names, text);
+    uint32_t name = cupti->scratch.failed ? NONE : builder_name(cupti->builder, text);
     cupti_check(cupti, name != NONE);
     return name == NONE ? NO_NAME : name;
 }
 
-Cupti cupti_begin(const Database *database, Timeline *timeline, ws_error *error) {
-    Cupti cupti = {database, timeline, error};
+Cupti cupti_begin(const Database *database, Builder *builder, ws_error *error) {
+    Cupti cupti = {database, builder, &builder->timeline, error};
     cupti.api_category = cupti_name(&cupti, TEXT("cuda_runtime"));
     cupti.operator_category = cupti_name(&cupti, TEXT("cpu_op"));
     cupti.range_category = cupti_name(&cupti, TEXT("user_annotation"));
@@ -30,6 +30,8 @@ bool cupti_end(Cupti *cupti) {
     map_free(&cupti->process_numbers);
     map_free(&cupti->gpus);
     map_free(&cupti->gpu_names);
+    map_free(&cupti->gpu_properties);
+    buffer_free(&cupti->arguments);
     symbols_free(&cupti->streams);
     buffer_free(&cupti->scratch);
     return cupti->error->status == WS_OK;
@@ -72,7 +74,7 @@ uint32_t cupti_thread(Cupti *cupti, uint64_t process, uint32_t thread) {
     size_t pid_length = ids->length;
     buffer_uint(ids, thread);
     if (!ids->failed)
-        track = timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
+        track = builder_track(cupti->builder, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
     cupti_check(cupti, track != NONE && map_put(&cupti->threads, key, track));
     return track;
 }
@@ -95,50 +97,69 @@ static bool is_time(const Rows *rows, int column, int64_t *time) {
 bool cupti_read_time(Cupti *cupti, const Rows *rows, int column, int64_t *time) {
     bool is_good = is_time(rows, column, time);
     if (!is_good) cupti_skip_row(cupti, rows);
-    cupti->timeline->records += is_good;
+    if (is_good) cupti_take_arguments(cupti, rows);
+    cupti->timeline->facts.records += is_good;
     return is_good;
 }
 
-bool cupti_read_times(Cupti *cupti, const Rows *rows, Slice *slice) {
+bool cupti_read_times(Cupti *cupti, const Rows *rows, CuptiSlice *slice) {
     int64_t start, end;
     if (!is_time(rows, 0, &start) || !is_time(rows, 1, &end) || end < start) {
         cupti_skip_row(cupti, rows);
         return false;
     }
-    *slice = (Slice){
-        .start = start, .duration = end - start, .correlation = NO_ID, .record = (uint32_t)cupti->timeline->records++};
+    cupti_take_arguments(cupti, rows);
+    *slice = (CuptiSlice){
+        .start = start, .duration = end - start, .correlation = NO_ID, .record = cupti->timeline->facts.records++};
     return true;
 }
 
-uint32_t cupti_add_slice(Cupti *cupti, Slice slice) {
-    cupti_check(cupti, timeline_reserve_slices(cupti->timeline, 1));
-    return cupti->error->status == WS_OK ? timeline_add_slice(cupti->timeline, slice) : NONE;
+uint32_t cupti_add_slice(Cupti *cupti, CuptiSlice slice) {
+    if (cupti->error->status != WS_OK) return NONE;
+    uint32_t index =
+        builder_add_slice(cupti->builder, (Slice){slice.start, slice.duration, slice.correlation, slice.record,
+                                                  builder_slice_label(cupti->builder, slice.label)});
+    cupti_check(cupti, index != NONE);
+    if (index != NONE) cupti_give_arguments(cupti, TEXTS_OF_SLICES, index);
+    return index;
 }
 
-static void add_sizes(Cupti *cupti, uint32_t slice, Text sizes) {
+static uint32_t inputs_of(Cupti *cupti, Text sizes) {
+    if (!text_starts(sizes, "[")) return NO_NAME;
     cupti->scratch.length = 0;
     buffer_format(&cupti->scratch, "[%.*s,null,null]", TEXT_ARGS(sizes));
-    if (buffer_seal(&cupti->scratch) && text_starts(sizes, "[") && value_parse(buffer_view(&cupti->scratch)).kind)
-        cupti_check(cupti, slice_names_set(&cupti->timeline->slices.inputs, slice,
-                                           cupti_name(cupti, buffer_view(&cupti->scratch))));
+    return buffer_seal(&cupti->scratch) && value_parse(buffer_view(&cupti->scratch)).kind
+               ? cupti_name(cupti, buffer_view(&cupti->scratch))
+               : NO_NAME;
 }
 
-void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place place) {
+void cupti_add_range(Cupti *cupti, CuptiSlice slice, Text text, bool is_open, Place place) {
     Timeline *timeline = cupti->timeline;
     RangeText range = range_text_parse(text);
-    slice.name = cupti_name(cupti, range.name);
-    slice.kind = text_starts(range.name, "ProfilerStep#") ? SLICE_STEP
-                 : range.is_operator                      ? SLICE_OPERATOR
-                                                          : SLICE_RANGE;
-    slice.category = slice.kind == SLICE_OPERATOR ? cupti->operator_category : cupti->range_category;
+    slice.label.name = cupti_name(cupti, range.name);
+    slice.label.kind = range.is_operator ? SLICE_OPERATOR : SLICE_RANGE;
+    slice.label.category = range.is_operator ? cupti->operator_category : cupti->range_category;
+    slice.label.inputs = inputs_of(cupti, range.sizes);
+    if (range.is_operator && cupti->builder->needs & NEEDS_ARGUMENTS) {
+        buffer_string(&cupti->arguments, "\"message\":");
+        emit_string(&cupti->arguments, text);
+        buffer_char(&cupti->arguments, ',');
+    }
     uint32_t index = cupti_add_slice(cupti, slice);
     if (index == NONE) return;
-    if (range.sizes.length) add_sizes(cupti, index, range.sizes);
     if (range.has_sequence)
         cupti_check(cupti, ARRAY_ADD(timeline->sequences, (Sequence){range.sequence, index, range.is_backward}));
     if (!is_open) return;
     damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN, place);
-    cupti_check(cupti, ARRAY_ADD(timeline->unclosed, index));
+    cupti_check(cupti, ARRAY_ADD(cupti->builder->unclosed, index));
+}
+
+void cupti_add_mark(Cupti *cupti, int64_t time, uint32_t name, uint32_t track) {
+    Timeline *timeline = cupti->timeline;
+    Instant mark = {time, timeline->facts.records - 1,
+                    builder_point_label(cupti->builder, name, cupti->range_category, track)};
+    cupti_give_arguments(cupti, TEXTS_OF_INSTANTS, timeline->instants.count);
+    cupti_check(cupti, mark.label != NONE && ARRAY_ADD(timeline->instants, mark));
 }
 
 void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, int64_t kind) {
@@ -154,7 +175,8 @@ void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, i
                  kind < FIRST_ON_DEVICE ? -1 : (int32_t)MAX(MIN(device, INT32_MAX), 0),
                  kind == DEVICE_STATIC || kind == MANAGED_STATIC};
     allocation.total_allocated = allocation.reserved = -1;
-    allocation.record = (uint32_t)timeline->records - 1;
-    allocation.pool = timeline_pool(timeline, pool);
+    allocation.record = timeline->facts.records - 1;
+    allocation.pool = builder_pool(cupti->builder, pool);
+    cupti_give_arguments(cupti, TEXTS_OF_ALLOCATIONS, timeline->allocations.count);
     cupti_check(cupti, allocation.pool != NONE && ARRAY_ADD(timeline->allocations, allocation));
 }

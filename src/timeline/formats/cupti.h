@@ -8,22 +8,30 @@
 
 typedef struct Cupti {
     const Database *database;
-    Timeline *timeline;
+    Builder *builder;
+    Timeline *timeline; // the builder's
     ws_error *error;
-    Map strings;         // by their id in the database
-    Map demangled;       // by name
-    Map threads;         // tracks, by process and thread
-    Map process_numbers; // 0, 1, ... by process
-    Map gpus;            // the GPU behind a process's device number, where the database says
-    Map gpu_names;
-    Symbols streams;        // a stream's `link` is its track
-    bool has_processes;     // device rows say whose they are
-    unsigned pageable_kind; // the number that the kinds of memory count from
+    Map strings;                   // by their id in the database
+    Map demangled;                 // by name
+    Map threads;                   // tracks, by process and thread
+    Map process_numbers;           // 0, 1, ... by process
+    Map gpus;                      // the GPU behind a process's device number, where the database says
+    Map gpu_names, gpu_properties; // the latter are the members of JSON objects
+    Symbols streams;               // a stream's `link` is its track
+    bool has_processes;            // device rows say whose they are
+    unsigned pageable_kind;        // the number that the kinds of memory count from
     uint32_t api_category, operator_category, range_category;
     Buffer scratch;
+    Buffer arguments; // of the event in hand, with a comma after each
 } Cupti;
 
-Cupti cupti_begin(const Database *database, Timeline *timeline, ws_error *error);
+typedef struct CuptiSlice {
+    int64_t start, duration;
+    uint64_t correlation, record;
+    Label label;
+} CuptiSlice;
+
+Cupti cupti_begin(const Database *database, Builder *builder, ws_error *error);
 // True if there was no error.
 bool cupti_end(Cupti *cupti);
 
@@ -38,16 +46,27 @@ uint64_t cupti_correlation(Cupti *cupti, uint64_t process, const Rows *rows, int
 
 // Counts the row as a record and reads its first two columns as a start and an end. False for a bad row, which is
 // noted.
-bool cupti_read_times(Cupti *cupti, const Rows *rows, Slice *slice);
+bool cupti_read_times(Cupti *cupti, const Rows *rows, CuptiSlice *slice);
 // The same for a row with one time.
 bool cupti_read_time(Cupti *cupti, const Rows *rows, int column, int64_t *time);
 void cupti_skip_row(Cupti *cupti, const Rows *rows);
-// Returns the slice, or NONE.
-uint32_t cupti_add_slice(Cupti *cupti, Slice slice);
+// These give what they add the arguments in hand. This returns the slice, or NONE.
+uint32_t cupti_add_slice(Cupti *cupti, CuptiSlice slice);
 // `slice` needs no name, category or kind.
-void cupti_add_range(Cupti *cupti, Slice slice, Text text, bool is_open, Place place);
+void cupti_add_range(Cupti *cupti, CuptiSlice slice, Text text, bool is_open, Place place);
+void cupti_add_mark(Cupti *cupti, int64_t time, uint32_t name, uint32_t track);
 // `kind` is CUPTI's, counted from pageable.
 void cupti_add_allocation(Cupti *cupti, Allocation allocation, int64_t device, int64_t kind);
+
+// In cupti_arguments.c. Opens a table of events, whole if their arguments are needed.
+Rows cupti_open_events(Cupti *cupti, const char *table, const char *columns);
+// Makes the row's columns the arguments in hand.
+void cupti_take_arguments(Cupti *cupti, const Rows *rows);
+// Gives them to a row of the timeline.
+void cupti_give_arguments(Cupti *cupti, TextKind kind, size_t row);
+// The names and properties of GPUs, from a table with the columns `id` and `name`.
+void cupti_read_gpus(Cupti *cupti, const char *table);
+void cupti_describe_device(Cupti *cupti, uint32_t device, uint32_t gpu);
 
 // Kernels, copies, fills, graphs and waits, in cupti_device.c.
 void cupti_read_device_tables(Cupti *cupti);

@@ -34,7 +34,7 @@ static uint32_t kernel_name(Cupti *cupti, const Rows *rows) {
         name = cupti_string(cupti, rows, column);
     uint32_t known = map_get(&cupti->demangled, name);
     if (LIKELY(known != NONE)) return known;
-    char *demangled = cxx_demangle(timeline_text(cupti->timeline, name));
+    char *demangled = cxx_demangle(builder_text(cupti->builder, name));
     known = demangled         ? cupti_name(cupti, text_of(demangled))
             : name == NO_NAME ? cupti_name(cupti, TEXT("(unnamed kernel)"))
                               : name;
@@ -83,25 +83,24 @@ static uint32_t stream_track(Cupti *cupti, uint64_t process, uint32_t gpu, int64
     buffer_format(ids, is_wait ? "waits" : "stream %" PRIu32, (uint32_t)stream);
     for (int attempt = 0; attempt < 2 && !ids->failed && tracks == cupti->timeline->tracks.count; attempt++) {
         key->link =
-            timeline_track(cupti->timeline, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
+            builder_track(cupti->builder, (Text){ids->data, pid_length}, text_from(buffer_view(ids), pid_length));
         buffer_format(ids, " of process %" PRIu64, process & 0xffffff);
     }
     return key->link;
 }
 
-static void add_detail(Cupti *cupti, const Rows *rows, RowKind kind, uint32_t slice) {
-    ActivityDetail detail = {slice};
-    if (kind == ROW_COPY || kind == ROW_FILL) detail.bytes = (uint64_t)row_integer_or(rows, OWN, 0);
-    for (int axis = 0; kind == ROW_KERNEL && axis < 3; axis++) {
-        detail.grid[axis] = (uint32_t)row_integer_or(rows, GRID + axis, 0);
-        detail.block[axis] = (uint32_t)row_integer_or(rows, BLOCK + axis, 0);
-    }
-    if (kind == ROW_KERNEL) {
-        detail.registers = (uint32_t)row_integer_or(rows, REGISTERS, 0);
-        detail.shared_bytes =
-            (uint64_t)row_integer_or(rows, STATIC_SHARED, 0) + (uint64_t)row_integer_or(rows, DYNAMIC_SHARED, 0);
-    }
-    cupti_check(cupti, ARRAY_ADD(cupti->timeline->details, detail));
+// Under the PyTorch profiler's keys too, where everything else looks for them.
+static void add_geometry(Cupti *cupti, const Rows *rows) {
+    for (int first = GRID; first <= BLOCK; first += 3)
+        if (row_integer_or(rows, first, 0))
+            buffer_format(&cupti->arguments, "\"%s\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "],",
+                          first == GRID ? "grid" : "block", (uint32_t)row_integer_or(rows, first, 0),
+                          (uint32_t)row_integer_or(rows, first + 1, 0), (uint32_t)row_integer_or(rows, first + 2, 0));
+    if (row_integer_or(rows, REGISTERS, 0))
+        buffer_format(&cupti->arguments, "\"registers per thread\":%" PRIu32 ",\"shared memory\":%" PRIu64 ",",
+                      (uint32_t)row_integer_or(rows, REGISTERS, 0),
+                      (uint64_t)row_integer_or(rows, STATIC_SHARED, 0) +
+                          (uint64_t)row_integer_or(rows, DYNAMIC_SHARED, 0));
 }
 
 // The recording of an event on a stream.
@@ -137,8 +136,7 @@ static void read_recordings(Cupti *cupti, Streams *streams) {
 }
 
 // A stream waits for the event as it was last recorded. Streams that did no work have no track, and do not matter.
-static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uint32_t slice) {
-    uint64_t correlation = cupti->timeline->slices.correlation.items[slice];
+static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uint32_t slice, uint64_t correlation) {
     Recording probe = {in_process(correlation, row_integer_or(rows, OWN + 2, -1)), correlation};
     size_t low = 0;
     for (size_t high = streams->recordings.count; low < high;) {
@@ -149,9 +147,10 @@ static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uin
             high = middle;
     }
     const Recording *last = low ? &streams->recordings.items[low - 1] : NULL;
-    if (!last || last->event != probe.event || !text_is(slice_name(cupti->timeline, slice), "Stream Wait Event"))
+    if (!last || last->event != probe.event ||
+        !text_is(builder_text(cupti->builder, slice_label(cupti->timeline, slice)->name), "Stream Wait Event"))
         return;
-    StreamWait wait = {last->correlation, slice,
+    StreamWait wait = {correlation, last->correlation, slice,
                        map_get(&streams->tracks, in_process(correlation, row_integer_or(rows, STREAM, 0))),
                        map_get(&streams->tracks, in_process(correlation, last->stream))};
     if (wait.track != NONE && wait.awaited_track != NONE) cupti_check(cupti, ARRAY_ADD(cupti->timeline->waits, wait));
@@ -159,32 +158,30 @@ static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uin
 
 static void add_row(Cupti *cupti, Streams *streams, const Rows *rows, RowKind kind, uint32_t category) {
     Timeline *timeline = cupti->timeline;
-    Slice slice;
+    CuptiSlice slice;
     if (!cupti_read_times(cupti, rows, &slice)) return;
     uint64_t process = (uint64_t)row_integer_or(rows, GLOBAL_PID, 0) >> 24;
     uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX,
              gpu = map_get(&cupti->gpus, key_pair(process & 0xffffff, id));
     if (gpu == NONE) gpu = id;
-    slice.kind = kind == ROW_WAIT ? SLICE_DEVICE_NOTE : SLICE_ACTIVITY;
-    slice.category = category;
-    slice.name = row_name(cupti, rows, kind);
+    slice.label.kind = kind == ROW_WAIT ? SLICE_DEVICE_NOTE : SLICE_ACTIVITY;
+    slice.label.category = category;
+    slice.label.name = row_name(cupti, rows, kind);
     slice.correlation = cupti_correlation(cupti, process, rows, CORRELATION);
-    slice.track = stream_track(cupti, process, gpu, row_integer_or(rows, STREAM, 0), kind == ROW_WAIT);
-    cupti_check(cupti, slice.track != NONE);
+    slice.label.track = stream_track(cupti, process, gpu, row_integer_or(rows, STREAM, 0), kind == ROW_WAIT);
+    cupti_check(cupti, slice.label.track != NONE);
+    slice.label.device_id = (int32_t)id;
+    slice.label.work = kind == ROW_COPY || kind == ROW_FILL ? WORK_MEMORY : WORK_COMPUTE;
+    if (kind == ROW_KERNEL && cupti->builder->needs & NEEDS_ARGUMENTS) add_geometry(cupti, rows);
     uint32_t index = cupti_add_slice(cupti, slice);
-    if (index != NONE && kind == ROW_WAIT) add_wait(cupti, streams, rows, index);
+    if (index != NONE && kind == ROW_WAIT) add_wait(cupti, streams, rows, index, slice.correlation);
     if (index == NONE || kind == ROW_WAIT) return;
     if (streams->recordings.count)
         cupti_check(cupti, map_put(&streams->tracks, in_process(slice.correlation, row_integer_or(rows, STREAM, 0)),
-                                   slice.track));
-    uint32_t device = timeline_device(timeline, slice_process(timeline, index), (int32_t)id),
-             name = map_get(&cupti->gpu_names, gpu);
-    cupti_check(cupti, device != NONE &&
-                           ARRAY_ADD(timeline->activities,
-                                     (Activity){index, device, NONE,
-                                                kind == ROW_COPY || kind == ROW_FILL ? WORK_MEMORY : WORK_COMPUTE}));
-    if (device != NONE && name != NONE) timeline->devices.items[device].name = name;
-    add_detail(cupti, rows, kind, index);
+                                   slice.label.track));
+    uint32_t device = builder_device(cupti->builder, slice_process(timeline, index), (int32_t)id);
+    cupti_check(cupti, device != NONE);
+    if (device != NONE) cupti_describe_device(cupti, device, gpu);
 }
 
 void cupti_read_device_tables(Cupti *cupti) {
@@ -196,7 +193,7 @@ void cupti_read_device_tables(Cupti *cupti) {
     read_recordings(cupti, &streams);
     for (const DeviceTable *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
         uint32_t category = cupti_name(cupti, text_of(table->category));
-        for (Rows rows = rows_open(cupti->database, table->name, table->columns, cupti->error); rows_next(&rows);)
+        for (Rows rows = cupti_open_events(cupti, table->name, table->columns); rows_next(&rows);)
             add_row(cupti, &streams, &rows, table->kind, category);
     }
     ARRAY_FREE(streams.recordings);

@@ -12,8 +12,8 @@ static int pragma_value(const Database *database, const char *pragma) {
     return value;
 }
 
-bool event_database_recognize(const Database *database) {
-    return pragma_value(database, "PRAGMA application_id") == EVENT_DATABASE_ID;
+bool event_database_recognize(const Reading *reading) {
+    return pragma_value(reading->database, "PRAGMA application_id") == EVENT_DATABASE_ID;
 }
 
 typedef struct EventRows {
@@ -46,7 +46,8 @@ static void release(void *context) {
     free(context);
 }
 
-Source *event_database_read(const Database *database, ws_error *error) {
+Source *event_database_read(Reading *reading, ws_error *error) {
+    const Database *database = reading->database;
     if (pragma_value(database, "PRAGMA user_version") > EVENT_DATABASE_VERSION)
         error_set(error, WS_ERROR_FORMAT, "this database was written by a newer warpsight");
     if (!database_has_column(database, "events", "json"))
@@ -59,4 +60,12 @@ Source *event_database_read(const Database *database, ws_error *error) {
     reader->database = database;
     reader->events = rows_open(database, "events", "json", &reader->error);
     return source_of_generator((Generator){reader, write_next, release}, error);
+}
+
+bool event_database_load(const Reading *reading, Builder *builder, ws_error *error) {
+    Reading events = *reading;
+    events.source = event_database_read(&events, error);
+    bool ok = events.source && chrome_load(&events, builder, error);
+    source_close(events.source);
+    return ok;
 }

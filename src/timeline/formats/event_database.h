@@ -2,11 +2,10 @@
 // back from those; the other tables are for people's queries.
 #pragma once
 
-#include "io/database.h"
+#include "timeline/formats/readers.h"
 
 // The file's application_id ("WpSt") and user_version.
 enum { EVENT_DATABASE_ID = 0x57705374, EVENT_DATABASE_VERSION = 1 };
 
-bool event_database_recognize(const Database *database);
-// As the text of a Chrome trace. `database` must outlive the source.
-Source *event_database_read(const Database *database, ws_error *error);
+// As the text of a Chrome trace. The database must outlive the source.
+Source *event_database_read(Reading *reading, ws_error *error);

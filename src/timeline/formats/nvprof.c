@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-bool nvprof_recognize(const Database *database) {
+bool nvprof_recognize(const Reading *reading) {
+    const Database *database = reading->database;
     return database_has_column(database, "StringTable", "_id_") ||
            database_has_table(database, CUPTI_TABLE("CONCURRENT_KERNEL")) ||
            database_has_table(database, CUPTI_TABLE("MARKER")) ||
@@ -62,8 +63,7 @@ void nvprof_read_markers(Cupti *cupti, Markers *markers) {
             time, rows.place.value, cupti_string(cupti, &rows, NAME), thread_of_object(cupti, &rows, OBJECT),
             NONE, flags & START};
         if (flags & INSTANT)
-            cupti_check(cupti, ARRAY_ADD(cupti->timeline->instants,
-                                         (Instant){time, marker.name, cupti->range_category, marker.track}));
+            cupti_add_mark(cupti, time, marker.name, marker.track);
         else
             cupti_check(cupti, ARRAY_ADD(all, (MarkerRow){marker, row_integer_or(&rows, ID, 0)}));
     }
@@ -79,9 +79,12 @@ static void read_ranges(Cupti *cupti) {
         const Marker *start = &markers.items[i];
         if (!start->is_start) continue;
         bool is_open = start->partner == NONE;
-        Slice slice = {start->time, is_open ? 0 : markers.items[start->partner].time - start->time, NO_ID,
-                       .track = start->track, .record = (uint32_t)i};
-        cupti_add_range(cupti, slice, timeline_text(cupti->timeline, start->name), is_open,
+        CuptiSlice slice = {start->time,
+                            is_open ? 0 : markers.items[start->partner].time - start->time,
+                            NO_ID,
+                            i,
+                            {.track = start->track}};
+        cupti_add_range(cupti, slice, builder_text(cupti->builder, start->name), is_open,
                         (Place){AT_ROW, start->row, CUPTI_TABLE("MARKER")});
     }
     ARRAY_FREE(markers);
@@ -133,15 +136,15 @@ static void read_calls(Cupti *cupti, bool is_driver) {
     const char *table = is_driver ? CUPTI_TABLE("DRIVER") : CUPTI_TABLE("RUNTIME");
     uint32_t category = is_driver ? cupti_name(cupti, TEXT("cuda_driver")) : cupti->api_category;
     Map names = {0};
-    Slice slice;
-    for (Rows rows = rows_open(cupti->database, table, "start end cbid processId threadId correlationId", cupti->error);
+    CuptiSlice slice;
+    for (Rows rows = cupti_open_events(cupti, table, "start end cbid processId threadId correlationId");
          rows_next(&rows);) {
         if (!cupti_read_times(cupti, &rows, &slice)) continue;
-        slice.kind = SLICE_API_CALL;
-        slice.category = category;
-        slice.name = call_name(cupti, &names, is_driver, row_integer_or(&rows, CALL, 0));
-        slice.track = cupti_thread(cupti, (uint32_t)row_integer_or(&rows, PROCESS, 0),
-                                   (uint32_t)row_integer_or(&rows, THREAD, 0));
+        slice.label.kind = SLICE_API_CALL;
+        slice.label.category = category;
+        slice.label.name = call_name(cupti, &names, is_driver, row_integer_or(&rows, CALL, 0));
+        slice.label.track = cupti_thread(cupti, (uint32_t)row_integer_or(&rows, PROCESS, 0),
+                                         (uint32_t)row_integer_or(&rows, THREAD, 0));
         slice.correlation = cupti_correlation(cupti, 0, &rows, CORRELATION);
         cupti_add_slice(cupti, slice);
     }
@@ -150,14 +153,13 @@ static void read_calls(Cupti *cupti, bool is_driver) {
 
 static void read_overhead(Cupti *cupti) {
     uint32_t category = cupti_name(cupti, TEXT("overhead")), name = cupti_name(cupti, TEXT("Profiler overhead"));
-    Slice slice;
-    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("OVERHEAD"), "start end objectId", cupti->error);
-         rows_next(&rows);) {
+    CuptiSlice slice;
+    for (Rows rows = cupti_open_events(cupti, CUPTI_TABLE("OVERHEAD"), "start end objectId"); rows_next(&rows);) {
         if (!cupti_read_times(cupti, &rows, &slice)) continue;
-        slice.kind = SLICE_PROFILER;
-        slice.name = name;
-        slice.category = category;
-        slice.track = thread_of_object(cupti, &rows, 2);
+        slice.label.kind = SLICE_PROFILER;
+        slice.label.name = name;
+        slice.label.category = category;
+        slice.label.track = thread_of_object(cupti, &rows, 2);
         cupti_add_slice(cupti, slice);
     }
 }
@@ -165,8 +167,8 @@ static void read_overhead(Cupti *cupti) {
 // One row for each block's whole life. A time of 0 lies outside the trace.
 static void read_memory(Cupti *cupti) {
     enum { END = 1, ADDRESS, BYTES, KIND, PROCESS, DEVICE, ON_DEVICE = 3 };
-    for (Rows rows = rows_open(cupti->database, CUPTI_TABLE("MEMORY"),
-                               "start end address bytes memoryKind processId deviceId", cupti->error);
+    for (Rows rows =
+             cupti_open_events(cupti, CUPTI_TABLE("MEMORY"), "start end address bytes memoryKind processId deviceId");
          rows_next(&rows);) {
         int64_t address = 0, end = row_integer_or(&rows, END, 0), device = row_integer_or(&rows, DEVICE, 0);
         int64_t kind = MAX(row_integer_or(&rows, KIND, ON_DEVICE), 0) - 1;
@@ -183,14 +185,11 @@ static void read_memory(Cupti *cupti) {
     }
 }
 
-bool nvprof_load(const Database *database, Timeline *timeline, ws_error *error) {
-    Cupti cupti = cupti_begin(database, timeline, error);
-    int64_t device;
-    timeline->producer = "nvprof";
+bool nvprof_load(const Reading *reading, Builder *builder, ws_error *error) {
+    Cupti cupti = cupti_begin(reading->database, builder, error);
+    builder->timeline.facts.producer = cupti_name(&cupti, TEXT("nvprof"));
     read_ranges(&cupti);
-    for (Rows rows = rows_open(database, CUPTI_TABLE("DEVICE"), "id name", error); rows_next(&rows);)
-        if (row_integer(&rows, 0, &device))
-            cupti_check(&cupti, map_put(&cupti.gpu_names, (uint64_t)device, cupti_string(&cupti, &rows, 1)));
+    cupti_read_gpus(&cupti, CUPTI_TABLE("DEVICE"));
     cupti.pageable_kind = 1;
     cupti_read_device_tables(&cupti);
     cupti.has_processes = false;

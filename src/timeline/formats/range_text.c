@@ -1,7 +1,9 @@
 #include "timeline/formats/range_text.h"
 
+#include "timeline/formats/vocabulary.h"
+
 static bool is_backward_name(Text name) {
-    if (text_starts(name, "autograd::engine::evaluate_function") || text_ends(name, "Backwards")) return true;
+    if (is_backward_root(name) || text_ends(name, "Backwards")) return true;
     while (name.length && is_digit(name.data[name.length - 1]))
         name.length--;
     return text_ends(name, "Backward");

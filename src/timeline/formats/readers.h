@@ -1,25 +1,14 @@
-// The timeline formats other than Chrome's. Each fills a timeline, or gives false with `error` set.
+// The readers of timeline formats. Each fills a builder, or gives false with `error` set.
 #pragma once
 
-#include "io/database.h"
-#include "timeline/timeline.h"
+#include "io/reading.h"
+#include "timeline/builder.h"
 
-bool nsys_recognize(const Database *database);
-bool nsys_load(const Database *database, Timeline *timeline, ws_error *error) MUST_CHECK;
+typedef bool TimelineReader(const Reading *reading, Builder *builder, ws_error *error);
 
-bool nvprof_recognize(const Database *database);
-bool nvprof_load(const Database *database, Timeline *timeline, ws_error *error) MUST_CHECK;
-
-// If the timeline already holds the same run's nvprof database, the Python frames join the thread of its first range.
-bool torchtracer_recognize(const Database *database);
-bool torchtracer_load(const Database *database, Timeline *timeline, ws_error *error) MUST_CHECK;
-
-// What `aggregate` writes.
-bool saved_tree_recognize(Text start);
-bool saved_tree_load(Source *source, Timeline *timeline, ws_error *error) MUST_CHECK;
-
-bool ascend_log_recognize(Text start);
-bool ascend_log_load(Source *source, Timeline *timeline, ws_error *error) MUST_CHECK;
-
-bool snapshot_recognize(Text start);
-bool snapshot_load(Source *source, Timeline *timeline, ws_error *error) MUST_CHECK;
+Recognizer nsys_recognize, nvprof_recognize, torchtracer_recognize, event_database_recognize, saved_tree_recognize,
+    ascend_log_recognize, snapshot_recognize;
+// If the builder already holds the same run's nvprof database, torchtracer's Python frames join the thread of its first
+// range. A saved tree is what `aggregate` writes.
+TimelineReader chrome_load, nsys_load, nvprof_load, torchtracer_load, event_database_load, saved_tree_load,
+    ascend_log_load, snapshot_load;

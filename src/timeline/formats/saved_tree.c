@@ -4,7 +4,8 @@
 #include "timeline/formats/readers.h"
 #include "json/scan.h"
 
-bool saved_tree_recognize(Text start) {
+bool saved_tree_recognize(const Reading *reading) {
+    Text start = reading->start;
     if (!text_skip(&start, "{")) return false;
     start = text_trim(start);
     bool starts_like_a_node = text_starts(start, "\"children\"") || text_starts(start, "\"identifier\"") ||
@@ -20,7 +21,7 @@ typedef struct OpenNode {
 } OpenNode;
 
 typedef struct TreeReader {
-    Timeline *timeline;
+    Builder *builder;
     Scanner scanner;
     ARRAY(OpenNode) open;
     uint32_t track, category;
@@ -31,7 +32,7 @@ typedef struct TreeReader {
 
 // An identifier is a function, a file and a line, with NULs between.
 static bool name_node(TreeReader *reader, const OpenNode *node) {
-    Timeline *timeline = reader->timeline;
+    Builder *builder = reader->builder;
     Text rest = value_text(node->identifier, &reader->scratch), function = TEXT(""), file = TEXT("");
     Buffer *name = &reader->name;
     uint64_t number;
@@ -43,28 +44,28 @@ static bool name_node(TreeReader *reader, const OpenNode *node) {
         buffer_char(name, ':');
         buffer_uint(name, number);
     }
-    uint32_t id = timeline->slices.name.items[node->slice] = symbols_id(&timeline->names, buffer_view(name));
+    Label label = {builder_name(builder, buffer_view(name)), reader->category, reader->track,
+                   .kind = text_is(file, "<cuda>") ? SLICE_RANGE : SLICE_PYTHON};
     name->length = 0;
     if (rest.data && !text_is(file, "<cuda>")) buffer_format(name, "%.*s:%.*s", TEXT_ARGS(file), TEXT_ARGS(rest));
-    if (text_is(file, "<cuda>")) timeline->slices.kind.items[node->slice] = SLICE_RANGE;
-    return id != NONE && !name->failed && !reader->scratch.failed &&
-           slice_names_set(&timeline->slices.location, node->slice, symbols_id(&timeline->names, buffer_view(name)));
+    label.location = builder_name(builder, buffer_view(name));
+    uint32_t id = builder->timeline.slices.label.items[node->slice] = builder_slice_label(builder, label);
+    return id != NONE && !name->failed && !reader->scratch.failed;
 }
 
 static bool open_node(TreeReader *reader) {
-    Timeline *timeline = reader->timeline;
+    Timeline *timeline = &reader->builder->timeline;
     Nesting *nesting = &timeline->nesting;
     uint32_t parent = reader->open.count ? reader->open.items[reader->open.count - 1].slice : NONE;
-    if (!timeline_reserve_slices(timeline, 1)) return fail_memory(reader->error);
-    uint32_t slice = timeline_add_slice(timeline, (Slice){reader->now, 0, NO_ID, NO_NAME, reader->category,
-                                                          reader->track, (uint32_t)timeline->records++, SLICE_PYTHON});
-    return (ARRAY_ADD(nesting->order, slice) && ARRAY_ADD(nesting->parent, parent) && ARRAY_ADD(nesting->self, 0) &&
-            ARRAY_ADD(reader->open, (OpenNode){slice})) ||
+    // Its label is known only once it closes.
+    uint32_t slice = builder_add_slice(reader->builder, (Slice){reader->now, 0, NO_ID, timeline->facts.records++, 0});
+    return (slice != NONE && ARRAY_ADD(nesting->order, slice) && ARRAY_ADD(nesting->parent, parent) &&
+            ARRAY_ADD(nesting->self, 0) && ARRAY_ADD(reader->open, (OpenNode){slice})) ||
            fail_memory(reader->error);
 }
 
 static bool close_node(TreeReader *reader) {
-    Timeline *timeline = reader->timeline;
+    Timeline *timeline = &reader->builder->timeline;
     const OpenNode *node = &reader->open.items[--reader->open.count];
     double seconds;
     if (!value_is_string(node->identifier) || !value_to_real(node->self_time, &seconds) || seconds < 0 ||
@@ -98,29 +99,34 @@ static const char *read_member(TreeReader *reader, const char *at) {
     return at;
 }
 
-static bool read_tree(Text text, Timeline *timeline, ws_error *error) {
-    TreeReader reader = {timeline, scanner_make(false, false), .track = timeline_track(timeline, TEXT("1"), TEXT("1")),
-                         .category = symbols_id(&timeline->names, TEXT("python_function")), .error = error};
+static bool read_tree(Text text, Builder *builder, ws_error *error) {
+    Timeline *timeline = &builder->timeline;
+    TreeReader reader = {builder, scanner_make(false, false), .track = builder_track(builder, TEXT("1"), TEXT("1")),
+                         .category = builder_name(builder, TEXT("python_function")), .error = error};
     reader.scanner.end = text_end(text);
-    timeline->producer = "torchtracer";
-    timeline->is_summed = timeline->has_nesting = true;
+    timeline->facts.producer = builder_name(builder, TEXT("torchtracer"));
+    timeline->facts.is_summed = true;
+    timeline->ready |= NEEDS_NESTING | NEEDS_SELF_TIMES;
     const char *brace = memchr(text.data, '{', text.length), *at = brace ? brace + 1 : text_end(text);
-    if (reader.track == NONE || reader.category == NONE || !open_node(&reader)) fail_memory(error);
+    if (reader.track == NONE || reader.category == NONE || timeline->facts.producer == NONE || !open_node(&reader))
+        fail_memory(error);
     while (at && reader.open.count && error->status == WS_OK)
         at = read_member(&reader, scan_space(&reader.scanner, at));
     if (!at && error->status == WS_OK)
         error_set(error, WS_ERROR_FORMAT, "byte %td: the saved call tree is cut or garbled",
                   reader.scanner.fault_at - text.data);
+    if (!ARRAY_ADD(timeline->nesting.first, 0) || !ARRAY_ADD(timeline->nesting.first, (uint32_t)slice_count(timeline)))
+        fail_memory(error);
     ARRAY_FREE(reader.open);
     buffer_free(&reader.scratch);
     buffer_free(&reader.name);
     return error->status == WS_OK;
 }
 
-bool saved_tree_load(Source *source, Timeline *timeline, ws_error *error) {
+bool saved_tree_load(const Reading *reading, Builder *builder, ws_error *error) {
     Buffer text = {0};
-    bool ok =
-        source_read_all(source, &text, &timeline->damage, error) && read_tree(buffer_view(&text), timeline, error);
+    bool ok = source_read_all(reading->source, &text, &builder->timeline.damage, error) &&
+              read_tree(buffer_view(&text), builder, error);
     buffer_free(&text);
     return ok;
 }

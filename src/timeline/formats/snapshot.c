@@ -15,7 +15,8 @@ typedef struct Level {
 
 typedef struct Snapshot {
     Pickle pickle;
-    Timeline *timeline;
+    Builder *builder;
+    Timeline *timeline;  // the builder's
     Map stacks;          // names, by the list of frames
     ARRAY(Level) levels; // by pool
     Symbols touched;     // blocks that the history mentions
@@ -23,7 +24,8 @@ typedef struct Snapshot {
     size_t budget; // shared lists can make a small file describe an endless one
 } Snapshot;
 
-bool snapshot_recognize(Text start) {
+bool snapshot_recognize(const Reading *reading) {
+    Text start = reading->start;
     return start.length > 2 && start.data[0] == '\x80' && start.data[1] >= 2 && start.data[1] <= 5;
 }
 
@@ -51,14 +53,14 @@ static uint32_t stack_name(Snapshot *snapshot, uint32_t frames) {
     if (best)
         buffer_format(&snapshot->text, "%.*s (%.*s:%" PRId64 ")", TEXT_ARGS(pickle_text(pickle, best, "name")),
                       TEXT_ARGS(base), pickle_integer(pickle, best, "line", 0));
-    name = symbols_id(&snapshot->timeline->names, buffer_view(&snapshot->text));
+    name = builder_name(snapshot->builder, buffer_view(&snapshot->text));
     return name != NONE && map_put(&snapshot->stacks, frames, name) ? name : NONE;
 }
 
 static uint32_t device_track(Snapshot *snapshot, int64_t device) {
     snapshot->text.length = 0;
     buffer_format(&snapshot->text, "device %" PRId64, device);
-    return timeline_track(snapshot->timeline, TEXT("1"), buffer_view(&snapshot->text));
+    return builder_track(snapshot->builder, TEXT("1"), buffer_view(&snapshot->text));
 }
 
 // An event with its place filled in. Its pool is NONE if memory is short.
@@ -70,10 +72,10 @@ static Allocation event_on(Snapshot *snapshot, int64_t device) {
                         .pool = NONE,
                         .track = device_track(snapshot, device),
                         .address_kind = ADDRESS_NUMBER};
-    uint32_t kind = symbols_id(&timeline->names, TEXT("device"));
+    uint32_t kind = builder_name(snapshot->builder, TEXT("device"));
     if (event.track != NONE && kind != NONE)
-        event.pool = timeline_pool(
-            timeline, (Pool){timeline->tracks.items[event.track].process, kind, (int32_t)(device & INT32_MAX), true});
+        event.pool = builder_pool(snapshot->builder, (Pool){timeline->tracks.items[event.track].process, kind,
+                                                            (int32_t)(device & INT32_MAX), true});
     if (!ARRAY_EXTEND(snapshot->levels, timeline->pools.count)) event.pool = NONE;
     return event;
 }
@@ -96,7 +98,7 @@ static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
     Text action = pickle_text(pickle, entry, "action");
     bool grows = text_is(action, "segment_alloc") || text_is(action, "segment_map"),
          shrinks = text_is(action, "segment_free") || text_is(action, "segment_unmap");
-    event.record = (uint32_t)timeline->records++;
+    event.record = timeline->facts.records++;
     event.action = text_is(action, "alloc")            ? MEMORY_ALLOC
                    : text_is(action, "free_completed") ? MEMORY_FREE
                    : text_is(action, "oom")            ? MEMORY_EXHAUSTED
@@ -132,7 +134,7 @@ static bool read_histories(Snapshot *snapshot, uint32_t histories) {
 }
 
 static void note_bad_state(Snapshot *snapshot) {
-    damage_note(&snapshot->timeline->damage, DAMAGE_BAD_ENTRY, AT_EVENT, snapshot->timeline->records);
+    damage_note(&snapshot->timeline->damage, DAMAGE_BAD_ENTRY, AT_EVENT, snapshot->timeline->facts.records);
 }
 
 // An object that is there but of another type is noted.
@@ -200,24 +202,25 @@ static void fill_in_levels(Snapshot *snapshot, size_t history_length, bool has_s
 
 static bool add_annotations(Snapshot *snapshot, uint32_t list) {
     const Pickle *pickle = &snapshot->pickle;
-    Timeline *timeline = snapshot->timeline;
     Marks marks = {0};
-    uint32_t category = symbols_id(&timeline->names, TEXT("user_annotation"));
+    uint32_t category = builder_name(snapshot->builder, TEXT("user_annotation"));
     bool ok = category != NONE;
     for (size_t i = 0; ok && i < pickle_length(pickle, list); i++) {
         uint32_t entry = pickle_item(pickle, list, i);
-        Mark mark = {time_of(pickle, entry), symbols_id(&timeline->names, pickle_text(pickle, entry, "name")),
+        Mark mark = {time_of(pickle, entry), builder_name(snapshot->builder, pickle_text(pickle, entry, "name")),
                      device_track(snapshot, pickle_integer(pickle, entry, "device", 0)), NONE,
                      text_is(pickle_text(pickle, entry, "stage"), "START")};
         ok = mark.group != NONE && mark.payload != NONE && (mark.time == NO_TIME || ARRAY_ADD(marks, mark));
     }
-    ok = ok && pair_marks(&marks) && timeline_reserve_slices(timeline, marks.count);
+    ok = ok && pair_marks(&marks);
     for (size_t i = 0; ok && i < marks.count; i++) {
         const Mark *begin = &marks.items[i];
         if (!begin->is_begin || begin->partner == NONE) continue;
-        SliceKind kind = text_starts(timeline_text(timeline, begin->group), "ProfilerStep#") ? SLICE_STEP : SLICE_RANGE;
-        timeline_add_slice(timeline, (Slice){begin->time, MAX(marks.items[begin->partner].time - begin->time, 0), NO_ID,
-                                             begin->group, category, begin->payload, (uint32_t)i, kind});
+        uint32_t label = builder_slice_label(snapshot->builder,
+                                             (Label){begin->group, category, begin->payload, .kind = SLICE_RANGE});
+        ok = builder_add_slice(
+                 snapshot->builder,
+                 (Slice){begin->time, MAX(marks.items[begin->partner].time - begin->time, 0), NO_ID, i, label}) != NONE;
     }
     ARRAY_FREE(marks);
     return ok;
@@ -242,14 +245,15 @@ static bool read_snapshot(Snapshot *snapshot, ws_error *error) {
            fail_memory(error);
 }
 
-bool snapshot_load(Source *source, Timeline *timeline, ws_error *error) {
+bool snapshot_load(const Reading *reading, Builder *builder, ws_error *error) {
     Buffer bytes = {0};
-    Snapshot snapshot = {.timeline = timeline};
-    bool ok = source_read_all(source, &bytes, &timeline->damage, error) &&
+    Timeline *timeline = &builder->timeline;
+    Snapshot snapshot = {.builder = builder, .timeline = timeline};
+    bool ok = source_read_all(reading->source, &bytes, &timeline->damage, error) &&
               pickle_read(&snapshot.pickle, buffer_view(&bytes), error);
     snapshot.budget = bytes.length;
-    timeline->producer = "PyTorch allocator";
-    ok = ok && read_snapshot(&snapshot, error);
+    timeline->facts.producer = builder_name(builder, TEXT("PyTorch allocator"));
+    ok = ok && (timeline->facts.producer != NONE || fail_memory(error)) && read_snapshot(&snapshot, error);
     pickle_free(&snapshot.pickle);
     map_free(&snapshot.stacks);
     ARRAY_FREE(snapshot.levels);

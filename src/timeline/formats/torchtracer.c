@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-bool torchtracer_recognize(const Database *database) {
+bool torchtracer_recognize(const Reading *reading) {
+    const Database *database = reading->database;
     return database_has_table(database, "RECORDS") && database_has_table(database, "FUNCTIONS") &&
            database_has_table(database, "FILENAMES");
 }
@@ -43,7 +44,7 @@ void torchtracer_read_events(Cupti *cupti, const Database *database, PythonEvent
         if (what < CALL || what > C_RETURN || event.function == NONE || event.file == NONE)
             cupti_skip_row(cupti, &rows);
         else if (cupti_read_time(cupti, &rows, 0, &event.time) && what != EXCEPTION && what != NEXT_LINE &&
-                 !is_the_tracer(timeline_text(cupti->timeline, event.file)))
+                 !is_the_tracer(builder_text(cupti->builder, event.file)))
             cupti_check(cupti, ARRAY_ADD(*events, event));
     }
     ARRAY_SORT(*events, by_time);
@@ -52,54 +53,54 @@ void torchtracer_read_events(Cupti *cupti, const Database *database, PythonEvent
 }
 
 // The thread that Python ran on is not recorded. It is taken to be that of the first range, or else of the first call.
-static uint32_t python_track(Timeline *timeline) {
+static uint32_t python_track(Builder *builder) {
+    const Timeline *timeline = &builder->timeline;
     size_t best = SIZE_MAX;
-    for (size_t slice = 0; slice < timeline->slices.count; slice++) {
+    for (size_t slice = 0; slice < slice_count(timeline); slice++) {
         if (!slice_is_host_work(timeline, slice)) continue;
         int by_kind = best == SIZE_MAX ? -1
                                        : (slice_kind(timeline, slice) == SLICE_API_CALL) -
                                              (slice_kind(timeline, best) == SLICE_API_CALL);
         if (by_kind < 0 || (!by_kind && slice_start(timeline, slice) < slice_start(timeline, best))) best = slice;
     }
-    return best == SIZE_MAX ? timeline_track(timeline, TEXT("1"), TEXT("1")) : timeline->slices.track.items[best];
+    return best == SIZE_MAX ? builder_track(builder, TEXT("1"), TEXT("1")) : slice_track(timeline, best);
 }
 
 static uint32_t add_frame(Cupti *cupti, const PythonEvent *call, uint32_t track, uint32_t category) {
-    Timeline *timeline = cupti->timeline;
-    uint32_t slice = cupti_add_slice(
-        cupti, (Slice){call->time, 0, NO_ID, call->function, category, track, (uint32_t)call->row - 1, SLICE_PYTHON});
     cupti->scratch.length = 0;
-    buffer_text(&cupti->scratch, timeline_text(timeline, call->file));
+    buffer_text(&cupti->scratch, builder_text(cupti->builder, call->file));
     buffer_format(&cupti->scratch, ":%" PRId64, call->line);
-    cupti_check(cupti, slice != NONE && slice_names_set(&timeline->slices.location, slice,
-                                                        cupti_name(cupti, buffer_view(&cupti->scratch))));
-    return slice;
+    Label label = {call->function, category, track, cupti_name(cupti, buffer_view(&cupti->scratch)),
+                   .kind = SLICE_PYTHON};
+    return cupti_add_slice(cupti, (CuptiSlice){call->time, 0, NO_ID, call->row - 1, label});
 }
 
-bool torchtracer_load(const Database *database, Timeline *timeline, ws_error *error) {
-    Cupti cupti = cupti_begin(database, timeline, error);
+bool torchtracer_load(const Reading *reading, Builder *builder, ws_error *error) {
+    Cupti cupti = cupti_begin(reading->database, builder, error);
+    Timeline *timeline = &builder->timeline;
     PythonEvents events = {0};
-    uint32_t track = python_track(timeline), category = cupti_name(&cupti, TEXT("python_function"));
-    size_t open_ranges = timeline->unclosed.count;
+    uint32_t track = python_track(builder), category = cupti_name(&cupti, TEXT("python_function"));
+    size_t open_ranges = builder->unclosed.count;
     cupti_check(&cupti, track != NONE);
-    timeline->waiting_track = track;
-    timeline->producer = timeline->producer ? "torchtracer and nvprof" : "torchtracer";
-    torchtracer_read_events(&cupti, database, &events);
+    timeline->facts.waiting_track = track;
+    timeline->facts.producer =
+        cupti_name(&cupti, timeline->facts.producer ? TEXT("torchtracer and nvprof") : TEXT("torchtracer"));
+    torchtracer_read_events(&cupti, reading->database, &events);
     for (size_t i = 0; i < events.count && error->status == WS_OK; i++) {
         const PythonEvent *event = &events.items[i];
         if (event->is_call) {
             uint32_t frame = add_frame(&cupti, event, track, category);
-            cupti_check(&cupti, frame != NONE && ARRAY_ADD(timeline->unclosed, frame));
-        } else if (timeline->unclosed.count > open_ranges) {
-            uint32_t frame = timeline->unclosed.items[--timeline->unclosed.count];
+            cupti_check(&cupti, frame != NONE && ARRAY_ADD(builder->unclosed, frame));
+        } else if (builder->unclosed.count > open_ranges) {
+            uint32_t frame = builder->unclosed.items[--builder->unclosed.count];
             timeline->slices.duration.items[frame] = event->time - slice_start(timeline, frame);
         } else {
             damage_note_at(&timeline->damage, DAMAGE_SURPLUS_END, (Place){AT_ROW, event->row, "RECORDS"});
         }
     }
-    for (size_t i = open_ranges; i < timeline->unclosed.count; i++)
+    for (size_t i = open_ranges; i < builder->unclosed.count; i++)
         damage_note_at(&timeline->damage, DAMAGE_UNCLOSED_BEGIN,
-                       (Place){AT_ROW, timeline->slices.record.items[timeline->unclosed.items[i]] + 1, "RECORDS"});
+                       (Place){AT_ROW, slice_record(timeline, builder->unclosed.items[i]) + 1, "RECORDS"});
     ARRAY_FREE(events);
     return cupti_end(&cupti);
 }

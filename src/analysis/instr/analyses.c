@@ -1,0 +1,51 @@
+// The analyses of an instruction trace. They share their passes.
+#include "analysis/instr/passes.h"
+
+const Analysis ACCESSES_ANALYSIS = {
+    "accesses",
+    "Find uncoalesced accesses and bank conflicts",
+    "kernel.ndjson.zst --cubin kernel.cubin",
+    .instructions = {&ACCESS_COSTS},
+};
+
+const Analysis DIVERGENCE_ANALYSIS = {
+    "divergence",
+    "Show idle lanes, where warps split, and uneven work",
+    "kernel.ndjson.zst --csv instructions",
+    .instructions = {&DIVERGENCE},
+};
+
+const Analysis DATA_RACE_ANALYSIS = {
+    "data-race",
+    "Find races in shared memory",
+    "kernel.ndjson.zst --fail-on error",
+    .instructions = {&DATA_RACES},
+};
+
+const Analysis HANG_ANALYSIS = {
+    "hang",
+    "Show where each warp was at the end, and why it is stuck",
+    "kernel.ndjson.zst",
+    .instructions = {&HANG_STATES},
+};
+
+const Analysis VALUES_ANALYSIS = {
+    "values",
+    "Find the first NaN or infinity, and what wrote it",
+    "kernel.ndjson.zst",
+    .instructions = {&BAD_VALUES},
+};
+
+const Analysis KERNEL_ANALYSIS = {
+    "kernel",
+    "Run every diagnosis of a kernel in one reading",
+    "kernel.ndjson.zst --top 5",
+    .instructions = {&INSTRUCTION_MIX, &ACCESS_COSTS, &DIVERGENCE, &DATA_RACES, &HANG_STATES, &BAD_VALUES},
+};
+
+const Analysis HISTOGRAM_ANALYSIS = {
+    "histogram",
+    "Count each warp's instructions between its reads of the clock",
+    "kernel.ndjson --csv regions",
+    .instructions = {&REGION_HISTOGRAM},
+};

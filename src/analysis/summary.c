@@ -1,0 +1,12 @@
+// The first look at any trace.
+#include "analysis/timeline/summary.h"
+#include "analysis/instr/passes.h"
+
+const Analysis SUMMARY_ANALYSIS = {
+    "summary",
+    "Show where the time went, or what a kernel executed",
+    "trace.json.gz",
+    .traits = ANALYSIS_IS_COMMAND | ANALYSIS_IN_REPORT,
+    .timeline = {&OVERVIEW_PASS, &BREAKDOWN_PASS, &STEPS_PASS, &KERNELS_PASS, &HOST_SLICES_PASS, &BOTTLENECKS_PASS},
+    .instructions = {&INSTRUCTION_MIX, &ACCESS_FINDINGS, &DIVERGENCE_FINDINGS, &UNFINISHED_WARPS},
+};

@@ -1,0 +1,80 @@
+#include "timeline/arguments.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "timeline/operator_inputs.h"
+#include "json/emit.h"
+
+// Each argument is written with a comma after it.
+static void write_name(const Timeline *timeline, const char *key, uint32_t name, Buffer *out) {
+    buffer_string(out, key);
+    emit_string(out, timeline_text(timeline, name));
+    buffer_char(out, ',');
+}
+
+static void write_number(const char *key, uint64_t number, Buffer *out) {
+    buffer_string(out, key);
+    buffer_uint(out, number);
+    buffer_char(out, ',');
+}
+
+static int seek_sequence(const void *slice, const void *row) {
+    return COMPARE(*(const uint32_t *)slice, ((const Sequence *)row)->slice);
+}
+
+static int seek_wait(const void *slice, const void *row) {
+    return COMPARE(*(const uint32_t *)slice, ((const StreamWait *)row)->slice);
+}
+
+static void write_sequence(const Timeline *timeline, uint32_t slice, Buffer *out) {
+    const Sequence *sequence =
+        bsearch(&slice, timeline->sequences.items, timeline->sequences.count, sizeof *sequence, seek_sequence);
+    if (!sequence) return;
+    write_number("\"Sequence number\":", sequence->number, out);
+    write_number("\"Fwd thread id\":", sequence->is_backward, out);
+}
+
+static void write_wait(const Timeline *timeline, uint32_t slice, Buffer *out) {
+    const StreamWait *wait = bsearch(&slice, timeline->waits.items, timeline->waits.count, sizeof *wait, seek_wait);
+    if (!wait) return;
+    const Track *awaited = &timeline->tracks.items[wait->awaited_track];
+    write_name(timeline, "\"stream\":", timeline->tracks.items[wait->track].id, out);
+    write_name(timeline, "\"wait_on_stream\":", awaited->id, out);
+    if (awaited->process != slice_process(timeline, slice))
+        write_name(timeline, "\"wait_on_pid\":", timeline->processes.items[awaited->process].id, out);
+    write_number("\"wait_on_cuda_event_record_corr_id\":", wait->awaited_correlation, out);
+}
+
+static void write_from_tables(TextReader *reader, uint32_t slice, Buffer *out) {
+    const Timeline *timeline = reader->timeline;
+    const Label *label = slice_label(timeline, slice);
+    size_t row = reader->last_correlation =
+        slice_numbers_seek(&timeline->correlations, slice, reader->last_correlation);
+    if (row < timeline->correlations.count && timeline->correlations.items[row].slice == slice)
+        write_number("\"correlation\":", timeline->correlations.items[row].number, out);
+    if (label->kind == SLICE_ACTIVITY)
+        write_number("\"device\":", (uint64_t)timeline->devices.items[label->device].id, out);
+    if (timeline->sequences.count) write_sequence(timeline, slice, out);
+    if (timeline->waits.count) write_wait(timeline, slice, out);
+    if (label->inputs != NO_NAME) {
+        Value dimensions = operator_inputs_read(timeline_text(timeline, label->inputs), &reader->object).dimensions;
+        if (dimensions.kind) buffer_format(out, "\"Input Dims\":%.*s,", TEXT_ARGS(value_source(dimensions)));
+        out->failed |= reader->object.failed;
+    }
+    if (label->location != NO_NAME) write_name(timeline, "\"location\":", label->location, out);
+}
+
+void write_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out) {
+    if (reader->timeline->facts.has_event_texts) {
+        Value arguments = text_reader_arguments(reader, TEXTS_OF_SLICES, slice);
+        buffer_text(out, arguments.kind == VALUE_OBJECT ? value_source(arguments) : TEXT("{}"));
+        return;
+    }
+    buffer_char(out, '{');
+    write_from_tables(reader, slice, out);
+    Text members = text_reader_get(reader, TEXTS_OF_SLICES, slice);
+    buffer_text(out, members);
+    out->length -= !members.length && text_ends(buffer_view(out), ",");
+    buffer_char(out, '}');
+}

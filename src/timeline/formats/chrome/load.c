@@ -1,0 +1,69 @@
+// The ordered part of loading a Chrome trace: admitting each worker's segment, and what only the whole can settle.
+#include "timeline/formats/chrome/loading.h"
+#include "timeline/formats/readers.h"
+
+// A list that starts with so many elements without a phase is some other JSON.
+enum { PATIENCE = 1000 };
+
+static bool begin_segment(void *context, void *batch) {
+    ChromeSegment *segment = batch;
+    bool is_fresh, ok = segment_begin(&segment->segment, &((Loader *)context)->assembly, &is_fresh);
+    if (is_fresh) memset(segment->known, 0, sizeof segment->known);
+    segment->first_event = NO_RECORD;
+    segment->clues = segment->has_addressed_allocation = false;
+    return ok;
+}
+
+static bool end_segment(void *batch) {
+    ChromeSegment *segment = batch;
+    Builder *builder = &segment->segment.builder;
+    return text_writer_flush(&builder->texts, &builder->timeline) && !segment->scratch.failed;
+}
+
+static void free_segment(void *context, void *batch) {
+    ChromeSegment *segment = batch;
+    segment_free(&segment->segment, &((Loader *)context)->assembly);
+    buffer_free(&segment->scratch);
+    buffer_free(&segment->key);
+}
+
+static bool admit(Loader *loader, ChromePiece *piece, ws_error *error) {
+    ChromeSegment *segment = (void *)piece->batch;
+    uint64_t without_phase = MIN(segment->first_event, segment->segment.builder.timeline.facts.records);
+    if (!loader->has_event && loader->builder->timeline.facts.records + without_phase >= PATIENCE)
+        return fail_no_events(error);
+    loader->has_event |= segment->first_event != NO_RECORD;
+    loader->has_addressed_allocation |= segment->has_addressed_allocation;
+    loader->clues |= segment->clues;
+    if (!segment_admit(&segment->segment, &loader->assembly, error)) return false;
+    for (size_t i = 0; i < piece->members.count; i++)
+        if (!chrome_add_member(loader, &piece->members.items[i])) return fail_memory(error);
+    return true;
+}
+
+static bool conclude(Loader *loader) {
+    Builder *builder = loader->builder;
+    if (!chrome_apply_metadata(loader)) return false;
+    chrome_finish_allocations(loader);
+    return builder_pair_marks(builder) && chrome_apply_producer_rules(loader) && chrome_find_gpu_uses(builder) &&
+           (!(builder->needs & NEEDS_FLAWS) || chrome_check_time_order(builder));
+}
+
+bool chrome_load(const Reading *reading, Builder *builder, ws_error *error) {
+    Loader loader = {{builder, PTHREAD_RWLOCK_INITIALIZER}, builder};
+    Damage *damage = &builder->timeline.damage;
+    builder->timeline.facts.has_order = builder->timeline.facts.has_event_texts = true;
+    ChromeSink sink = {&loader, sizeof(ChromeSegment), begin_segment, chrome_add_event, end_segment, free_segment};
+    ChromeReader *reader = chrome_open(reading->source, reading->options, sink, damage, error);
+    for (ChromePiece *piece; reader && (piece = chrome_next(reader, error));)
+        if (!admit(&loader, piece, error)) break;
+    uint64_t telling =
+        BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK) | (reader && chrome_is_declared(reader) ? 0 : BIT(DAMAGE_CUT));
+    chrome_close(reader);
+    if (!loader.has_event && damage->kinds & telling) fail_no_events(error);
+    if (error->status == WS_OK && !conclude(&loader)) fail_memory(error);
+    pthread_rwlock_destroy(&loader.assembly.lock);
+    map_free(&loader.device_properties);
+    buffer_free(&loader.scratch);
+    return error->status == WS_OK;
+}

@@ -1,0 +1,126 @@
+// What the parts of the Chrome loader share. Functions give false, or NONE, if memory is short.
+#pragma once
+
+#include "timeline/formats/chrome/document.h"
+#include "timeline/segment.h"
+
+// Signs of who wrote the trace, the most telling first.
+typedef enum Clue { CLUE_ASCEND, CLUE_MTIA, CLUE_RPD, CLUE_KINETO, CLUE_PROTON, CLUE_CLANG, CLUES } Clue;
+
+// What a label's name or category calls for, beyond what its phase does.
+enum { ROLE_ALLOC = 1, ROLE_FREE = 2, ROLE_ALLOCATOR = 4, ROLE_EXHAUSTED = 8, ROLE_LAUNCH_FLOW = 16 };
+
+// A label by the text that events spell it with. Short texts are held as words, with zeros after their end.
+typedef struct LabelKey {
+    uint64_t category[2], pid[2], tid[2];
+    uint64_t name_length_and_flags, device_id;
+    uint64_t location_and_inputs;
+} LabelKey;
+
+typedef struct KnownLabel {
+    LabelKey key;
+    const char *name; // NULL: the entry is free
+    uint32_t label, roles;
+} KnownLabel;
+
+enum { KNOWN_LABELS = 1024 };
+
+// What a worker has made of one piece.
+typedef struct ChromeSegment {
+    Segment segment;
+    uint64_t first_event; // the first record that has a phase, or NO_RECORD
+    uint64_t clues;
+    bool has_addressed_allocation;
+    Buffer scratch, key;
+    KnownLabel known[KNOWN_LABELS];
+} ChromeSegment;
+
+// An event that is being added to a segment.
+typedef struct Event {
+    ChromeSegment *into;
+    Builder *builder; // that segment's
+    const Record *fields;
+    Value source;
+    int64_t time; // or NO_TIME
+    uint64_t record;
+    uint32_t label, roles;
+    char phase;
+} Event;
+
+static inline Value event_field(const Event *event, unsigned slot) {
+    return record_get(event->fields, slot);
+}
+
+static inline Value event_args(const Event *event) {
+    return value_member(event->source, "args");
+}
+
+static inline const Label *event_label(const Event *event) {
+    return timeline_label(&event->builder->timeline, event->label);
+}
+
+// A null or absent value is NO_NAME.
+static inline uint32_t chrome_name(Builder *builder, Value value, Buffer *scratch) {
+    Text text = chrome_text(value, scratch);
+    return scratch->failed ? NONE : builder_name(builder, text);
+}
+
+static inline uint32_t event_name(const Event *event, Value value) {
+    return chrome_name(event->builder, value, &event->into->scratch);
+}
+
+// `*id` is NO_ID for a null or absent value.
+ALWAYS_INLINE bool event_id(const Event *event, Value value, uint64_t *id) {
+    if (LIKELY(chrome_numeric_id(value, id))) return true;
+    uint32_t name = value.kind > VALUE_NULL ? event_name(event, value) : NO_NAME;
+    *id = value.kind > VALUE_NULL ? id_of_name(name) : NO_ID;
+    return name != NONE;
+}
+
+// -1 unless its args name one.
+static inline int32_t event_device_id(const Event *event) {
+    int64_t id;
+    return value_to_int(event_field(event, ARG_DEVICE), &id) && id >= 0 && id <= INT32_MAX ? (int32_t)id : -1;
+}
+
+// What the whole of a trace is built in, on the ordered thread.
+typedef struct Loader {
+    Assembly assembly;
+    Builder *builder;
+    uint64_t clues;
+    Map device_properties; // names, by process, or NONE for all, and id
+    Buffer scratch;
+    bool has_event, has_addressed_allocation, is_piece;
+} Loader;
+
+// phases.c: what every event has, and the commonest phases.
+bool chrome_add_event(void *segment, ChromeWorker *worker, Value element);
+
+// points.c: instants, counters, flows and async marks.
+bool chrome_add_instant(const Event *event);
+bool chrome_add_counters(const Event *event);
+bool chrome_add_bound_flow(const Event *event);
+bool chrome_add_async_mark(const Event *event);
+bool chrome_find_gpu_uses(Builder *builder);
+
+// metadata.c: events that name tracks, and the members of the root object.
+bool chrome_add_metadata(const Event *event);
+bool chrome_add_member(Loader *loader, const ChromeMember *member);
+bool chrome_apply_metadata(Loader *loader);
+
+// relations.c: waits between streams, and collectives.
+bool chrome_add_relations(const Event *event, uint32_t slice, uint64_t correlation);
+
+// memory.c: PyTorch's "[memory]" instants, and events of any phase called "alloc" or "free".
+bool chrome_add_allocator_event(const Event *event, bool *is_one);
+bool chrome_add_alloc_or_free(const Event *event);
+void chrome_finish_allocations(Loader *loader);
+
+// checks.c: the format's rules, for `lint`.
+bool chrome_check_fields(const Event *event);
+bool chrome_check_time_order(Builder *builder);
+
+// producers.c: what the slices of each producer mean.
+bool chrome_apply_producer_rules(Loader *loader);
+// For events whose args name no device.
+int32_t chrome_device_of_process(const Builder *builder, uint32_t process, bool is_classed_by_name);

@@ -1,0 +1,101 @@
+// Joins activities to the API calls that have their correlation ids. Threads share one hash table without a lock, and
+// what each entry ends up as does not depend on who came first.
+#include "base/map.h"
+#include "timeline/activities.h"
+
+// Correlation ids count within a process, and a device's events do not say whose they are. If several processes use
+// one id, as in traces that were pasted together, the launch cannot be known.
+#define AMBIGUOUS (NONE - 1)
+
+// A graph launch has many activities. One of them is in the table, and gathers the answer for all.
+typedef struct Joiner {
+    const Timeline *timeline;
+    Indexes table; // of activities; its size is a power of two
+    size_t shares;
+} Joiner;
+
+static uint32_t load(const uint32_t *shared) {
+    return __atomic_load_n(shared, __ATOMIC_RELAXED);
+}
+
+// On failure `*expected` becomes what is there.
+static bool replace(uint32_t *shared, uint32_t *expected, uint32_t value) { // NOLINT(readability-non-const-parameter)
+    return __atomic_compare_exchange_n(shared, expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+// The activity that stands for `id`, or NONE. If there is none, `newcomer` becomes it. It probes as a Map does.
+static uint32_t find(const Joiner *joiner, uint64_t id, uint32_t newcomer) {
+    for (uint64_t at = id + map_mix(id >> 10);; at += map_mix(id) | 1) {
+        uint32_t *entry = &joiner->table.items[at & (joiner->table.count - 1)], found = load(entry);
+        if (found == NONE && (newcomer == NONE || replace(entry, &found, newcomer))) return newcomer;
+        if (joiner->timeline->activities.items[found].correlation == id) return found;
+    }
+}
+
+static bool clear_table(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const Joiner *joiner = context;
+    Span span = span_share(joiner->table.count, share, joiner->shares);
+    memset(joiner->table.items + span.first, 0xff, (span.end - span.first) * sizeof(uint32_t));
+    return true;
+}
+
+static bool enter_activities(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const Joiner *joiner = context;
+    const Activities *activities = &joiner->timeline->activities;
+    Span span = span_share(activities->count, share, joiner->shares);
+    for (size_t i = span.first; i < span.end; i++)
+        if (activities->items[i].correlation != NO_ID) find(joiner, activities->items[i].correlation, (uint32_t)i);
+    return true;
+}
+
+static uint32_t better_launch(const Timeline *timeline, uint32_t known, uint32_t call) {
+    if (known == NONE) return call;
+    if (known == AMBIGUOUS || slice_process(timeline, known) != slice_process(timeline, call)) return AMBIGUOUS;
+    int order = COMPARE(slice_start(timeline, call), slice_start(timeline, known));
+    return (order ? order < 0 : call < known) ? call : known;
+}
+
+static bool offer_calls(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const Joiner *joiner = context;
+    const Timeline *timeline = joiner->timeline;
+    Span span = span_share(timeline->correlations.count, share, joiner->shares);
+    for (size_t i = span.first; i < span.end; i++) {
+        SliceNumber call = timeline->correlations.items[i];
+        uint32_t found = slice_kind(timeline, call.slice) == SLICE_API_CALL ? find(joiner, call.number, NONE) : NONE;
+        if (found == NONE || !slice_is_placed(timeline, call.slice)) continue;
+        uint32_t *launch = &timeline->activities.items[found].launch, known = load(launch);
+        while (!replace(launch, &known, better_launch(timeline, known, call.slice)))
+            ;
+    }
+    return true;
+}
+
+static bool share_answers(void *context, size_t share, size_t worker) {
+    (void)worker;
+    const Joiner *joiner = context;
+    Activity *activities = joiner->timeline->activities.items;
+    Span span = span_share(joiner->timeline->activities.count, share, joiner->shares);
+    for (size_t i = span.first; i < span.end; i++) {
+        if (activities[i].correlation == NO_ID) continue;
+        uint32_t launch = load(&activities[find(joiner, activities[i].correlation, NONE)].launch);
+        __atomic_store_n(&activities[i].launch, launch == AMBIGUOUS ? NONE : launch, __ATOMIC_RELAXED);
+    }
+    return true;
+}
+
+bool link_launches_by_id(Timeline *timeline) {
+    static ParallelJob *const STAGES[] = {clear_table, enter_activities, offer_calls, share_answers};
+    if (!timeline->activities.count) return true;
+    Joiner joiner = {timeline, .shares = timeline_shares(timeline, timeline->correlations.count)};
+    size_t size = 16;
+    while (size < 2 * timeline->activities.count)
+        size *= 2;
+    bool ok = ARRAY_RESIZE(joiner.table, size);
+    for (size_t i = 0; ok && i < COUNT_OF(STAGES); i++)
+        ok = parallel_for(joiner.shares, joiner.shares, STAGES[i], &joiner);
+    ARRAY_FREE(joiner.table);
+    return ok;
+}

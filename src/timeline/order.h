@@ -1,0 +1,23 @@
+// Sorts slices into groups by their labels, and each group by time. Groups are sorted in parallel.
+#pragma once
+
+#include "timeline/timeline.h"
+
+// Slices that start together stay in the order of the input.
+typedef enum Ties {
+    TIES_AS_READ,      // and slices that are not placed come first
+    TIES_LONGER_FIRST, // and those are left out
+} Ties;
+
+// `groups` is by label: a group, or NONE to leave its slices out. `first` gets each group's first index in `order`,
+// and one more. Both begin empty.
+bool order_slices(const Timeline *timeline, const Indexes *groups, size_t group_count, Ties ties, Indexes *order,
+                  Indexes *first) MUST_CHECK;
+
+ALWAYS_INLINE bool slice_comes_before(const Timeline *timeline, Ties ties, uint32_t a, uint32_t b) {
+    if (LIKELY(slice_start(timeline, a) != slice_start(timeline, b)))
+        return slice_start(timeline, a) < slice_start(timeline, b);
+    if (ties == TIES_LONGER_FIRST && slice_duration(timeline, a) != slice_duration(timeline, b))
+        return slice_duration(timeline, a) > slice_duration(timeline, b);
+    return a < b;
+}
