@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Callable
 
 import warpsight
+
 from run import ROUNDS, make
 
 PROGRAM = Path(sys.prefix, "bin/warpsight")

@@ -27,6 +27,7 @@ GENERATE = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'generate.py'
 RECIPES = {
     "training.json": ("", f"{GENERATE} training 550"),
     "training.json.gz": ("training.json", "gzip -1 < training.json"),
+    "training.wsi": ("training.json", "../warpsight index training.json -o -"),
     "rank.json": ("", f"{GENERATE} training 100"),
     "ranks": (
         "rank.json",
@@ -60,6 +61,17 @@ def operator_microseconds(result: Any) -> float:
     return float(
         sum(row["self_device_ns"] for row in result["tables"]["operators"] if row["name"] != "aten::copy_") / 1000
     )
+
+
+def tree_microseconds(result: Any) -> float:
+    kernels = [
+        node for node in result["tables"]["nodes"] if node["kind"] == "device" and not node["name"].startswith("Mem")
+    ]
+    return float(sum(node["total_ns"] for node in kernels) / 1000)
+
+
+def findings(result: Any) -> float:
+    return float(len(result["findings"]))
 
 
 def time_off_the_path(result: Any) -> float:
@@ -99,6 +111,11 @@ RACES = [
     Race("report -o out.html", "training.json", "warpsight summary", "", kernel_microseconds),
     Race("analyze ops", "training.json", "./peer kernels", "--json", operator_microseconds),
     Race("analyze critical-path", "training.json", "./peer kernels", "--json", time_off_the_path, 0),
+    Race("tree", "training.json", "./peer kernels", "--json --show-all", tree_microseconds),
+    Race("lint", "training.json", "./peer kernels", "--json", findings, 0),
+    Race("index -o out.wsi", "training.json", "warpsight summary", "", kernel_microseconds),
+    Race("summary", "training.wsi", "wc -l", "--json", kernel_microseconds, peer_file="training.json"),
+    Race("analyze ops", "training.wsi", "wc -l", "--json", operator_microseconds, peer_file="training.json"),
     Race("analyze ranks", "ranks", "warpsight analyze ranks", "--json", ranks, 64, "rank.json"),
     Race("summary", "training.json", "warpsight summary -j 1", "--json", kernel_microseconds),
     Race("summary", "training.json", "./duckdb kernels", "--json", kernel_microseconds),
@@ -134,7 +151,7 @@ def make(folder: Path, name: str) -> None:
 
 
 def peers_answer(folder: Path, race: Race) -> float:
-    plain = race.file.removesuffix(".gz").removesuffix(".zst")
+    plain = (race.peer_file or race.file).removesuffix(".gz").removesuffix(".zst")
     mode = {".json": "kernels", ".sqlite": "scan", ".ndjson": "count"}[Path(plain).suffix]
     peer = "./duckdb" if race.peer.startswith("./duckdb") else "./peer"
     return float(subprocess.check_output([peer, mode, plain], cwd=folder))
@@ -143,7 +160,7 @@ def peers_answer(folder: Path, race: Race) -> float:
 def check_answer(program: Path, folder: Path, race: Race) -> None:
     wanted = peers_answer(folder, race) if race.wanted is None else race.wanted
     command = [str(program), *race.command.split(), race.file, *race.json_flags.split()]
-    if race.command.startswith("convert"):
+    if race.command.startswith(("convert", "index")):
         subprocess.run(command, cwd=folder, check=True)
         command = [str(program), "summary", race.command.split()[-1], "--json"]
     output = subprocess.check_output(command, cwd=folder)
@@ -174,8 +191,8 @@ def run_race(program: Path, folder: Path, race: Race) -> str:
     peer_name = race.peer.replace("./peer scan", "SELECT *").replace("./peer", "simdjson").replace("./duckdb", "DuckDB")
     peer_name += f" {race.peer_file}" * bool(race.peer_file)
     return (
-        f"| `{race.command}` | {race.file}, {size:.0f} MB | {ours:.2f} s | {memory:.0f} MB "
-        f"| `{peer_name}` | {theirs:.2f} s | {share:.2f} |"
+        f"| `{race.command}` | {race.file}, {size:.0f} MB | {ours:.3f} s | {memory:.0f} MB "
+        f"| `{peer_name}` | {theirs:.3f} s | {share:.2f} |"
     )
 
 
@@ -184,6 +201,7 @@ def main(program: Path, word: str) -> None:
     folder.mkdir(exist_ok=True)
     compiler = ["c++", "-O3", "-march=native", "-std=c++17", "-pthread", "-DSIMDJSON_THREADS_ENABLED=1"]
     subprocess.run([*compiler, str(HERE / "peer.cpp"), "-lsimdjson", "-lsqlite3", "-o", "peer"], cwd=folder, check=True)
+    (folder / "training.wsi").unlink(missing_ok=True)  # it may be of another build
     shutil.copy(HERE / "duckdb", folder)
     print("| Command | Input | Time | Memory | Peer | Its time | Share |\n|---|---|---|---|---|---|---|")
     for race in RACES:

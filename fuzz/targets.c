@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
+#include "timeline/index/layout.h"
 #include "warpsight/warpsight.h"
 #include "json/scan.h"
 
@@ -18,6 +20,7 @@
 
 static void check_scanners(Text input);
 static void use_as_filter(Text input);
+static void seal_index(Buffer *input);
 
 static const Target TARGETS[] = {
     {"json", .check = check_scanners, .commands = {"gpu-memtrace-lint --trace-file @", "validate @ --format json"}},
@@ -32,6 +35,12 @@ static const Target TARGETS[] = {
     {"ascend", "ascend-log", {TIMELINE, "convert @ -o - --to chrome"}},
     {"pickle", "snapshot", {TIMELINE, "convert @ -o - --to chrome"}},
     {"saved-tree", "torchtracer-tree", {TIMELINE}},
+    {"index",
+     "warpsight-index",
+     {TIMELINE, "analyze ops @ --by-shape", "analyze ops @ --start 1us", "analyze idle @ --step 1",
+      "analyze critical-path @", "analyze ranks @", "convert @ -o - --to chrome",
+      "convert @ -o - --to chrome --start 1us", "report @ -o -"},
+     .mend = seal_index},
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
     {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --cubin @"}},
     {"filter", .check = use_as_filter},
@@ -119,6 +128,22 @@ static void use_as_filter(Text input) {
     buffer_free(&printed);
 }
 
+// Checksums would stop every mutation before the checks behind them.
+static void seal_index(Buffer *input) {
+    IndexFoot foot;
+    if (input->length < sizeof foot) return;
+    memcpy(&foot, input->data + input->length - sizeof foot, sizeof foot);
+    size_t blocks = blocks_in(foot.body_size), end = input->length - sizeof foot.checksum;
+    if (foot.body_size > end || foot.body_size + blocks * sizeof(uint64_t) > end) return;
+    for (size_t block = 0; block < blocks; block++) {
+        uint64_t sum = checksum_of(
+            (Text){input->data + block * INDEX_BLOCK, MIN(foot.body_size - block * INDEX_BLOCK, (size_t)INDEX_BLOCK)});
+        memcpy(input->data + foot.body_size + block * sizeof sum, &sum, sizeof sum);
+    }
+    foot.checksum = checksum_of((Text){input->data + foot.body_size, end - foot.body_size});
+    memcpy(input->data + end, &foot.checksum, sizeof foot.checksum);
+}
+
 static bool has_format(const char *path, const char *format) {
     ws_trace *trace = ws_trace_open(path, NULL, NULL);
     bool has_it = trace && !strcmp(ws_trace_format(trace), format);
@@ -144,7 +169,11 @@ bool target_run(const Target *target, Text input) {
         require(file >= 0 && dup2(memfd_create("output", 0), STDOUT_FILENO) >= 0 && !setenv("PATH", "/nowhere", 1),
                 "cannot set up");
     }
-    rewrite(file, input);
+    Buffer mended = {0};
+    buffer_text(&mended, input);
+    if (target->mend) target->mend(&mended);
+    rewrite(file, buffer_view(&mended));
+    buffer_free(&mended);
     if (target->format && !has_format(path, target->format)) return false;
     if (target->check) target->check(input);
     for (const char *const *command = target->commands; *command; command++)

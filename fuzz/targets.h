@@ -11,6 +11,7 @@ typedef struct Target {
     // "@" is the input. One that starts with "=" must print the same however the input is split and scanned.
     const char *commands[MOST_COMMANDS];
     void (*check)(Text input);
+    void (*mend)(Buffer *input); // before the commands get it; may be NULL
 } Target;
 
 const Target *target_named(const char *name);

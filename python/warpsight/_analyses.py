@@ -32,7 +32,11 @@ def analyses() -> Mapping[str, Analysis]:
             str(row["name"]),
             str(row["reads"]),
             str(row["about"]),
-            {str(option["name"]).replace("-", "_"): str(option["type"]) for option in tables["options"] if option["analysis"] == row["name"]},
+            {
+                str(option["name"]).replace("-", "_"): str(option["type"])
+                for option in tables["options"]
+                if option["analysis"] == row["name"]
+            },
         )
         for row in tables["analyses"]
     }

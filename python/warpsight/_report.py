@@ -29,7 +29,13 @@ def report(
     files = tuple(map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
     refuse_to_overwrite(output, map(os.fsdecode, files))
     page, notices = _native.report(
-        files, positive("threads", threads), patterns(communication), absolute(cubin or ""), title, diff, part(step, device, start_ns, end_ns)
+        files,
+        positive("threads", threads),
+        patterns(communication),
+        absolute(cubin or ""),
+        title,
+        diff,
+        part(step, device, start_ns, end_ns),
     )
     result = announce(Result(notices))
     with replacing(output) as partial, open(partial, "w", encoding="utf-8", newline="") as file:

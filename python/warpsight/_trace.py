@@ -90,13 +90,18 @@ class Trace:
         with self._lock:
             handle = self._handle
             if handle is None:
-                raise ValueError(f"{self.path}: the trace is closed")
+                raise ValueError(f"{self.path}: the trace is closed" + ", or its pipe has been read" * self._is_pipe)
             yield handle
 
+    def _hand_over(self) -> _native.TraceHandle:
+        with self._using() as handle:
+            self.close()
+            return handle
+
     def _stream(self, rows: str) -> Stream:
+        if self._is_pipe and (self.kind == "instructions" or self._handle is None):
+            return Stream(self.path, rows, self._hand_over)
         handle = self._handle
-        if handle is None and self._is_pipe:
-            raise ValueError(f"{self.path}: the trace is closed")
         return Stream(self.path, rows, lambda: handle or self._open()[0])
 
     def _analyze(self, name: str, options: Options = _DEFAULTS, own: tuple[bytes, ...] = ()) -> Result:
@@ -104,12 +109,24 @@ class Trace:
             result = _native.trace_analyze(handle, name, options, own)
         return announce(Result(result))
 
-    def analyze(self, name: str, /, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None, **options: object) -> Result:
+    def analyze(
+        self,
+        name: str,
+        /,
+        *,
+        step: Steps = None,
+        device: int | None = None,
+        start_ns: int = 0,
+        end_ns: int | None = None,
+        **options: object,
+    ) -> Result:
         """Runs any of `warpsight.analyses()`. Its options are those of its command, with underscores for hyphens."""
         name = name.replace("_", "-")
         return self._analyze(name, part(step, device, start_ns, end_ns), settings(name, options))
 
-    def summary(self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
+    def summary(
+        self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
+    ) -> Result:
         """Where the time went, or what a kernel executed."""
         return self._analyze("summary", part(step, device, start_ns, end_ns))
 
@@ -149,16 +166,34 @@ class Trace:
             raise ValueError(f"{self.path}: an instruction trace has no events(); use records()")
         return self._stream(kind)
 
-    def tree(self, *, show_all: bool = False, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
+    def tree(
+        self,
+        *,
+        show_all: bool = False,
+        step: Steps = None,
+        device: int | None = None,
+        start_ns: int = 0,
+        end_ns: int | None = None,
+    ) -> Result:
         """The merged call tree, from Python frames down to kernels."""
         return self._analyze("tree", part(step, device, start_ns, end_ns, SHOW_ALL if show_all else 0))
 
-    def allocations(self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None) -> Result:
+    def allocations(
+        self, *, step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
+    ) -> Result:
         """Each device's peak memory, who held it, and what was never freed."""
         return self._analyze("allocations", part(step, device, start_ns, end_ns))
 
     def lint(
-        self, *, nvml: StrPath | None = None, nvml_baseline_bytes: int | None = None, nvml_gpus: Iterable[int] = (), step: Steps = None, device: int | None = None, start_ns: int = 0, end_ns: int | None = None
+        self,
+        *,
+        nvml: StrPath | None = None,
+        nvml_baseline_bytes: int | None = None,
+        nvml_gpus: Iterable[int] = (),
+        step: Steps = None,
+        device: int | None = None,
+        start_ns: int = 0,
+        end_ns: int | None = None,
     ) -> Result:
         """Checks structure, order and allocations, and each device's peak against a CSV log of nvidia-smi."""
         indexes = array.array("q", nvml_gpus).tobytes()
@@ -168,7 +203,10 @@ class Trace:
             raise ValueError("nvml_baseline_bytes cannot be negative")
         baseline = 0 if nvml_baseline_bytes is None else nvml_baseline_bytes or -1
         return self._analyze(
-            "lint", part(step, device, start_ns, end_ns)._replace(nvml_log=absolute(nvml or ""), nvml_baseline=baseline, nvml_indexes=indexes)
+            "lint",
+            part(step, device, start_ns, end_ns)._replace(
+                nvml_log=absolute(nvml or ""), nvml_baseline=baseline, nvml_indexes=indexes
+            ),
         )
 
     def ops(

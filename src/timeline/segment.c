@@ -2,6 +2,7 @@
 
 // Past this a segment starts its dictionaries again, so that names which never repeat are not held twice.
 enum { MOST_ENTRIES = 1 << 14 };
+enum { BULK_ROWS = 32, FIRST_BULK_BYTES = 4 << 20 };
 
 // Dictionaries are always there; the other tables are those that segments have rows of.
 static const Part *next_part(const Part *part) {
@@ -68,8 +69,10 @@ static bool set_room_aside(Assembly *assembly, const Part *part, size_t rows, ws
     if (wanted > MOST_ROWS && part->row_size > 1)
         return FAIL(error, WS_ERROR_LIMIT, "more events of one kind than the limit of %u", MOST_ROWS);
     if (wanted > table->capacity) {
+        // A table that starts large is never copied, so its pages are first touched by the workers that fill them.
+        size_t room = assembly->is_large && rows >= BULK_ROWS ? MAX(wanted, FIRST_BULK_BYTES / part->row_size) : wanted;
         pthread_rwlock_wrlock(&assembly->lock);
-        bool has_grown = array_grow(&table->items, &table->capacity, wanted, part->row_size);
+        bool has_grown = array_grow(&table->items, &table->capacity, room, part->row_size);
         pthread_rwlock_unlock(&assembly->lock);
         if (!has_grown) return fail_memory(error);
     }

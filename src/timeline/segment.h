@@ -11,6 +11,7 @@
 typedef struct Assembly {
     Builder *builder;
     pthread_rwlock_t lock; // placing shares it; a table that grows may move, and takes it alone
+    bool is_large;         // its input is
 } Assembly;
 
 enum { MOST_SEGMENT_PARTS = 64 };

@@ -91,25 +91,27 @@ static bool unpack(TextReader *reader, const TextBlock *block) {
     reader->block = NULL;
     text->length = reader->starts.count = 0;
     if (!reader->unpacker) reader->unpacker = ZSTD_createDCtx();
-    if (!reader->unpacker || ZSTD_getFrameContentSize(packed, block->packed_size) != block->size ||
-        !buffer_reserve(text, block->size) ||
-        ZSTD_decompressDCtx(reader->unpacker, text->data, block->size, packed, block->packed_size) != block->size)
-        return false;
+    reader->is_damaged = ZSTD_getFrameContentSize(packed, block->packed_size) != block->size;
+    if (reader->is_damaged || !reader->unpacker || !buffer_reserve(text, block->size)) return false;
+    reader->is_damaged =
+        ZSTD_decompressDCtx(reader->unpacker, text->data, block->size, packed, block->packed_size) != block->size;
+    if (reader->is_damaged) return false;
     text->length = block->size;
     if (!buffer_seal(text)) return false;
     for (size_t at = 0; at <= text->length; at += strlen(text->data + at) + 1)
         if (!ARRAY_ADD(reader->starts, (uint32_t)at)) return false;
-    if (reader->starts.count == (size_t)block->count + 1) reader->block = block;
-    return reader->block != NULL;
+    reader->is_damaged = reader->starts.count != (size_t)block->count + 1;
+    if (!reader->is_damaged) reader->block = block;
+    return !reader->is_damaged;
 }
 
 Text text_reader_get(TextReader *reader, TextKind kind, uint64_t position) {
     if (!holds(reader->block, kind, position)) {
         const TextBlock *block = block_before(reader->timeline, kind, position);
         if (!holds(block, kind, position)) return TEXT("");
-        reader->failed |= !unpack(reader, block);
+        reader->failed = reader->failed || !unpack(reader, block);
+        if (reader->failed) return TEXT("");
     }
-    if (!reader->block) return TEXT("");
     const uint32_t *start = &reader->starts.items[position - reader->block->first];
     return (Text){reader->text.data + start[0], start[1] - start[0] - 1};
 }
@@ -140,9 +142,7 @@ Value text_reader_arguments(TextReader *reader, TextKind kind, uint32_t row) {
 
 bool text_reader_check(const TextReader *reader, ws_error *error) {
     if (!reader->failed) return true;
-    return reader->timeline->index && !reader->text.failed
-               ? FAIL(error, WS_ERROR_FORMAT, "the index is damaged, in its texts")
-               : fail_memory(error);
+    return reader->is_damaged ? FAIL(error, WS_ERROR_FORMAT, "the index is damaged, in its texts") : fail_memory(error);
 }
 
 void text_reader_free(TextReader *reader) {

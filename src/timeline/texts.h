@@ -33,7 +33,8 @@ typedef struct TextReader {
     Indexes starts; // of the block's texts, and one more
     ZSTD_DCtx *unpacker;
     size_t last_correlation;
-    bool failed; // memory was short, or a block was not what it should be
+    bool failed;     // memory was short, or else:
+    bool is_damaged; // a block was not what it should be
 } TextReader;
 
 // These are valid until the next call. The text is empty, and the value absent, if there is none.

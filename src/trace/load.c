@@ -91,7 +91,14 @@ static bool read_timeline(ws_trace *trace, unsigned needs, ws_error *error) {
         builder.timeline = (Timeline){0};
     }
     builder_free(&builder);
-    return ok || fail_memory(error);
+    if (!ok && (error->status == WS_OK || error->status == WS_ERROR_MEMORY)) {
+        error->status = WS_OK;
+        error_set(error, WS_ERROR_MEMORY,
+                  "out of memory; a large timeline goes to temporary files instead if %s has room (TMPDIR chooses the "
+                  "folder)",
+                  temporary_folder());
+    }
+    return ok;
 }
 
 Timeline *trace_load(ws_trace *trace, unsigned needs, ws_error *error) {

@@ -34,11 +34,12 @@ class Tool:
         return (self.folder / name).read_text()
 
     def run(self, *words, status=0, stdin=b"", **variables):
+        """A `status` of None is for what is compared with another run."""
         command = [self.program, *map(str, words)]
         environment = {**ENVIRONMENT, **variables}
         done = subprocess.run(command, cwd=self.folder, input=stdin, capture_output=True, env=environment, timeout=120)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        assert done.returncode == status, done.stdout[-500:] + done.stderr[-2000:]
+        assert done.returncode in ([0, 1] if status is None else [status]), done.stdout[-500:] + done.stderr[-2000:]
         return done
 
     def out(self, *words, **options):

@@ -5,6 +5,7 @@ import random
 
 import pytest
 import report_traces
+from jobs import random_job
 from made_up import chrome, header, kernel, ndjson, numbered, step, zstd
 
 SPLITS = [["-j", 2, "--chunk-bytes", 4096], ["-j", 7, "--chunk-bytes", 333, "--no-simd"], ["-j", 3]]
@@ -83,3 +84,15 @@ def test_timeline_commands(tool, command):
 def test_the_report(tool):
     paths = tool.write("t.json", report_traces.training()), tool.write("k.ndjson", report_traces.scan())
     assert_any_split_agrees(tool, ["report", *paths, "-o", "-"])
+
+
+@pytest.mark.parametrize(
+    "command", ["summary", "tree", "analyze ops", "analyze idle", "analyze critical-path --step 0"]
+)
+def test_ordering_nesting_and_launch_links(tool, command):
+    rng = random.Random(2)
+    events = [{**event, "tid": f"{event['tid']}.{job}"} for job in range(12) for event in random_job(rng)]
+    rng.shuffle(events)
+    assert_any_split_agrees(tool, [*command.split(), tool.write("t.json", chrome(events)), "--json"])
+    tool.run("index", "t.json", *SPLITS[1])
+    assert_any_split_agrees(tool, [*command.split(), "t.json", "--json"])

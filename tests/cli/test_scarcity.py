@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from conftest import ENVIRONMENT, PROGRAM, ROOT
-from jobs import random_job
+from jobs import launched, random_job
 from made_up import chrome, header, kernel, kernels, ndjson, step
 
 MEMORY_CAP = 2 * 10**9
@@ -90,6 +90,7 @@ def write_inputs(tool):
     shaped = kernel("aten::mm", 0, 9, "cpu_op", **{"Input Dims": [[2, 3], [3, 4]], "Input type": ["float"] * 2})
     tool.write("t.json", chrome([*random_job(random.Random(1)), shaped])[:-30])
     tool.write("t.json.gz", gzip.compress(chrome(kernels(9)).encode()))
+    tool.run("index", tool.write("indexed.json", chrome(random_job(random.Random(1)))))
     tool.write("k.ndjson", (ROOT / "examples/made_up_kernel.ndjson").read_bytes())
     block = {"size": 512, "requested_size": 500, "state": "active_allocated", "frames": []}
     tool.write(
@@ -107,6 +108,9 @@ COMMANDS = [
     *(f"{command} k.ndjson" for command in ("summary", "validate --deep", "query -f warp<2", "convert --to text -o -")),
     *(f"analyze {name} k.ndjson" for name in ("warp-summary", "histogram", "kernel")),
     "diff k.ndjson k.ndjson",
+    "index t.json -o -",
+    "analyze ops indexed.json --step 0",
+    "convert indexed.json.wsi --step 0 --to chrome -o -",
     "analyze allocations s.pickle",
     "report t.json t.json.gz k.ndjson s.pickle -o -",
 ]
@@ -126,6 +130,28 @@ def test_a_failed_allocation_is_an_error_or_changes_nothing(tool, command):
             status, out, errors = run(**{variable: str(number)})
             is_reported = "memory" in errors and (status == 1 or "left out" in errors)
             assert (status, out) == (usual_status, usual) or is_reported, (variable, number, status, errors)
+
+
+def test_a_timeline_larger_than_memory_goes_through_temporary_files(tool):
+    thousand = chrome([event for index in range(500) for event in launched("k", 10 * index, 10 * index + 5, 3)])
+    events = thousand[thousand.index("[") + 1 : thousand.rindex("]")].encode() + b","
+    tool.write("t.json.gz", gzip.compress(b"[") + gzip.compress(events) * 3000 + gzip.compress(b"{}]"))
+    little = resource.RLIMIT_DATA, 100 << 20
+    # Its slices and activities alone take 200 MB.
+    status, out, errors = finish(start(tool, "tree t.json.gz --csv nodes -j 2", little))
+    assert (status, b",4500000000," in out) == (0, True), errors
+    assert os.listdir(tool.folder) == ["t.json.gz"]
+    status, _, errors = finish(start(tool, "tree t.json.gz -j 2", little, {"TMPDIR": "absent"}))
+    assert (status, "out of memory" in errors, "TMPDIR" in errors) == (1, True, True), errors
+
+
+def test_a_full_disk_leaves_the_old_index(tool):
+    tool.write("t.json.wsi", "old")
+    status, _, errors = finish(
+        start(tool, "index " + tool.write("t.json", chrome(kernels(3000))), (resource.RLIMIT_FSIZE, 2000))
+    )
+    assert (status, "File too large" in errors, tool.read("t.json.wsi")) == (1, True, "old"), errors
+    assert sorted(os.listdir(tool.folder)) == ["t.json", "t.json.wsi"]
 
 
 @pytest.mark.parametrize("name", ["out.json", "out.json.zst", "out.folded", "out.sqlite"])

@@ -4,6 +4,7 @@
 
 // A list that starts with so many elements without a phase is some other JSON.
 enum { PATIENCE = 1000 };
+enum { LARGE_BYTES = 32 << 20 };
 
 static bool begin_segment(void *context, void *batch) {
     ChromeSegment *segment = batch;
@@ -50,7 +51,8 @@ static bool conclude(Loader *loader) {
 }
 
 bool chrome_load(const Reading *reading, Builder *builder, ws_error *error) {
-    Loader loader = {{builder, PTHREAD_RWLOCK_INITIALIZER}, builder};
+    const FileStream *file = reading->source->file;
+    Loader loader = {{builder, PTHREAD_RWLOCK_INITIALIZER, file && file->size > LARGE_BYTES}, builder};
     Damage *damage = &builder->timeline.damage;
     builder->timeline.facts.has_order = builder->timeline.facts.has_event_texts = true;
     ChromeSink sink = {&loader, sizeof(ChromeSegment), begin_segment, chrome_add_event, end_segment, free_segment};
