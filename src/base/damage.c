@@ -28,8 +28,9 @@ static const struct {
                             "the profiler left a start at 0, far from all others; kept, but not placed in time"},
     [DAMAGE_UNCLOSED_BEGIN] = {"unclosed-begin", "a slice never ends; closed at the end of the trace"},
     [DAMAGE_SURPLUS_END] = {"surplus-end", "an end has no begin; ignored"},
-    [DAMAGE_STREAM_OVERLAP] = {"stream-overlap",
-                               "kernels overlap on one stream; kept, and busy time counts the overlap once"},
+    [DAMAGE_STREAM_OVERLAP] =
+        {"stream-overlap",
+         "a kernel lasts past the start of the next on its stream; kept, and busy time counts the overlap once"},
     [DAMAGE_UNKNOWN_RECORD] = {"unknown-record", "a record is of an unknown type; not counted as an instruction"},
     [DAMAGE_INCOMPLETE_RECORD] = {"incomplete-record",
                                   "skipped a record whose warp, pc, mask or launch is missing or unusable"},
@@ -76,6 +77,8 @@ void damage_note_each(Damage *damage, uint64_t kinds, PlaceUnit unit, uint64_t p
 }
 
 void damage_merge(Damage *into, const Damage *from, uint64_t base) {
+    if (from->kinds & ~into->kinds & BIT(DAMAGE_STREAM_OVERLAP))
+        memcpy(into->overlapper, from->overlapper, sizeof into->overlapper);
     for (uint64_t kinds = from->kinds; kinds; kinds &= kinds - 1) {
         DamageKind kind = (DamageKind)__builtin_ctzll(kinds);
         Place first = from->of[kind].first;
@@ -97,6 +100,7 @@ void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
     if (first.unit != AT_NOWHERE)
         buffer_format(out, "%s %" PRIu64 "%s%s: ", place_unit_name(first.unit), first.value, first.table ? " of " : "",
                       first.table ? first.table : "");
+    if (kind == DAMAGE_STREAM_OVERLAP && *damage->overlapper) buffer_format(out, "%s: ", damage->overlapper);
     buffer_string(out, KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
 }

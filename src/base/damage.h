@@ -60,6 +60,7 @@ typedef struct Damage {
         uint64_t count;
         Place first;
     } of[DAMAGE_KINDS];
+    char overlapper[80]; // the name of the kernel at the place of DAMAGE_STREAM_OVERLAP
 } Damage;
 
 void damage_note(Damage *damage, DamageKind kind, PlaceUnit unit, uint64_t place);

@@ -63,6 +63,8 @@ static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **re
         else if (next && !ws_result_append(*result, next, NULL))
             status = console_no_memory();
     }
+    if (*result) result_merge_findings(*result);
+    if (*result && (*result)->failed) status = console_no_memory();
     if (*result || status != EXIT_RAN) return status;
     console_say("Error: ", "none of the files is a trace");
     return EXIT_FAILED;

@@ -139,6 +139,7 @@ static void add_work(SpoolEvents *events, const SpoolItem *item) {
         events, (EventSlice){SOURCE_CUDA, category, track, work->head.time, work->end, correlation, label});
     events->failed |= slice == NONE || builder_device(events->builder, slice_process(&events->builder->timeline, slice),
                                                       label.device_id) == NONE;
+    if (slice != NONE && !is_kernel) events->failed |= !builder_add_size(events->builder, slice, item->transfer.bytes);
     add_flow(events, FLOW_END, track, work->head.time, correlation);
 }
 

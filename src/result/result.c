@@ -99,6 +99,39 @@ void result_add_finding(ws_result *result, Finding finding, const char *format, 
     result->failed |= !ARRAY_ADD(result->findings, finding);
 }
 
+static void merge_into(ws_result *result, Finding *kept, const Finding *end) {
+    size_t others = 0;
+    for (Finding *other = kept + 1; other < end; other++) {
+        if (!other->weight || !other->code || strcmp(other->code, kept->code) != 0) continue;
+        if (other->severity != kept->severity ? other->severity > kept->severity : other->weight > kept->weight)
+            *kept = *other;
+        other->code = NULL;
+        others++;
+    }
+    if (!others) return;
+    Buffer words = {0};
+    buffer_format(&words, "%s The same goes for %zu more of the %zu traces, with no more at stake.", kept->message,
+                  others, result->inputs.count);
+    kept->message = keep_and_free(result, &words);
+}
+
+void result_merge_findings(ws_result *result) {
+    Finding *findings = result->findings.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < result->findings.count; i++) {
+        if (!findings[i].code) continue;
+        if (findings[i].weight) merge_into(result, &findings[i], findings + result->findings.count);
+        Finding finding = findings[i];
+        size_t at = kept++;
+        for (; at && finding.weight && findings[at - 1].weight && finding.severity >= findings[at - 1].severity &&
+               findings[at - 1].weight < finding.weight;
+             at--)
+            findings[at] = findings[at - 1];
+        findings[at] = finding;
+    }
+    result->findings.count = kept;
+}
+
 void table_add_row(ws_table *table, const Cell *cells, size_t count) {
     if (!table) return;
     assert(count == table->kind->column_count);

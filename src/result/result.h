@@ -77,6 +77,7 @@ typedef struct Finding {
     const char *message, *advice; // `advice` may be NULL
     const ws_table *table;        // the evidence; may be NULL
     size_t row, input;
+    double weight; // if not 0, only the heaviest of several inputs' findings with this code need be told
 } Finding;
 
 typedef struct Warning {
@@ -102,6 +103,8 @@ ws_result *result_check(ws_result *result, ws_error *error);
 // Comes last: tables, findings and warnings belong to the input that is added after them.
 void result_add_input(ws_result *result, Input input, const Damage *damage);
 void result_add_warning(ws_result *result, Text code, Text message, uint64_t count);
+// Makes one of equal findings that have a weight, and puts the heaviest first.
+void result_merge_findings(ws_result *result);
 // NULL if memory is short, which the other table functions accept.
 ws_table *result_add_table(ws_result *result, const TableKind *kind);
 void result_add_finding(ws_result *result, Finding finding, const char *format, ...) PRINTF_LIKE(3);

@@ -10,7 +10,7 @@ typedef struct Gatherer {
     Timeline *timeline;
     Indexes order, first;
     size_t shares;
-    atomic_bool has_launches;
+    atomic_bool has_launches, lacks_launches;
 } Gatherer;
 
 static uint32_t group_of(const Timeline *timeline, uint32_t index) {
@@ -76,9 +76,10 @@ static bool fill_from_launches(void *context, size_t share, size_t worker) {
     Gatherer *gatherer = context;
     const Timeline *timeline = gatherer->timeline;
     Span span = span_share(timeline->activities.count, share, gatherer->shares);
-    bool has_launches = false;
+    bool has_launches = false, lacks_launches = false;
     for (size_t i = span.first; i < span.end; i++) {
         Activity *activity = &timeline->activities.items[i];
+        lacks_launches |= activity->launch == NONE;
         if (activity->launch == NONE) continue;
         activity->launch_start = slice_start(timeline, activity->launch);
         activity->launch_end = slice_end(timeline, activity->launch);
@@ -87,30 +88,25 @@ static bool fill_from_launches(void *context, size_t share, size_t worker) {
         has_launches = true;
     }
     if (has_launches) gatherer->has_launches = true;
+    if (lacks_launches) gatherer->lacks_launches = true;
     return true;
 }
 
-// A device whose work is told by name has tracks that are not streams, and may overlap freely.
-static bool find_stream_overlaps(Timeline *timeline) {
-    ARRAY(int64_t) busy_until = {0};
-    Indexes last_device = {0}; // by track, plus 1; ids can be missing, which puts several devices on one track
-    bool ok = ARRAY_EXTEND(busy_until, timeline->tracks.count) && ARRAY_EXTEND(last_device, timeline->tracks.count);
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        const Activity *activity = &timeline->activities.items[i];
-        const Label *label = activity_label(timeline, activity);
-        if (label->work == WORK_MEMORY || !activity_is_placed(activity) || !activity->duration ||
-            timeline->devices.items[label->device].is_classed_by_name)
-            continue;
-        int64_t *until = &busy_until.items[label->track];
-        if (last_device.items[label->track] != label->device + 1) *until = NO_TIME;
-        last_device.items[label->track] = label->device + 1;
-        if (activity->start < *until)
-            damage_note(&timeline->damage, DAMAGE_STREAM_OVERLAP, AT_EVENT, slice_record(timeline, activity->slice));
-        *until = MAX(*until, activity_end(activity));
+// Correlation ids count up, so work without a launch that has a lower one than all launched work is older than they.
+static void find_backlog(Timeline *timeline, const Device *device) {
+    Activity *first = timeline->activities.items + device->first_activity, *end = first + device->activity_count;
+    uint64_t least_id = NO_ID;
+    int64_t first_start = INT64_MAX;
+    for (const Activity *activity = first; activity < end; activity++) {
+        if (activity->launch == NONE) continue;
+        least_id = MIN(least_id, activity->correlation);
+        if (activity_is_placed(activity)) first_start = MIN(first_start, activity->start);
     }
-    ARRAY_FREE(busy_until);
-    ARRAY_FREE(last_device);
-    return ok;
+    for (Activity *activity = first; activity < end; activity++)
+        activity->is_backlog =
+            activity->launch == NONE && activity->correlation && activity->correlation != NO_ID &&
+            activity_is_placed(activity) &&
+            (activity->start < first_start || (activity->correlation < least_id && least_id != NO_ID));
 }
 
 bool activities_derive(Timeline *timeline) {
@@ -125,7 +121,9 @@ bool activities_derive(Timeline *timeline) {
     ok = ok && parallel_for(gatherer.shares, gatherer.shares, fill_from_slices, &gatherer) &&
          link_launches_by_id(timeline) && link_launches_by_flow(timeline) &&
          parallel_for(gatherer.shares, gatherer.shares, fill_from_launches, &gatherer) &&
-         find_stream_overlaps(timeline);
+         find_stream_overlaps(timeline) && class_collective_launches(timeline);
+    for (size_t i = 0; ok && gatherer.has_launches && gatherer.lacks_launches && i < timeline->devices.count; i++)
+        find_backlog(timeline, &timeline->devices.items[i]);
     timeline->facts.has_launches = gatherer.has_launches;
     ARRAY_FREE(gatherer.order);
     ARRAY_FREE(gatherer.first);

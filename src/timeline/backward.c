@@ -123,6 +123,34 @@ bool backward_link(Backward *backward, const Timeline *timeline, const Nesting *
            link_by_number(backward, timeline);
 }
 
+// Operators that record a graph take new sequence numbers. A backward pass that is itself to be differentiated does so
+// in nearly every root, and checkpointing only in the first of each region.
+bool backward_find_recomputed(const Backward *backward, const Timeline *timeline, Map *slices) {
+    const uint32_t records_a_graph = NONE - 1;
+    const Sequence *sequences = timeline->sequences.items;
+    Map first_of = {0}; // by root: its first forward operator among the sequences
+    size_t roots = 0, recording = 0;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < timeline->sequences.count; i++) {
+        uint32_t root = backward->root.items[sequences[i].slice];
+        roots += root == sequences[i].slice;
+        if (root == NONE || is_backward(timeline, &sequences[i])) continue;
+        uint32_t first = map_get(&first_of, root);
+        if (first == records_a_graph || (first != NONE && sequences[first].number == sequences[i].number)) continue;
+        recording += first != NONE;
+        ok = map_put(&first_of, root, first == NONE ? i : records_a_graph);
+    }
+    for (uint32_t i = 0; ok && first_of.count && i < timeline->sequences.count; i++) {
+        uint32_t root = backward->root.items[sequences[i].slice];
+        if (root != NONE && !is_backward(timeline, &sequences[i]) &&
+            (slice_label(timeline, root)->role == RECOMPUTES ||
+             (2 * recording <= roots && map_get(&first_of, root) == records_a_graph)))
+            ok = map_put(slices, sequences[i].slice, root);
+    }
+    map_free(&first_of);
+    return ok;
+}
+
 void backward_free(Backward *backward) {
     ARRAY_FREE(backward->root);
     map_free(&backward->forward_of);

@@ -14,6 +14,8 @@ typedef struct Backward {
 // Links by a flow if the trace has one, and otherwise to the last forward operator of the same process and sequence
 // number that began before it. It needs the sequences and the flows. False if memory is short.
 bool backward_link(Backward *backward, const Timeline *timeline, const Nesting *nesting) MUST_CHECK;
+// Marks the forward operators that backward work runs again, as under activation checkpointing.
+bool backward_find_recomputed(const Backward *backward, const Timeline *timeline, Map *slices) MUST_CHECK;
 void backward_free(Backward *backward);
 
 // Spares most looks in `forward_of`.

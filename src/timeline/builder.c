@@ -83,7 +83,7 @@ uint32_t builder_pool(Builder *builder, Pool pool) {
 
 uint32_t builder_label(Builder *builder, Label label) {
     if (label.name == NONE || label.category == NONE || label.track == NONE || label.location == NONE ||
-        label.inputs == NONE)
+        label.inputs == NONE || label.stack == NONE)
         return NONE;
     uint32_t id = symbols_id(&builder->label_keys, (Text){(const char *)&label, sizeof label});
     return id == NONE || id < builder->timeline.labels.count || ARRAY_ADD(builder->timeline.labels, label) ? id : NONE;
@@ -97,6 +97,10 @@ uint32_t builder_slice_label(Builder *builder, Label label) {
 
 uint32_t builder_point_label(Builder *builder, uint32_t name, uint32_t category, uint32_t track) {
     return builder_label(builder, (Label){name, category, track, .device_id = -1});
+}
+
+bool builder_add_size(Builder *builder, uint32_t slice, uint64_t bytes) {
+    return bytes > TIME_LIMIT / 2 || ARRAY_ADD(builder->timeline.sizes, (SliceNumber){bytes, slice});
 }
 
 bool builder_add_gpu_use(Builder *builder, int64_t index, int64_t bytes) {

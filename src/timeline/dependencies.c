@@ -123,14 +123,48 @@ static bool follow_graphs(Dependencies *dependencies, const Selection *selection
     return ok;
 }
 
+// When all that is known of it would have let it start.
+static int64_t ready_time(const Dependencies *dependencies, const Selection *selection, uint32_t index) {
+    const Activity *activity = &selection->activities.items[index];
+    uint32_t before = later_to_end(selection, dependencies->previous.items[index], dependencies->awaited.items[index]);
+    return MAX(before == NONE ? NO_TIME : activity_end(&selection->activities.items[before]),
+               activity->launch == NONE ? NO_TIME : activity->launch_end);
+}
+
+// An activity that starts late for no known reason, and just after one of another stream has ended, waited for that.
+static bool infer_waits(Dependencies *dependencies, const Selection *selection) {
+    enum { USUAL_DELAY = 10000, LONGEST_HANDOVER = 100000 }; // ns
+    const Timeline *timeline = selection->timeline;
+    const Activity *activities = selection->activities.items;
+    Listing ends = {0};
+    bool ok = ARRAY_RESIZE(dependencies->inferred, selection->activities.count);
+    for (uint32_t i = 0; ok && i < selection->activities.count; i++)
+        if (activity_is_placed(&activities[i]) && activities[i].duration)
+            ok = ARRAY_ADD(ends,
+                           (Listed){activity_end(&activities[i]), activity_label(timeline, &activities[i])->device, i});
+    ok = ok && sort_listing(&ends);
+    for (uint32_t i = 0; ok && i < selection->activities.count; i++) {
+        int64_t start = activities[i].start, ready = ready_time(dependencies, selection, i);
+        uint32_t last = start != NO_TIME && ready < start - USUAL_DELAY
+                            ? last_until(&ends, activity_label(timeline, &activities[i])->device, start)
+                            : NONE;
+        int64_t end = last == NONE ? NO_TIME : activity_end(&activities[last]);
+        dependencies->inferred.items[i] = end > ready && start - end <= LONGEST_HANDOVER ? last : NONE;
+    }
+    ARRAY_FREE(ends);
+    return ok;
+}
+
 bool dependencies_find(Dependencies *dependencies, const Selection *selection) {
     return ARRAY_RESIZE(dependencies->previous, selection->activities.count) &&
            ARRAY_RESIZE(dependencies->awaited, selection->activities.count) && chain_streams(dependencies, selection) &&
            (dependencies->streams < 2 ||
-            (follow_waits(dependencies, selection) && follow_graphs(dependencies, selection)));
+            (follow_waits(dependencies, selection) && follow_graphs(dependencies, selection) &&
+             (dependencies->recorded_waits || infer_waits(dependencies, selection))));
 }
 
 void dependencies_free(Dependencies *dependencies) {
     ARRAY_FREE(dependencies->previous);
     ARRAY_FREE(dependencies->awaited);
+    ARRAY_FREE(dependencies->inferred);
 }

@@ -3,10 +3,11 @@
 
 #include "timeline/selection.h"
 
-// Begins zeroed. Each of these is an activity or NONE, by activity.
+// The critical path and a replay both go by this. Begins zeroed. Each of these is an activity or NONE, by activity.
 typedef struct Dependencies {
     Indexes previous; // on its stream
     Indexes awaited;  // the last to end of those that it has a recorded wait on, or that its graph ran before it
+    Indexes inferred; // without recorded waits: the one on another stream whose end explains its start. May be empty
     size_t streams, recorded_waits;
 } Dependencies;
 

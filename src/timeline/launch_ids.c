@@ -14,6 +14,11 @@ typedef struct Joiner {
     size_t shares;
 } Joiner;
 
+// A profiler writes 0 where it does not know.
+static bool can_join(uint64_t id) {
+    return id && id != NO_ID;
+}
+
 static uint32_t load(const uint32_t *shared) {
     return __atomic_load_n(shared, __ATOMIC_RELAXED);
 }
@@ -46,7 +51,7 @@ static bool enter_activities(void *context, size_t share, size_t worker) {
     const Activities *activities = &joiner->timeline->activities;
     Span span = span_share(activities->count, share, joiner->shares);
     for (size_t i = span.first; i < span.end; i++)
-        if (activities->items[i].correlation != NO_ID) find(joiner, activities->items[i].correlation, (uint32_t)i);
+        if (can_join(activities->items[i].correlation)) find(joiner, activities->items[i].correlation, (uint32_t)i);
     return true;
 }
 
@@ -79,7 +84,7 @@ static bool share_answers(void *context, size_t share, size_t worker) {
     Activity *activities = joiner->timeline->activities.items;
     Span span = span_share(joiner->timeline->activities.count, share, joiner->shares);
     for (size_t i = span.first; i < span.end; i++) {
-        if (activities[i].correlation == NO_ID) continue;
+        if (!can_join(activities[i].correlation)) continue;
         uint32_t launch = load(&activities[find(joiner, activities[i].correlation, NONE)].launch);
         __atomic_store_n(&activities[i].launch, launch == AMBIGUOUS ? NONE : launch, __ATOMIC_RELAXED);
     }

@@ -134,8 +134,7 @@ static size_t place_after(const Nesting *nesting, const Timeline *timeline, Span
     return low;
 }
 
-// The first, from `place` outwards, that lasts past `time`.
-static uint32_t climb(const Nesting *nesting, const Timeline *timeline, uint32_t place, int64_t time) {
+uint32_t nesting_climb(const Nesting *nesting, const Timeline *timeline, uint32_t place, int64_t time) {
     const Leap *leaps = nesting->leaps.count ? nesting->leaps.items : NULL;
     while (place != NONE && end_at(nesting, timeline, place) <= time)
         place = leaps && leaps[place].latest_end <= time ? leaps[place].to : nesting->parent.items[place];
@@ -147,7 +146,8 @@ uint32_t nesting_near(const Nesting *nesting, const Timeline *timeline, uint32_t
     *near = place_after(nesting, timeline, places, time, *near);
     if (*near == places.first) return NONE;
     uint32_t place = (uint32_t)*near - 1;
-    return slice_start(timeline, nesting->order.items[place]) == time ? place : climb(nesting, timeline, place, time);
+    return slice_start(timeline, nesting->order.items[place]) == time ? place
+                                                                      : nesting_climb(nesting, timeline, place, time);
 }
 
 uint32_t nesting_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time) {
@@ -181,7 +181,7 @@ void nesting_visit(const Nesting *nesting, const Timeline *timeline, uint32_t tr
     size_t next = place_after(nesting, timeline, places, start, 0);
     uint32_t place = next == places.first ? NONE : (uint32_t)next - 1;
     for (int64_t now = start; now < end;) {
-        place = climb(nesting, timeline, place, now);
+        place = nesting_climb(nesting, timeline, place, now);
         int64_t until = MIN(end, place == NONE ? end : end_at(nesting, timeline, place));
         bool meets_next = next < places.end && has_started(nesting, timeline, next, until);
         if (meets_next) until = slice_start(timeline, nesting->order.items[next]);

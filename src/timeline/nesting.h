@@ -12,8 +12,11 @@ void nesting_free(Nesting *nesting);
 
 // The place of the innermost slice of the track that holds `time`, or that has no length and stands there; or NONE.
 uint32_t nesting_at(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time);
-// The same, faster for questions that follow one another closely. `near` begins as 0, and is kept between them.
+// The same, faster for questions that follow one another closely. `near` begins as 0, and is kept between them: it
+// is the place after all that have started by then.
 uint32_t nesting_near(const Nesting *nesting, const Timeline *timeline, uint32_t track, int64_t time, size_t *near);
+// The first, from `place` outwards, that lasts past `time`; or NONE.
+uint32_t nesting_climb(const Nesting *nesting, const Timeline *timeline, uint32_t place, int64_t time);
 // NONE if it has none.
 uint32_t nesting_place_of(const Nesting *nesting, const Timeline *timeline, uint32_t slice);
 // That for every slice at once.

@@ -5,13 +5,10 @@
 #include "timeline/backward.h"
 #include "timeline/nesting.h"
 
-#define AMBIGUOUS (NONE - 1)
-#define UNCLAIMED (NONE - 2)
-
 typedef struct Finder {
     Timeline *timeline;
     size_t shares;
-    atomic_bool lacks_a_launch;
+    atomic_bool lacks_an_owner;
 } Finder;
 
 static bool find_owners(void *context, size_t share, size_t worker) {
@@ -21,48 +18,20 @@ static bool find_owners(void *context, size_t share, size_t worker) {
     const Nesting *nesting = &timeline->operators.nesting;
     Span span = span_share(timeline->activities.count, share, finder->shares);
     size_t near = 0;
+    bool lacks_an_owner = false;
     for (size_t i = span.first; i < span.end; i++) {
         const Activity *activity = &timeline->activities.items[i];
         uint32_t place = NONE;
-        if (activity->launch == NONE)
-            atomic_store_explicit(&finder->lacks_a_launch, true, memory_order_relaxed);
-        else
+        if (activity->launch != NONE)
             place = nesting_near(nesting, timeline, timeline_label(timeline, activity->launch_label)->track,
                                  activity->launch_start, &near);
         while (place != NONE && slice_end(timeline, nesting->order.items[place]) <= activity->launch_start)
             place = nesting->parent.items[place];
         timeline->operators.owners.items[i] = place;
+        lacks_an_owner |= place == NONE;
     }
+    if (lacks_an_owner) finder->lacks_an_owner = true;
     return true;
-}
-
-// Some profilers only repeat the correlation id there, which would name a wrong operator.
-static uint64_t external_id_to_follow(const Timeline *timeline, const Activity *activity) {
-    uint64_t id = activity->launch == NONE ? slice_number(&timeline->external_ids, activity->slice) : NO_ID;
-    return (uint32_t)id == (uint32_t)activity->correlation ? NO_ID : id;
-}
-
-static bool follow_external_ids(Timeline *timeline) {
-    Map slices = {0}; // by the ids that activities ask for
-    bool ok = true;
-    for (size_t i = 0; ok && i < timeline->activities.count; i++) {
-        uint64_t id = external_id_to_follow(timeline, &timeline->activities.items[i]);
-        ok = id == NO_ID || map_put(&slices, id, UNCLAIMED);
-    }
-    for (size_t i = 0; ok && slices.count && i < timeline->external_ids.count; i++) {
-        SliceNumber row = timeline->external_ids.items[i];
-        MapEntry *entry = map_probe(&slices, row.number);
-        if (entry->value != NONE && slice_kind(timeline, row.slice) == operator_kind(timeline) &&
-            slice_is_placed(timeline, row.slice))
-            entry->value = entry->value == UNCLAIMED ? row.slice : AMBIGUOUS;
-    }
-    for (size_t i = 0; ok && slices.count && i < timeline->activities.count; i++) {
-        uint32_t slice = map_get(&slices, external_id_to_follow(timeline, &timeline->activities.items[i]));
-        if (slice < UNCLAIMED)
-            timeline->operators.owners.items[i] = nesting_place_of(&timeline->operators.nesting, timeline, slice);
-    }
-    map_free(&slices);
-    return ok;
 }
 
 static size_t next_root(const Nesting *nesting, size_t place) {
@@ -102,7 +71,7 @@ bool operators_derive(Timeline *timeline) {
            nesting_add_self_times(&operators->nesting, timeline) &&
            ARRAY_RESIZE(operators->owners, timeline->activities.count) &&
            parallel_for(finder.shares, finder.shares, find_owners, &finder) &&
-           (!finder.lacks_a_launch || follow_external_ids(timeline)) &&
+           (!finder.lacks_an_owner || follow_external_ids(timeline)) &&
            ARRAY_RESIZE(operators->device_time, operators->nesting.order.count) &&
            parallel_for(finder.shares, finder.shares, add_up_share, &finder);
 }
@@ -110,6 +79,7 @@ bool operators_derive(Timeline *timeline) {
 typedef struct Linker {
     Timeline *timeline;
     Backward backward;
+    Map recomputed; // slices
 } Linker;
 
 static bool name_forwards(void *context, size_t track, size_t worker) {
@@ -126,7 +96,12 @@ static bool name_forwards(void *context, size_t track, size_t worker) {
             label = root == NONE ? NOT_BACKWARD : forward == NONE ? NOT_LINKED : timeline->slices.label.items[forward];
             last_root = root;
         }
-        timeline->operators.forward.items[place] = label;
+        uint32_t *forwards = timeline->operators.forward.items, slice = nesting->order.items[place],
+                 parent = nesting->parent.items[place];
+        bool is_recomputed =
+            linker->recomputed.count && root != NONE && root != slice &&
+            ((parent != NONE && forwards[parent] == RECOMPUTED) || map_get(&linker->recomputed, slice) != NONE);
+        forwards[place] = is_recomputed ? RECOMPUTED : label;
     }
     return true;
 }
@@ -135,10 +110,12 @@ bool operators_link_backward(Timeline *timeline) {
     Linker linker = {timeline};
     size_t places = timeline->operators.nesting.order.count;
     bool ok = backward_link(&linker.backward, timeline, &timeline->operators.nesting) &&
+              backward_find_recomputed(&linker.backward, timeline, &linker.recomputed) &&
               ARRAY_RESIZE(timeline->operators.forward, places) &&
               parallel_for(timeline_shares(timeline, places), timeline->tracks.count, name_forwards, &linker);
     timeline->facts.backward_links = linker.backward.forward_of.count;
     timeline->facts.doubtful_links = linker.backward.doubtful;
     backward_free(&linker.backward);
+    map_free(&linker.recomputed);
     return ok;
 }

@@ -1,9 +1,11 @@
-// Derives a timeline's Operators. Both give false if memory is short.
+// Derives a timeline's Operators. These give false if memory is short.
 #pragma once
 
 #include "timeline/timeline.h"
 
 bool operators_derive(Timeline *timeline) MUST_CHECK;
+// For activities that have no owner by their launch.
+bool follow_external_ids(Timeline *timeline) MUST_CHECK;
 bool operators_link_backward(Timeline *timeline) MUST_CHECK;
 
 static inline SliceKind operator_kind(const Timeline *timeline) {

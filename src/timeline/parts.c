@@ -10,7 +10,7 @@ static bool names_are_sound(const Timeline *timeline, Span rows) {
 
 static bool labels_are_sound(const Timeline *timeline, Span rows) {
     for (const Label *label = timeline->labels.items + rows.first; label < timeline->labels.items + rows.end; label++)
-        if (label->kind >= SLICE_KINDS || label->work >= WORK_CLASSES ||
+        if (label->kind >= SLICE_KINDS || label->work >= WORK_CLASSES || label->role >= HOST_ROLES ||
             (label->kind == SLICE_ACTIVITY && label->device >= timeline->devices.count))
             return false;
     return true;
@@ -124,7 +124,8 @@ const Part PARTS_OF_TIMELINE[] = {
      devices_are_sound},
     // Packed, since the class of work is decided anew for each opening.
     {PART("labels", labels), 0, PACKED,
-     {F(Label, name, NAME), F(Label, category, NAME), F(Label, track, TRACK), F(Label, location, NAME), F(Label, inputs, NAME)},
+     {F(Label, name, NAME), F(Label, category, NAME), F(Label, track, TRACK), F(Label, location, NAME), F(Label, inputs, NAME),
+      F(Label, stack, NAME)},
      labels_are_sound},
     {PART("steps", steps), 0, MAPPED,
      {F(StepRange, start, TIME), F(StepRange, end, TIME), F(StepRange, process, PROCESS), F(StepRange, slice, SLICE)}},
@@ -135,6 +136,7 @@ const Part PARTS_OF_TIMELINE[] = {
     {PART("record_offsets", slices.record_offset), NEEDS_RECORDS, PACKED},
     {PART("record_runs", record_runs), NEEDS_RECORDS, PACKED, {F(RecordRun, record, RECORD), F(RecordRun, first_slice, SLICE)}},
     {PART("end_records", end_records), NEEDS_RECORDS, PACKED, {F(SliceNumber, number, RECORD), F(SliceNumber, slice, SLICE)}},
+    {PART("sizes", sizes), NEEDS_SLICES, MAPPED, {F(SliceNumber, number, LENGTH), F(SliceNumber, slice, SLICE)}},
     {PART("correlations", correlations), NEEDS_CORRELATIONS, PACKED, {F(SliceNumber, number, ID), F(SliceNumber, slice, SLICE)}},
     {PART("sequences", sequences), NEEDS_SEQUENCES, PACKED, {F(Sequence, slice, SLICE)}},
     {PART("external_ids", external_ids), NEEDS_CORRELATIONS, PACKED, {F(SliceNumber, slice, SLICE)}},
@@ -178,7 +180,7 @@ const Part PARTS_OF_TIMELINE[] = {
     {PART("operator_self", operators.nesting.self), NEEDS_OPERATORS, MAPPED, {{FIELD_LENGTH}}},
     {PART("operator_owners", operators.owners), NEEDS_OPERATORS, MAPPED, {{FIELD_OPERATOR, 0, 1}}},
     {PART("operator_device_times", operators.device_time), NEEDS_OPERATORS, MAPPED},
-    {PART("operator_forwards", operators.forward), NEEDS_BACKWARD, MAPPED, {{FIELD_LABEL, 0, 2}}},
+    {PART("operator_forwards", operators.forward), NEEDS_BACKWARD, MAPPED, {{FIELD_LABEL, 0, 3}}},
     {0},
 };
 // clang-format on

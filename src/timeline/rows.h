@@ -29,10 +29,12 @@ enum {
     NAME_SYNCHRONIZES = 16,
     NAME_COPIES = 32,
     NAME_IS_PAGEABLE = 64,
-    NAME_HOLDS_PLACE = 128,   // a frame's name that says where its code is
-    NAME_IN_LIBRARY = 256,    // as such a place
-    NAME_IN_FRAMEWORK = 512,  // the same, if the path to the package is left out
-    NAME_OF_IMPORTING = 1024, // the same
+    NAME_HOLDS_PLACE = 128,             // a frame's name that says where its code is
+    NAME_IN_LIBRARY = 256,              // as such a place
+    NAME_IN_FRAMEWORK = 512,            // the same, if the path to the package is left out
+    NAME_OF_IMPORTING = 1024,           // the same
+    NAME_IS_OF_FRAMEWORK_KERNEL = 2048, // ordinary tensor work, also if a collective needs it done
+    NAME_MAY_START_EARLY = 4096,        // of a kernel for devices that have programmatic launch
 };
 
 typedef struct Name {
@@ -75,15 +77,34 @@ enum {
     LABEL_LEADS_BACKWARD = 4, // of a flow from a forward operator to its backward work
 };
 
+// What a host slice does, as far as its name tells; see formats/roles.c.
+typedef enum HostRole {
+    DOES_ANYTHING,
+    // These keep a thread from its work.
+    LOADS_DATA,
+    COMPILES,
+    COLLECTS_GARBAGE,
+    ALLOCATES,
+    LOADS_KERNELS,
+    EXCHANGES_ON_HOST,
+    WAITS_FOR_OTHERS,
+    DELAYING_ROLES,
+    LAUNCHES_COLLECTIVE = DELAYING_ROLES,
+    LAUNCHES_GRAPH,
+    IS_MODULE,
+    RECOMPUTES, // a backward operator that runs forward work again
+    HOST_ROLES
+} HostRole;
+
 // All that many events have in common. A trace has few labels, so what depends only on them is decided once for each.
 typedef struct Label {
     uint32_t name, category, track;
     uint32_t location; // such as "train.py:12"
     uint32_t inputs;   // of an operator; see operator_inputs.h
+    uint32_t stack;    // the Python frames above an operator, innermost first, with ';' between; each is a name too
     int32_t device_id; // as the trace gives it, or -1
     uint32_t device;   // of an activity, once the timeline is finished
-    uint8_t kind, work;
-    uint16_t flags;
+    uint8_t kind, work, flags, role;
 } Label;
 
 // From `first_slice` on, a slice's record is this and its own small offset.
@@ -186,11 +207,15 @@ typedef struct Flaw {
     uint32_t code, words; // names
 } Flaw;
 
+// Whether a kernel may start before the one before it on its stream has ended.
+typedef enum Overlaps { OVERLAPS_UNKNOWN, OVERLAPS_NEVER, OVERLAPS_ALLOWED } Overlaps;
+
 typedef struct Device {
     int64_t id;
     uint32_t process, name;
     uint32_t properties; // a name: a JSON object of all that the trace says of it
-    uint32_t is_classed_by_name;
+    uint16_t is_classed_by_name;
+    uint16_t overlaps; // Overlaps
     uint32_t first_activity, activity_count;
 } Device;
 
@@ -203,8 +228,8 @@ typedef struct Activity {
     uint32_t slice, label;
     uint32_t launch; // the slice of the API call, or of the operator where there are no such calls; or NONE
     uint32_t launch_label;
-    uint32_t step; // the one in which it was launched, or NONE
-    uint32_t unused;
+    uint32_t step;       // the one in which it was launched, or NONE
+    uint32_t is_backlog; // it was launched before the trace began
 } Activity;
 
 typedef struct __attribute__((packed, aligned(4))) StepRange {

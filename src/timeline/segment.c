@@ -40,6 +40,7 @@ static uint32_t link_entry(const Segment *segment, Builder *whole, FieldType dic
         label.category = linked(segment, FIELD_NAME, label.category);
         label.location = linked(segment, FIELD_NAME, label.location);
         label.inputs = linked(segment, FIELD_NAME, label.inputs);
+        label.stack = linked(segment, FIELD_NAME, label.stack);
         label.track = linked(segment, FIELD_TRACK, label.track);
         return builder_label(whole, label);
     }

@@ -16,7 +16,7 @@ enum {
     NEEDS_ACTIVITIES = 1 << 3,
     NEEDS_POINTS = 1 << 4, // instants, counters and async spans
     NEEDS_FLOWS = 1 << 5,
-    NEEDS_MEMORY = 1 << 6,
+    NEEDS_MEMORY = 1 << 6, // allocations
     // A reader leaves these out unless they are needed.
     NEEDS_SEQUENCES = 1 << 7,
     NEEDS_DETAILS = 1 << 8, // operators' inputs and external ids, waits and collectives
@@ -52,6 +52,8 @@ typedef struct Nesting {
 // As the forward operator of one that is not in backward work, or that is but is not linked.
 #define NOT_BACKWARD NONE
 #define NOT_LINKED (NONE - 1)
+// The same for forward work that backward work runs again.
+#define RECOMPUTED (NONE - 2)
 
 // In a trace without operators, the user's ranges stand in for them.
 typedef struct Operators {
@@ -94,6 +96,7 @@ typedef struct Timeline {
     ARRAY(RecordRun) record_runs;
     SliceNumbers correlations; // they join an API call to its activities
     SliceNumbers external_ids; // the profiler's own number for an operator
+    SliceNumbers sizes;        // the bytes of copies and fills
     SliceNumbers end_records;  // of slices that the input ends with an event of its own; in any order
     ARRAY(Sequence) sequences; // these three are in order of slices too
     ARRAY(StreamWait) waits;

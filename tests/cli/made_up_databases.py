@@ -63,6 +63,6 @@ def figures(tool, path):
     nodes = Counter()
     for node in tool.analyze("tree", path, "--show-all").tables["nodes"]:
         for column in "calls", "self_ns", "total_ns":
-            nodes[node["depth"], node["name"], node["forward"], column] += node[column]
+            nodes[node["depth"], node["name"], node["forward"], column] += node[column] or 0
     tables = {name: rows for name, rows in summary.tables.items() if name != "trace"}
     return tables, summary.column("trace", "span_ns"), nodes, tool.analyze("analyze", "allocations", path).tables

@@ -11,6 +11,7 @@ from contextlib import closing
 from decimal import Decimal
 
 import pytest
+from losses import assert_every_large_loss_is_found
 from made_up_databases import figures
 
 
@@ -174,3 +175,29 @@ def test_accelsim_traces_give_their_known_figures(tool, corpus, name, instructio
         rows = [row for row in result.tables["global"] if row["access"] == access]
         assert tuple(sum(row[count] for row in rows) for count in ("requests", "sectors", "bytes")) == wanted
     assert ("no-hang" in result.findings, result.warnings) == (True, {})
+
+
+def test_no_large_loss_is_without_a_finding(tool, corpus):
+    for path in {*timelines(corpus), *corpus.glob("diagnosis/*.gz"), *corpus.glob("ranks/*.gz")}:
+        assert_every_large_loss_is_found(tool.analyze("summary", path))
+
+
+@pytest.mark.parametrize("name", ["chrome/kineto_ns_resolution", "chrome/kineto_vllm_graph", "diagnosis/qwen_h100"])
+def test_a_healthy_run_gets_no_warning(tool, corpus, name):
+    tool.run("summary", corpus / f"{name}.json.gz", "--fail-on", "warning", "--strict")
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "slices"),
+    [("starved_loader", "data-loading", "__next__"), ("recompiles", "recompilation", "dynamo")],
+)
+def test_a_stake_agrees_with_the_raw_events(tool, corpus, name, code, slices):
+    path = corpus / f"diagnosis/{name}.json.gz"
+    events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+    wanted = sum(
+        e["dur"] for e in events if e.get("cat") in ("cpu_op", "user_annotation") and e["name"].endswith(slices)
+    )
+    assert tool.analyze("summary", path).rows("stakes", "code", "time_ns")[0] == (
+        code,
+        pytest.approx(1000 * wanted, 1e-3),
+    )

@@ -109,3 +109,46 @@ def test_more_steps_are_no_regression_even_without_launches(tool):
 def test_without_steps_the_span_is_judged(tool):
     a, b = ([kernel("k", 0, 5), kernel("k", start, 5)] for start in (5, 95))
     assert "span" in diff(tool, a, b, "--fail-over", 5, status=1).findings["regression"]["message"]
+
+
+def calls(count, each=9, period=10, name="k"):
+    return [kernel(name, period * index, each) for index in range(count)]
+
+
+def test_less_work_in_the_same_window_is_not_faster(tool):
+    thinned = [event for index, event in enumerate(calls(100)) if index % 10 != 5]
+    result = diff(tool, calls(100), thinned, "--fail-over", 5, status=1)
+    assert list(result.findings) == ["unequal-work", "regression"]
+    assert "10.0% less work" in result.findings["unequal-work"]["message"]
+    assert result.rows("changes", "a_call_ns", "b_call_ns", "status") == [(9000, 9000, "fewer calls")]
+
+
+@pytest.mark.parametrize(("each", "status"), [(9, 0), (11, 1)])
+def test_a_shorter_run_is_judged_by_each_call(tool, each, status):
+    assert "faster" not in diff(tool, calls(100), calls(50, each, each + 1), "--fail-over", 5, status=status).findings
+
+
+def test_less_work_of_other_kernels_cannot_pass(tool):
+    a, b = (calls(count, 1) + [kernel(name, 2000, 900)] for count, name in ((100, "old"), (50, "new")))
+    assert "not-comparable" in diff(tool, a, b, "--fail-over", 5, status=1).findings
+
+
+def test_another_device_is_named(tool):
+    for name, model in ("a.json", "Made-up 100"), ("b.json", "Made-up 200"):
+        tool.write(name, chrome(calls(3), deviceProperties=[{"id": 0, "name": model}]))
+    assert (
+        tool.analyze("diff", "a.json", "b.json").findings["other-device"]["message"]
+        == "A ran on Made-up 100, and B on Made-up 200."
+    )
+    assert not tool.analyze("diff", "a.json", "a.json").findings
+
+
+def test_calls_are_the_operators_and_so_is_the_change(tool):
+    def run(*times):
+        work = [launched(f"k{index}", 5 * index, 100 + 50 * index, time) for index, time in enumerate(times)]
+        return [host("op", 0, 50), *(event for pair in work for event in pair)]
+
+    result = diff(tool, run(10, 10), run(30, 20), "--by", "operator")
+    assert result.rows("changes", "a_calls", "a_activities", "b_call_ns") == [(1, 2, 50_000)]
+    messages = [finding["message"] for finding in diff(tool, run(10, 10), run(30, 20)).document["findings"]]
+    assert any("the largest part, 30.0 us, is in op" in message for message in messages)

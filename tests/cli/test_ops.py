@@ -30,10 +30,58 @@ def test_work_goes_to_the_innermost_operator_and_totals_count_recursion_once(too
     }
 
 
-def test_the_external_id_counts_only_without_a_launch(tool):
-    events = [host("right", 0, 10), host("wrong", 20, 10, **{"External id": 900001})]
-    events += [*launched("k", 1, 50, 7, **{"External id": 900001}), kernel("k", 60, 3, **{"External id": 900001})]
-    assert by_name(ops(tool, events), "self_device_ns") == {"right": (7000,), "wrong": (3000,)}
+def with_id(number):
+    return {"External id": 900_000 + number}
+
+
+@pytest.mark.parametrize(("ids_agree", "owner"), [(True, "second"), (False, "(no operator)")])
+@pytest.mark.parametrize("launch", [None, 19.7])
+def test_the_external_id_counts_where_the_launch_does_not_tell_and_ids_agree(tool, ids_agree, owner, launch):
+    events = [host("first", 0, 10, **with_id(1)), host("second", 20, 10, **with_id(2))]
+    events += launched("k", 1, 50, 7, **with_id(1 if ids_agree else 2))
+    events += launched("k", launch, 60, 3, **with_id(2)) if launch else [kernel("k", 60, 3, **with_id(2))]
+    times = by_name(ops(tool, events), "self_device_ns")
+    assert (times["first"], times[owner]) == ((7000,), (3000,))
+
+
+def test_correlation_id_0_joins_nothing(tool):
+    events = [
+        host("op", 0, 10),
+        host("cudaLaunchKernel", 1, 2, "cuda_runtime", correlation=0),
+        kernel("k", 5, 3, correlation=0),
+    ]
+    assert by_name(ops(tool, events), "self_device_ns")["(no operator)"] == (3000,)
+
+
+def test_work_without_an_operator_is_split_by_reason(tool):
+    events = (
+        launched("old", 0, 0, 5)[1:] + launched("node", 1, 10, 7, api="cuGraphLaunch") + launched("triton", 5, 20, 11)
+    )
+    events += [*launched("lost", 0, 40, 2)[1:], host("op", 50, 10), *launched("k", 51, 60, 13)]
+    result = ops(tool, events)
+    assert result.rows("unattributed", "reason", "time_ns") == [
+        ("graph-replay", 7000),
+        ("before-trace", 5000),
+        ("no-operator", 13_000),
+    ]
+    assert by_name(result, "self_device_ns")["(no operator)"] == (25_000,)
+    assert "replayed from graphs" in result.notes
+
+
+@pytest.mark.parametrize(("numbers", "recomputed"), [((8, 9), 14_000), ((8, 8), None)])
+def test_forward_work_that_is_run_again_is_not_the_backward_operators(tool, numbers, recomputed):
+    """Old versions give the operators of ordinary backward work a number too, but always the same."""
+    events = []
+    for number, name in enumerate(["relu", "add"]):
+        backward = {"Sequence number": number, "Fwd thread id": 1}
+        events += [host(name, 20 * number, 10, **{"Sequence number": number})]
+        events += [host(f"autograd::engine::evaluate_function: {name}", 200 - 100 * number, 90, tid=2, **backward)]
+    for index, number in enumerate(numbers):
+        events += [host("conv", 210 + 20 * index, 10, tid=2, **{"Sequence number": number})]
+        events += launched("k", 211 + 20 * index, 300 + 10 * index, 7, tid=2)
+    result = ops(tool, events + launched("grad", 280, 330, 3, tid=2))
+    assert by_name(result, "backward_device_ns")["relu"] == (17_000 - (recomputed or 0),)
+    assert result.column("backward", "recomputed_device_ns") == [recomputed]
 
 
 def test_ranges_stand_in_for_operators(tool):

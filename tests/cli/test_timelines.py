@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from jobs import launched
 from made_up import chrome, host, kernel, process_name, without
 
 
@@ -224,3 +225,49 @@ def test_a_correlation_id_that_two_processes_use_links_nothing(tool):
             host("launch", pid, 1, "cuda_runtime", pid, correlation=1),
         ]
     assert tool.summary(chrome(events)).column("steps", "activities") == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("name", "communicates"),
+    [
+        ("void vllm::cross_device_reduce_2stage<__half, 8>(vllm::RankData*)", True),
+        ("void (anonymous namespace)::multimem_all_gather_kernel<16>(char*)", True),
+        ("void deep_ep::internode_ll::combine<7168>(void*)", True),
+        ("nvshmemi_proxy_rma_entrypoint", True),
+        ("void flashinfer::trtllm_allreduce_fusion::allreduce_fusion_kernel_oneshot_lamport<1>()", True),
+        ("void at::native::reduce_kernel<512, 1, ReduceOp<float>>()", False),
+        ("void softmax_kernel<WarpAllReduce<float>>()", False),
+        ("triton_poi_fused_add_all_reduce_0", False),
+    ],
+)
+def test_collectives_of_other_libraries(tool, name, communicates):
+    assert tool.summary(chrome([kernel(name, 0, 5)])).column("devices", "communication_ns") == [5000 * communicates]
+
+
+def test_a_kernel_that_only_collective_operators_launch_communicates(tool):
+    events = [host("c10d::allreduce_", 0, 20), *launched("ring", 1, 30, 5), *launched("scale", 5, 40, 3)]
+    events += launched("void at::native::copy()", 9, 50, 2) + launched("scale", 25, 60, 3)
+    assert tool.summary(chrome(events)).rows("devices", "communication_ns", "compute_ns") == [(5000, 8000)]
+
+
+@pytest.mark.parametrize(
+    ("major", "name", "is_damage"), [(9, "k", False), (8, "k", True), (None, "k", True), (None, "gemm_sm90", False)]
+)
+def test_programmatic_launch_lets_a_kernel_start_early(tool, major, name, is_damage):
+    devices = [{"id": 0, "name": "Made-up GPU", "computeMajor": major}]
+    result = tool.summary(chrome([kernel(name, 0, 10), kernel("next", 8, 10)], deviceProperties=devices))
+    assert ("stream-overlap" in result.warnings) == is_damage
+
+
+def test_a_runaway_duration_is_blamed_on_its_own_kernel(tool):
+    events = [
+        kernel("before", 0, 5),
+        kernel("void ns::runaway(int)", 10, 9000),
+        kernel("after", 20, 5),
+        kernel("after", 30, 5),
+    ]
+    tool.write("t.json", chrome(events, deviceProperties=[{"id": 0, "computeMajor": 9}]))
+    for _ in ("read", "indexed"):
+        warning = tool.analyze("summary", "t.json").warnings["stream-overlap"]
+        assert (warning["message"].startswith("event 1: runaway: "), warning["count"]) == (True, 1)
+        tool.run("index", "t.json")

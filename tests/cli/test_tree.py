@@ -1,5 +1,6 @@
 import random
 
+from jobs import launched
 from made_up import chrome, host, kernel
 
 
@@ -53,13 +54,13 @@ def test_folding(tool):
     library = [f"/usr/lib/python3/lib{index}.py(1): f" for index in range(4)]
     events = frames("main.py(1): main", "<frozen importlib._bootstrap>(1): _load", *library, "model.py(1): forward")
     events += [host("tiny", 100, 9), host("stray", 2000, 1)]
-    assert tree(tool, events).rows("nodes", "depth", "name", "self_ns") == [
-        (0, "main.py(1): main", 4000),
-        (1, library[0], 2000),
-        (2, "[2 frames hidden]", 4000),
-        (3, library[3], 2000),
-        (4, "model.py(1): forward", 988_000),
-        (0, "[1 small nodes]", 1000),
+    assert tree(tool, events).rows("nodes", "depth", "name", "self_ns", "folded_ns") == [
+        (0, "main.py(1): main", 2000, 2000),
+        (1, library[0], 2000, 0),
+        (2, "[2 frames hidden]", 4000, 0),
+        (3, library[3], 2000, 0),
+        (4, "model.py(1): forward", 979_000, 9000),
+        (0, "[1 small nodes]", 1000, 0),
     ]
     assert len(tree(tool, events, "--show-all").tables["nodes"]) == len(events)
 
@@ -79,7 +80,8 @@ def test_no_time_is_lost_by_folding(tool):
         ]
         ticks = {(event["tid"], tick) for event in events for tick in range(event["ts"], event["ts"] + event["dur"])}
         for words in [], ["--show-all"]:
-            assert sum(tree(tool, events, *words).column("nodes", "self_ns")) == 1000 * len(ticks)
+            times = tree(tool, events, *words).rows("nodes", "self_ns", "folded_ns")
+            assert sum(own + (folded or 0) for own, folded in times) == 1000 * len(ticks)
 
 
 def test_depth_has_no_limit_and_still_fits(tool):
@@ -97,3 +99,32 @@ def test_a_range_is_counted_where_it_lasted_longest(tool):
         "nodes", "depth", "name", "calls"
     )
     assert nodes == [(0, "range", 1), (0, "__enter__", 1), (1, "range", 0)]
+
+
+def test_ranges_in_flight_keep_their_own_time_and_get_no_kernel(tool):
+    events = [
+        host("special" if index == 900 else "request", 20 * index, 1000, "user_annotation") for index in range(2000)
+    ]
+    events += [host("serve", -10, 50_000, "user_annotation"), *launched("k", 18_500, 18_600, 7)]
+    nodes = tree(tool, events, "--show-all").rows("nodes", "name", "depth", "kind", "total_ns", "device_ns")
+    assert nodes[0] == ("request", 0, "in_flight", 1999 * 1_000_000, 0)
+    assert ("special", 0, "in_flight", 1_000_000, 0) in nodes
+    assert ("serve", 0, "host", 50_000_000, 7000) in nodes
+    assert len(tool.out("convert", "t.json", "--to", "folded", "-o", "-").splitlines()) == 5
+
+
+def test_the_stacks_of_older_traces_are_frames(tool):
+    stack = {"Call stack": "/x/torch/nn/functional.py(9): linear;model.py(4): forward;train.py(1): <module>"}
+    events = [host("aten::linear", 0, 10, "Operator", **stack), host("aten::mm", 1, 5, "Operator", **stack)]
+    assert tree(tool, events, "--show-all").rows("nodes", "name", "total_ns", "calls") == [
+        ("train.py(1): <module>", 10_000, None),
+        ("model.py(4): forward", 10_000, None),
+        ("/x/torch/nn/functional.py(9): linear", 10_000, None),
+        ("aten::linear", 10_000, 1),
+        ("aten::mm", 5000, 1),
+    ]
+
+
+def test_a_launch_that_is_stamped_just_before_its_operator_is_in_it(tool):
+    events = [host("aten::mm", 20, 30), *launched("k", 19.7, 30, 500, call_length=5)]
+    assert tree(tool, events).rows("nodes", "depth", "name") == [(0, "aten::mm"), (1, "cudaLaunchKernel"), (2, "k")]

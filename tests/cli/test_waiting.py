@@ -69,7 +69,35 @@ def test_the_path_follows_a_recorded_wait(tool):
     parts, result = path(tool, events + waits)
     assert (parts, result.column("path", "accuracy")) == ({"compute": 10, "communication": 100, "gap": 2}, ["exact"])
     parts, result = path(tool, events)
-    assert (parts, result.column("path", "accuracy")) == ({"compute": 10, "gap": 102}, ["approximate"])
+    assert parts == {"compute": 10, "communication": 100, "gap": 2}
+    assert result.rows("path", "accuracy", "inferred_waits", "inferred_ns") == [("approximate", 1, 100_000)]
+
+
+@pytest.mark.parametrize(("call", "start"), [(9, 300), (108, 112)], ids=["long after", "launched late"])
+def test_no_wait_is_inferred_where_another_cause_fits(tool, call, start):
+    parts, result = path(tool, launched("nccl", 0, 10, 100, stream=8) + launched("b", call, start, 10))
+    assert ("communication" in parts, result.column("path", "inferred_waits")) == (False, [0])
+
+
+def test_a_gap_is_described_by_the_frames_that_cover_most_of_it(tool):
+    events = [kernel("a", 0, 10), host("prepare", 10, 990), host("blink", 504, 2), *launched("b", 1000, 1002, 10)]
+    assert analyze(tool, "idle", events).column("gaps", "frames") == ["prepare"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_idle_time_by_frame_agrees_with_counting_each_microsecond(tool, seed):
+    rng = random.Random(seed)
+    frames = [host(rng.choice("abc"), rng.randrange(1000), rng.randint(1, 120)) for _ in range(40)]
+    calls = range(90, 1000, 100)
+    events = [*frames, host("a", 0, 1000, tid=2), kernel("k", 0, 20)]
+    events += [event for call in calls for event in launched("k", call, call + 10, 20)]
+    idle = {tick for call in calls for tick in range(call - 70, call)}
+    open_at = {
+        name: {tick for f in frames if f["name"] == name for tick in range(f["ts"], f["ts"] + f["dur"])}
+        for name in "abc"
+    }
+    wanted = {name: 1000 * len(ticks & idle) for name, ticks in open_at.items()}
+    assert dict(analyze(tool, "idle", events).rows("idle_frames", "name", "idle_ns")) == wanted
 
 
 def test_the_path_runs_through_a_graph(tool):

@@ -16,6 +16,12 @@ const FINDINGS_AT_FIRST = 6;
  */
 const BEHIND_STAKE = {
   "host-bound": ["idle", "idle", "device"],
+  "long-gap": ["idle", "gaps", "device"],
+  "unexplained-idle": ["idle", "gaps", "device"],
+  "launch-gaps": ["idle", "idle", "device"],
+  "slow-launch": ["idle", "gaps", "device"],
+  "copy-bound": ["summary", "devices", "device"],
+  "small-collectives": ["summary", "devices", "device"],
   "tiny-kernels": ["summary", "kernels"],
   "blocking-sync": ["idle", "gaps", "device"],
   "pageable-copies": ["summary", "devices", "device"],
@@ -25,7 +31,7 @@ const BEHIND_STAKE = {
 
 /** @param {Tables} tables @param {Sheet} sheet @param {Finding} finding @param {Row | undefined} stake */
 function evidenceLink(tables, sheet, finding, stake) {
-  const [analysis, name, column] = (stake && BEHIND_STAKE[finding.code]) || [
+  const [analysis, name, column] = (stake && (BEHIND_STAKE[finding.code] ?? (stake.device === null ? ["summary", "host_slices"] : ["idle", "idle_frames"]))) || [
     sheet.analysis,
     finding.table || (finding.code === "no-hang" ? "states" : ""),
   ];

@@ -32,6 +32,8 @@ static void add_up(CallTree *tree) {
         const CallNode *node = &tree->nodes.items[i];
         int64_t *device = node->key.parent == NONE ? &tree->device_time : &tree->nodes.items[node->key.parent].device;
         *device = add_saturating(*device, node->device);
+        CallNode *caller = node->key.parent == NONE ? NULL : &tree->nodes.items[node->key.parent];
+        if (caller && caller->key.kind == NODE_CALLER) caller->total = add_saturating(caller->total, node->total);
         if (node->key.kind == NODE_HOST) tree->host_time = add_saturating(tree->host_time, node->self);
     }
 }

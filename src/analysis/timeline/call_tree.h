@@ -11,7 +11,13 @@ enum { NEEDS_FOR_CALL_TREE = NEEDS_NESTING | NEEDS_SEQUENCES | NEEDS_FLOWS };
 #define HIDDEN_FRAMES (NONE - 2)
 #define SMALL_NODES (NONE - 3)
 
-typedef enum NodeKind { NODE_HOST, NODE_DEVICE, NODE_FOLDED } NodeKind;
+typedef enum NodeKind {
+    NODE_HOST,
+    NODE_DEVICE,
+    NODE_FOLDED,
+    NODE_CALLER,    // a frame that is known only from the stacks of the operators below it
+    NODE_IN_FLIGHT, // a range that runs beside others of its thread, and so has nothing below it
+} NodeKind;
 
 // What makes two children of one parent the same node. All fields are of one size, since its bytes are a key.
 typedef struct NodeKey {
@@ -26,6 +32,7 @@ typedef struct CallNode {
     int64_t calls;       // of a NODE_FOLDED, the nodes that it stands for
     int64_t self, total; // of a host node, host time
     int64_t device;      // all device time at and below it
+    int64_t folded;      // host time of the nodes below it that were folded away
     uint32_t depth;
 } CallNode;
 
@@ -45,6 +52,9 @@ bool call_tree_merge_steps(const Timeline *timeline, const CallTree *full, CallT
 // Merges the steps, and folds away small nodes, import machinery and the insides of chains of library frames. No time
 // is lost.
 bool call_tree_fold(const Timeline *timeline, const CallTree *full, CallTree *folded) MUST_CHECK;
+// Marks, by place, the ranges that run beside one another. It stays empty if there are none.
+typedef ARRAY(bool) InFlight;
+bool find_ranges_in_flight(const Timeline *timeline, InFlight *marks) MUST_CHECK;
 // Gives each host slice the node in which it starts.
 bool call_tree_add_host_work(const Selection *selection, CallTree *tree, uint32_t *node_of) MUST_CHECK;
 Text call_node_name(const Timeline *timeline, const CallNode *node);

@@ -5,12 +5,12 @@ enum { SMALL_DIVISOR = 100, NOTABLE_DIVISOR = 5 }; // under 1%; over 20%
 
 typedef struct Fate {
     uint32_t target; // the node of the folded tree that takes its own time; or NONE at the top
-    bool is_small, is_library, calls_out;
+    bool is_small, is_library, calls_out, is_gone;
 } Fate;
 
 // The name that says where the frame's code lies, or NO_NAME.
 static uint32_t place_of(const Timeline *timeline, const CallNode *node) {
-    if (node->key.kind != NODE_HOST || node->key.name == ANY_STEP) return NO_NAME;
+    if ((node->key.kind != NODE_HOST && node->key.kind != NODE_CALLER) || node->key.name == ANY_STEP) return NO_NAME;
     if (node->key.location != NO_NAME) return node->key.location;
     return name_has(timeline, node->key.name, NAME_HOLDS_PLACE) ? node->key.name : NO_NAME;
 }
@@ -68,7 +68,8 @@ static bool place_node(Folder *folder, size_t index) {
     key.parent = fate->target;
     if (fate->is_small && !outer)
         return absorb(folder->folded, (NodeKey){NONE, SMALL_NODES, .kind = NODE_FOLDED}, node, 1, &fate->target);
-    if (outer && (fate->is_small || is_import_machinery(folder->timeline, node))) return true;
+    fate->is_gone = outer && (fate->is_small || is_import_machinery(folder->timeline, node));
+    if (fate->is_gone) return true;
     bool is_hidden = outer && fate->is_library && outer->is_library && !fate->calls_out &&
                      node->self <= folder->full->host_time / NOTABLE_DIVISOR;
     if (!is_hidden) return absorb(folder->folded, key, node, node->calls, &fate->target);
@@ -109,8 +110,9 @@ static bool fold(const Timeline *timeline, const CallTree *full, CallTree *folde
         ok = place_node(&folder, i);
         CallNode *target = ok ? &folded->nodes.items[fates.items[i].target] : NULL;
         // The time of a small kernel stays in the device time of the nodes above it.
-        if (target && (target->key.kind == NODE_DEVICE) == (full->nodes.items[i].key.kind == NODE_DEVICE))
-            target->self = add_saturating(target->self, full->nodes.items[i].self);
+        if (!target || (target->key.kind == NODE_DEVICE) != (full->nodes.items[i].key.kind == NODE_DEVICE)) continue;
+        int64_t *time = fates.items[i].is_gone && target->key.kind != NODE_FOLDED ? &target->folded : &target->self;
+        *time = add_saturating(*time, full->nodes.items[i].self);
     }
     folded->host_time = full->host_time;
     folded->device_time = full->device_time;

@@ -15,6 +15,7 @@ typedef struct Frame {
     // A range that outlives the call that opened it is counted where it lasted longest.
     uint32_t counted_in; // NONE if it does not start in the selection
     int64_t longest;
+    bool has_callers; // it or one below it brought a Python stack
 } Frame;
 
 // From `time` on, this node was the innermost of the thread that waits for the others.
@@ -28,6 +29,8 @@ typedef struct Player {
     const Selection *selection;
     CallTree *tree;
     Backward backward;
+    InFlight in_flight;
+    Symbols callers;    // the `link` of each is its name
     Map nodes;          // by parent and label
     int64_t start, end; // of the chosen time of the thread in hand
     ARRAY(Frame) stack;
@@ -56,7 +59,34 @@ static uint32_t top_node(const Player *player) {
     return count ? player->stretches.items[count - 1].node : NONE;
 }
 
-static uint32_t node_for(Player *player, uint32_t parent, uint32_t slice) {
+static bool list_callers(Player *player) {
+    const Timeline *timeline = player->timeline;
+    for (uint32_t name = 0; name < timeline->names.count; name++) {
+        Symbol *caller = name_has(timeline, name, NAME_HOLDS_PLACE)
+                             ? symbols_intern(&player->callers, timeline_text(timeline, name))
+                             : &(Symbol){0};
+        if (!caller) return false;
+        caller->link = name;
+    }
+    return true;
+}
+
+// Moves `*node` down through the frames of a stack, which lists the innermost first.
+static bool add_callers(Player *player, uint32_t stack, uint32_t *node) {
+    if (!player->callers.by_id.count && !list_callers(player)) return false;
+    for (Text rest = timeline_text(player->timeline, stack); rest.length;) {
+        const char *separator = memrchr(rest.data, ';', rest.length);
+        const Symbol *caller =
+            symbols_find(&player->callers, text_between(separator ? separator + 1 : rest.data, text_end(rest)));
+        rest.length = separator ? (size_t)(separator - rest.data) : 0;
+        if (caller &&
+            (*node = call_tree_node(player->tree, (NodeKey){*node, caller->link, .kind = NODE_CALLER})) == NONE)
+            return false;
+    }
+    return true;
+}
+
+static uint32_t node_for(Player *player, uint32_t parent, uint32_t slice, bool shows_callers) {
     const Timeline *timeline = player->timeline;
     uint32_t forward = player->backward.forward_of.count && backward_may_be_linked(&player->backward, slice)
                            ? map_get(&player->backward.forward_of, slice)
@@ -65,8 +95,9 @@ static uint32_t node_for(Player *player, uint32_t parent, uint32_t slice) {
     uint32_t node = forward == NONE ? map_get(&player->nodes, key) : NONE;
     if (LIKELY(node != NONE)) return node;
     const Label *label = slice_label(timeline, slice);
+    if (shows_callers && !add_callers(player, label->stack, &parent)) return NONE;
     node = call_tree_node(player->tree,
-                          (NodeKey){parent, label->name, label->location,
+                          (NodeKey){parent, label->name, label->stack == NO_NAME ? label->location : NO_NAME,
                                     forward == NONE ? NO_NAME : slice_label(timeline, forward)->name, NODE_HOST});
     return node == NONE || forward != NONE || map_put(&player->nodes, key, node) ? node : NONE;
 }
@@ -87,8 +118,13 @@ static bool note_top(Player *player) {
 
 static bool push(Player *player, uint32_t slice) {
     int64_t below = player->stack.count ? player->stack.items[player->stack.count - 1].first_end : INT64_MAX;
-    Frame frame = {slice, node_for(player, top_node(player), slice), player->now,
-                   MIN(below, slice_end(player->timeline, slice))};
+    const Label *label = slice_label(player->timeline, slice);
+    // A range's stack is of where it began, which says nothing of what it holds.
+    bool had_callers = player->stack.count && player->stack.items[player->stack.count - 1].has_callers,
+         shows_callers =
+             !had_callers && label->stack != NO_NAME && label->kind == SLICE_OPERATOR && label->role == DOES_ANYTHING;
+    Frame frame = {slice, node_for(player, top_node(player), slice, shows_callers), player->now,
+                   MIN(below, slice_end(player->timeline, slice)), .has_callers = had_callers || shows_callers};
     frame.counted_in = selection_holds_slice(player->selection, slice) ? frame.node : NONE;
     return frame.node != NONE && ARRAY_ADD(player->stack, frame) && note_top(player);
 }
@@ -132,12 +168,39 @@ static bool close_until(Player *player, int64_t time) {
     return true;
 }
 
+static bool add_in_flight(Player *player, uint32_t slice, uint32_t *node_of) {
+    const Timeline *timeline = player->timeline;
+    const Label *label = slice_label(timeline, slice);
+    node_of[slice] =
+        call_tree_node(player->tree, (NodeKey){NONE, label->name, label->location, .kind = NODE_IN_FLIGHT});
+    if (node_of[slice] == NONE) return false;
+    CallNode *node = &player->tree->nodes.items[node_of[slice]];
+    node->calls += selection_holds_slice(player->selection, slice);
+    node->self = node->total =
+        add_saturating(node->total, chosen_time(player, slice_start(timeline, slice), slice_end(timeline, slice)));
+    return true;
+}
+
+// API calls and operators have clocks of their own, so a call can seem to start just before the operator that makes it.
+static bool starts_too_early(const Timeline *timeline, size_t place) {
+    enum { LONGEST_SKEW = 1000 }; // ns
+    const uint32_t *slices = timeline->nesting.order.items + place;
+    return place + 1 < timeline->nesting.order.count && timeline->nesting.parent.items[place + 1] == place &&
+           slice_kind(timeline, slices[0]) == SLICE_API_CALL && slice_kind(timeline, slices[1]) == SLICE_OPERATOR &&
+           slice_start(timeline, slices[1]) - slice_start(timeline, slices[0]) <= LONGEST_SKEW &&
+           slice_end(timeline, slices[1]) >= slice_end(timeline, slices[0]);
+}
+
 static bool play(Player *player, uint32_t *node_of) {
     const Timeline *timeline = player->timeline;
     uint32_t track = NONE;
+    bool was_swapped = false;
     for (size_t i = 0; i < timeline->nesting.order.count; i++) {
-        uint32_t slice = timeline->nesting.order.items[i], its_track = slice_track(timeline, slice);
+        bool is_swapped = !was_swapped && starts_too_early(timeline, i);
+        uint32_t slice = timeline->nesting.order.items[i + is_swapped - was_swapped],
+                 its_track = slice_track(timeline, slice);
         int64_t start = slice_start(timeline, slice);
+        was_swapped = is_swapped;
         if (!slice_is_host_work(timeline, slice) ||
             (its_track == timeline->facts.waiting_track) != player->is_waiting_thread)
             continue;
@@ -147,6 +210,10 @@ static bool play(Player *player, uint32_t *node_of) {
             choose_time(player, its_track);
         }
         track = its_track;
+        if (player->in_flight.count && player->in_flight.items[i]) {
+            if (!add_in_flight(player, slice, node_of)) return false;
+            continue;
+        }
         pass_time(player, start);
         if (!player->stack.count && !player->is_waiting_thread && player->stretches.count &&
             !ARRAY_ADD(player->elsewhere, (Keyed){start, slice}))
@@ -182,7 +249,7 @@ static bool copy_nesting(Player *player, uint32_t *node_of) {
     const Nesting *nesting = &player->timeline->nesting;
     for (size_t i = 0; i < nesting->order.count; i++) {
         uint32_t slice = nesting->order.items[i], outer = nesting_slice(nesting, nesting->parent.items[i]);
-        node_of[slice] = node_for(player, outer == NONE ? NONE : node_of[outer], slice);
+        node_of[slice] = node_for(player, outer == NONE ? NONE : node_of[outer], slice, false);
         if (node_of[slice] == NONE) return false;
         CallNode *node = &player->tree->nodes.items[node_of[slice]];
         node->calls++;
@@ -194,6 +261,7 @@ static bool copy_nesting(Player *player, uint32_t *node_of) {
 
 static bool play_all(Player *player, uint32_t *node_of) {
     player->is_waiting_thread = true;
+    if (!find_ranges_in_flight(player->timeline, &player->in_flight)) return false;
     if (player->timeline->facts.waiting_track != NONE && !play(player, node_of)) return false;
     player->is_waiting_thread = false;
     return play(player, node_of) && take_back_waits(player);
@@ -207,6 +275,8 @@ bool call_tree_add_host_work(const Selection *selection, CallTree *tree, uint32_
               (timeline->facts.is_summed ? copy_nesting : play_all)(&player, node_of);
     backward_free(&player.backward);
     map_free(&player.nodes);
+    symbols_free(&player.callers);
+    ARRAY_FREE(player.in_flight);
     ARRAY_FREE(player.stack);
     ARRAY_FREE(player.stretches);
     ARRAY_FREE(player.elsewhere);

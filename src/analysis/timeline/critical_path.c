@@ -2,6 +2,7 @@
 #include "analysis/analysis.h"
 #include "analysis/timeline/by_name.h"
 #include "base/cxx_name.h"
+#include "base/units.h"
 #include "timeline/blocking.h"
 #include "timeline/dependencies.h"
 #include "timeline/nesting.h"
@@ -15,8 +16,12 @@ static const Column PART_COLUMNS[] = {
 static const TableKind PARTS = {"parts", "Critical path", COLUMNS(PART_COLUMNS), LAYOUT_GRID, 0};
 
 static const Column PATH_COLUMNS[] = {
-    {"span_ns", WS_TYPE_TIME, "span", 0},     {"activities", WS_TYPE_COUNT, "activities on the path", 0},
-    {"streams", WS_TYPE_COUNT, "streams", 0}, {"recorded_waits", WS_TYPE_COUNT, "waits between them", COLUMN_OPTIONAL},
+    {"span_ns", WS_TYPE_TIME, "span", 0},
+    {"activities", WS_TYPE_COUNT, "activities on the path", 0},
+    {"streams", WS_TYPE_COUNT, "streams", 0},
+    {"recorded_waits", WS_TYPE_COUNT, "waits between them", COLUMN_OPTIONAL},
+    {"inferred_waits", WS_TYPE_COUNT, NULL, 0},
+    {"inferred_ns", WS_TYPE_TIME, NULL, 0},
     {"accuracy", WS_TYPE_TEXT, NULL, 0},
 };
 static const TableKind PATH = {"path", "Path", COLUMNS(PATH_COLUMNS), LAYOUT_FACTS, 0};
@@ -48,7 +53,8 @@ typedef struct Walk {
     ARRAY(bool) is_visited; // clocks that disagree can make a circle
     int64_t start, end, cursor;
     int64_t parts[PART_COUNT], activities;
-    NameTotals by_operator, by_kernel; // an operator's `other_time` is the host's
+    int64_t inferred_waits, inferred_time, unexplained_since; // without those waits, that time would be gaps
+    NameTotals by_operator, by_kernel;                        // an operator's `other_time` is the host's
 } Walk;
 
 static int64_t end_of(const Walk *walk, uint32_t activity) {
@@ -107,7 +113,18 @@ static uint32_t walk_activity(Walk *walk, uint32_t index) {
         ready = MIN(end_of(walk, before), walk->cursor);
     }
     bool waits_for_host = activity->launch != NONE && MIN(activity->launch_start, walk->cursor) > ready;
-    charge(owner, running + move_back(walk, waits_for_host ? activity->launch_start : ready, PART_GAP));
+    if (waits_for_host) ready = MIN(activity->launch_start, walk->cursor);
+    uint32_t inferred = walk->dependencies.inferred.count ? walk->dependencies.inferred.items[index] : NONE;
+    if (inferred != NONE && !walk->is_visited.items[inferred] && MIN(end_of(walk, inferred), walk->cursor) > ready) {
+        int64_t since = MAX(ready, walk->start);
+        before = inferred;
+        ready = MIN(end_of(walk, inferred), walk->cursor);
+        waits_for_host = false;
+        walk->inferred_waits++;
+        walk->inferred_time += MAX(MIN(ready, walk->unexplained_since) - since, 0);
+        walk->unexplained_since = MIN(walk->unexplained_since, since);
+    }
+    charge(owner, running + move_back(walk, ready, PART_GAP));
     return waits_for_host ? walk_host(walk, activity) : before;
 }
 
@@ -140,13 +157,20 @@ static void add_parts(const Walk *walk, ws_result *result) {
         return;
     }
     TABLE_ADD(path, cell_int(walk->end - walk->start), cell_int(walk->activities), cell_uint(dependencies->streams),
-              cell_uint(dependencies->recorded_waits), cell_string(is_approximate ? "approximate" : "exact"));
+              cell_uint(dependencies->recorded_waits), cell_int(walk->inferred_waits), cell_int(walk->inferred_time),
+              cell_string(is_approximate ? "approximate" : "exact"));
     for (size_t i = 0; i < PART_COUNT; i++)
         TABLE_ADD(parts, cell_string(NAMES[i]), cell_int(walk->parts[i]),
                   cell_share(walk->parts[i], walk->end - walk->start));
-    if (is_approximate)
-        table_add_note(
-            parts, "The path is approximate: the trace records no waits between its streams, so they show as gaps.");
+    if (is_approximate && walk->inferred_waits)
+        table_add_note(parts,
+                       "The path is approximate: the trace records no waits between its streams. %s of it rests on "
+                       "waits that were inferred from when work started: %s.",
+                       figure_share((double)walk->inferred_time / (double)(walk->end - walk->start)).text,
+                       figure_count(walk->inferred_waits).text);
+    else if (is_approximate)
+        table_add_note(parts, "The path is approximate: the trace records no waits between its streams, and none on it "
+                              "could be inferred.");
     if (!selection_maker(walk->selection).length)
         table_add_note(parts, "The trace links no activity to one launch, so time on the host shows as gaps.");
 }
@@ -176,7 +200,7 @@ static bool add_names(Walk *walk, ws_result *result) {
 
 static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
     const Selection *selection = request->selection;
-    Walk walk = {timeline, selection};
+    Walk walk = {timeline, selection, .unexplained_since = INT64_MAX};
     bool ok = dependencies_find(&walk.dependencies, selection) &&
               blocking_calls_find(&walk.blocking_calls, selection) &&
               ARRAY_EXTEND(walk.is_visited, selection->activities.count) &&

@@ -1,5 +1,7 @@
 #include "analysis/timeline/diff.h"
 
+#include <stdlib.h>
+
 #include "base/cxx_name.h"
 #include "base/units.h"
 #include "timeline/operators.h"
@@ -11,7 +13,10 @@
             {"b_ns", WS_TYPE_TIME, SUM("B"), 0}, {"step_change_ns", WS_TYPE_TIME, MEAN("B - A"), 0},                   \
             {"a_step_ns", WS_TYPE_TIME, MEAN("A"), 0}, {"b_step_ns", WS_TYPE_TIME, MEAN("B"), 0},                      \
             {"a_calls", WS_TYPE_COUNT, "calls A", COLUMN_OPTIONAL},                                                    \
-            {"b_calls", WS_TYPE_COUNT, "calls B", COLUMN_OPTIONAL}, {"status", WS_TYPE_TEXT, "status", 0},             \
+            {"b_calls", WS_TYPE_COUNT, "calls B", COLUMN_OPTIONAL},                                                    \
+            {"a_call_ns", WS_TYPE_TIME, SUM("each A"), COLUMN_OPTIONAL},                                               \
+            {"b_call_ns", WS_TYPE_TIME, SUM("each B"), COLUMN_OPTIONAL}, {"a_activities", WS_TYPE_COUNT, NULL, 0},     \
+            {"b_activities", WS_TYPE_COUNT, NULL, 0}, {"status", WS_TYPE_TEXT, "status", 0},                           \
             {"operator", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE},                                                   \
             {"short_name", WS_TYPE_TEXT, "kernel", COLUMN_FLEXIBLE}, {"kernel", WS_TYPE_TEXT, NULL, 0},                \
     }
@@ -42,8 +47,9 @@ static bool enter_step_lengths(Comparison *comparison, size_t side) {
     for (uint32_t i = 0; ok && i < timeline->steps.count; i++)
         if (selection_holds_step(selection, i) && !timeline->steps.items[i].is_stub &&
             (!work->steps[side] || map_get(&work->step_index, step_key(timeline, i)) != NONE))
-            ok = ledger_enter(&comparison->steps, side, TEXT(""), TEXT(""), i,
-                              timeline->steps.items[i].end - timeline->steps.items[i].start);
+            ok = ledger_enter(&comparison->steps, side,
+                              (LedgerEntry){TEXT(""), TEXT(""), i,
+                                            timeline->steps.items[i].end - timeline->steps.items[i].start, NONE});
     return ok;
 }
 
@@ -54,19 +60,25 @@ static bool enter_side(Comparison *comparison, size_t side) {
     bool ok = true;
     for (size_t i = 0; ok && i < selection->activities.count; i++) {
         const Activity *activity = &selection->activities.items[i];
-        ok = ledger_enter(&comparison->device, side,
-                          operator_title(timeline, operator_name(timeline, selection->owners.items[i])),
-                          comparison->request.join == JOIN_OPERATORS ? TEXT("") : activity_name(timeline, activity),
-                          step_key(timeline, activity->step), activity->duration);
+        uint32_t owner = selection->owners.items[i];
+        LedgerEntry entry = {operator_title(timeline, operator_name(timeline, owner)),
+                             comparison->request.join == JOIN_OPERATORS ? TEXT("") : activity_name(timeline, activity),
+                             step_key(timeline, activity->step), activity->duration, owner};
+        ok = ledger_enter(&comparison->device, side, entry);
+        if (owner != NONE) entry.second = TEXT("");
+        ok = ok && ledger_enter(&comparison->operators, side, entry);
     }
     for (size_t i = 0; ok && i < selection_operator_count(selection); i++) {
         uint32_t place = selection_operator(selection, i), slice = nesting->order.items[place];
         ok = !selection_holds_slice(selection, slice) ||
-             ledger_enter(&comparison->host, side, slice_name(timeline, slice), TEXT(""),
-                          step_key(timeline, step_of_slice(timeline, slice)), nesting->self.items[place]);
+             ledger_enter(&comparison->host, side,
+                          (LedgerEntry){slice_name(timeline, slice), TEXT(""),
+                                        step_key(timeline, step_of_slice(timeline, slice)), nesting->self.items[place],
+                                        NONE});
     }
     ok = ok && enter_step_lengths(comparison, side);
     ledger_close_side(&comparison->device, side);
+    ledger_close_side(&comparison->operators, side);
     ledger_close_side(&comparison->host, side);
     ledger_close_side(&comparison->steps, side);
     return ok;
@@ -76,8 +88,16 @@ static const char *status_of(const LedgerRow *row, bool has_steps) {
     const Account *a = &row->of[0], *b = &row->of[1];
     if (!a->calls || !b->calls) return a->calls ? "removed" : "added";
     bool is_stepwise = has_steps && (a->steps_seen || b->steps_seen);
-    int order = is_stepwise ? COMPARE(b->mean, a->mean) : COMPARE(b->time, a->time);
+    if (!has_steps && a->calls != b->calls && llabs(b->time / b->calls - a->time / a->calls) <= a->time / a->calls / 20)
+        return b->calls > a->calls ? "more calls" : "fewer calls";
+    int order = is_stepwise ? COMPARE(b->mean, a->mean)
+                : has_steps ? COMPARE(b->time, a->time)
+                            : COMPARE((double)b->time / (double)b->calls, (double)a->time / (double)a->calls);
     return !order ? "same" : is_stepwise && row_is_noise(row) ? "noise" : order > 0 ? "slower" : "faster";
+}
+
+static Cell cell_of_call(const Account *account) {
+    return account->calls && account->time != INT64_MAX ? cell_int(account->time / account->calls) : CELL_UNKNOWN;
 }
 
 static ws_table *add_changes(const Ledger *ledger, const TableKind *kinds, ws_result *result) {
@@ -91,9 +111,10 @@ static ws_table *add_changes(const Ledger *ledger, const TableKind *kinds, ws_re
         cxx_short_name(&short_name, row->second);
         TABLE_ADD(table, cell_change(a->time, b->time), cell_sum(a->time), cell_sum(b->time),
                   cell_if(has_steps, cell_change(a->mean, b->mean)), cell_if(has_steps, cell_sum(a->mean)),
-                  cell_if(has_steps, cell_sum(b->mean)), cell_int(a->calls), cell_int(b->calls),
-                  cell_string(status_of(row, has_steps)), cell_text(row->first),
-                  cell_if(row->second.length, cell_text(buffer_view(&short_name))),
+                  cell_if(has_steps, cell_sum(b->mean)), cell_int(a->calls), cell_int(b->calls), cell_of_call(a),
+                  cell_of_call(b), cell_if(kinds == CHANGES, cell_int(a->entries)),
+                  cell_if(kinds == CHANGES, cell_int(b->entries)), cell_string(status_of(row, has_steps)),
+                  cell_text(row->first), cell_if(row->second.length, cell_text(buffer_view(&short_name))),
                   cell_if(row->second.length, cell_text(row->second)));
     }
     result->failed |= short_name.failed;
@@ -112,6 +133,7 @@ static ws_table *add_changes(const Ledger *ledger, const TableKind *kinds, ws_re
 static void report(Comparison *comparison, bool has_two_makers) {
     ws_result *result = comparison->result;
     ledger_rank(&comparison->device);
+    ledger_rank(&comparison->operators);
     ledger_rank(&comparison->host);
     diff_judge(comparison);
     ws_table *changes = add_changes(&comparison->device, CHANGES, result);
@@ -128,6 +150,7 @@ bool timeline_diff(const Selection parts[SIDES], DiffRequest request, ws_result 
     bool ok = enter_side(&comparison, 0) && enter_side(&comparison, 1);
     if (ok) report(&comparison, has_two_makers);
     ledger_free(&comparison.device);
+    ledger_free(&comparison.operators);
     ledger_free(&comparison.host);
     ledger_free(&comparison.steps);
     return ok;

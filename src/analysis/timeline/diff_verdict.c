@@ -3,9 +3,7 @@
 
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/diff.h"
-#include "base/cxx_name.h"
 #include "base/units.h"
-#include "timeline/operators.h"
 
 enum { NOTABLE_PERCENT = 5 };
 
@@ -46,13 +44,9 @@ static void name_main_cause(const Ledger *ledger, int direction, Buffer *out) {
         const LedgerRow *row = &ledger->rows.items[i];
         int64_t change =
             direction * (has_steps ? row->of[1].mean - row->of[0].mean : row->of[1].time - row->of[0].time);
-        Text name = text_is(row->first, NO_OPERATOR) && row->second.length ? row->second : row->first;
-        if (change <= 0 || !name.length) continue;
+        if (change <= 0 || !row->first.length) continue;
         buffer_format(out, "; the largest part, %s, is in ", figure_time(change).text);
-        if (name.data == row->first.data)
-            buffer_text(out, name);
-        else
-            cxx_short_name(out, name);
+        diff_write_row_name(row, out);
         return;
     }
 }
@@ -105,11 +99,11 @@ static Measure mean_of(const Ledger *ledger, const char *name) {
 }
 
 // Runs may have different numbers of steps, so sums are judged only where there are none.
-static void weigh_device(const Comparison *comparison, ws_table *table) {
-    const Ledger *device = &comparison->device, *steps = &comparison->steps;
+static void weigh_device(const Comparison *comparison, bool judges_sums, ws_table *table) {
+    const Ledger *device = &comparison->operators, *steps = &comparison->steps;
     const Account *a = &device->total.of[0], *b = &device->total.of[1];
-    show(comparison, sum_of(device, "summed device time"), !ledger_has_steps(device) && !ledger_has_steps(steps),
-         table);
+    show(comparison, sum_of(device, "summed device time"),
+         judges_sums && !ledger_has_steps(device) && !ledger_has_steps(steps), table);
     if (ledger_has_steps(device)) {
         Measure outside = {"device time outside steps", a->time - a->in_steps, b->time - b->in_steps};
         show(comparison, mean_of(device, "device time of a step"), true, table);
@@ -121,6 +115,16 @@ static void weigh_device(const Comparison *comparison, ws_table *table) {
     }
 }
 
+// Doing less must not pass for being fast, so A is scaled to the work that B did.
+static void weigh_less_work(const Comparison *comparison, const WorkDone *work, bool has_span, ws_table *table) {
+    if (!work->is_comparable) return;
+    show(comparison, (Measure){"time for B's calls", work->expected, work->taken}, true, table);
+    if (!has_span) return;
+    int64_t span = llround((double)table_row(table, 0)[1].integer * work->ratio),
+            taken = table_row(table, 0)[2].integer;
+    show(comparison, (Measure){"span for B's work", span, taken}, taken > span, table);
+}
+
 void diff_judge(const Comparison *comparison) {
     ws_table *table = result_add_table(comparison->result, &PARTS);
     if (!table) return;
@@ -128,19 +132,28 @@ void diff_judge(const Comparison *comparison) {
     bool has_device = has_both(&comparison->device), has_steps = ledger_has_steps(&comparison->steps),
          host_decides = !has_device && !has_steps;
     add_breakdown(comparison->parts, table);
-    if (ws_table_row_count(table) && !has_steps)
+    bool has_span = ws_table_row_count(table) > 0;
+    WorkDone work = has_steps || !(has_device || has_both(host))
+                        ? (WorkDone){0}
+                        : diff_weigh_work(has_device ? &comparison->operators : host);
+    diff_note_other_device(comparison);
+    if (work.is_unequal) diff_note_unequal_work(comparison, &work, table);
+    if (has_span && !has_steps && !work.is_less)
         judge(comparison,
               (Measure){"span of the device work", table_row(table, 0)[1].integer, table_row(table, 0)[2].integer},
               table, 0);
-    if (has_device) weigh_device(comparison, table);
+    if (has_device) weigh_device(comparison, !work.is_less, table);
     if (has_steps) show(comparison, mean_of(&comparison->steps, "length of a step"), true, table);
-    if (has_both(host)) show(comparison, sum_of(host, "host time in operators"), host_decides, table);
+    if (has_both(host)) show(comparison, sum_of(host, "host time in operators"), host_decides && !work.is_less, table);
     if (ledger_has_steps(host)) show(comparison, mean_of(host, "host time in a step's operators"), false, table);
+    if (work.is_less) weigh_less_work(comparison, &work, has_span, table);
     // A run that lost its device work must not pass for a fast one.
     bool is_one_sided = !has_device && comparison->device.rows.count;
-    if (comparison->request.is_gate && (is_one_sided || (host_decides && !has_both(host))))
+    if (comparison->request.is_gate &&
+        (is_one_sided || (host_decides && !has_both(host)) || (work.is_less && !work.is_comparable)))
         result_add_finding(comparison->result, (Finding){"not-comparable", WS_SEVERITY_ERROR},
                            "The gate cannot be judged, since %s.",
-                           is_one_sided ? "only one of the runs has device work"
-                                        : "the runs do not both have device work, steps or operators");
+                           is_one_sided   ? "only one of the runs has device work"
+                           : work.is_less ? "B does less work, and most of the two runs' time is in different calls"
+                                          : "the runs do not both have device work, steps or operators");
 }

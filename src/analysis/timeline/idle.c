@@ -2,10 +2,10 @@
 #include "analysis/analysis.h"
 #include "analysis/timeline/breakdown.h"
 #include "analysis/timeline/gaps.h"
+#include "analysis/timeline/host_delays.h"
 #include "base/cxx_name.h"
 #include "base/map.h"
 #include "base/sort.h"
-#include "timeline/nesting.h"
 
 enum { MOST_GAPS = 100, MOST_FRAMES = 12 };
 
@@ -30,6 +30,16 @@ static const Column LAUNCH_COLUMNS[] = {
     {"skewed", WS_TYPE_COUNT, NULL, 0},
 };
 static const TableKind LAUNCHES = {"launches", "Launch latency", COLUMNS(LAUNCH_COLUMNS), LAYOUT_GRID, 0};
+
+static const Column FRAME_COLUMNS[] = {
+    {"idle_ns", WS_TYPE_TIME, "idle", 0},
+    {"share", WS_TYPE_SHARE, "share", COLUMN_BAR},
+    {"device", WS_TYPE_ID, "device", COLUMN_OPTIONAL},
+    {"name", WS_TYPE_TEXT, "frame", COLUMN_FLEXIBLE},
+    {"location", WS_TYPE_TEXT, "place", COLUMN_FLEXIBLE | COLUMN_OPTIONAL},
+};
+static const TableKind FRAMES = {"idle_frames", "Idle time before launches, by the host code that was running",
+                                 COLUMNS(FRAME_COLUMNS), LAYOUT_GRID, 12};
 
 static const Column GAP_COLUMNS[] = {
     {"duration_ns", WS_TYPE_TIME, "length", 0},
@@ -114,63 +124,121 @@ static bool add_launches(const Selection *selection, ws_result *result) {
     return ok;
 }
 
-static size_t depth_of(const Nesting *nesting, uint32_t place) {
-    size_t depth = 0;
-    for (; place != NONE && depth < MOST_FRAMES; place = nesting->parent.items[place])
-        depth++;
-    return depth;
+static int innermost_first(const void *left, const void *right) {
+    return frame_is_inside(left, right) ? -1 : frame_is_inside(right, left);
 }
 
-static bool says_more(const Timeline *timeline, uint32_t place, uint32_t other) {
-    const Track *tracks = timeline->tracks.items;
-    uint32_t a = timeline->nesting.order.items[place], b = timeline->nesting.order.items[other];
-    int order = COMPARE(depth_of(&timeline->nesting, place), depth_of(&timeline->nesting, other));
-    if (!order) order = COMPARE(slice_start(timeline, a), slice_start(timeline, b));
-    if (!order)
-        order = text_compare(timeline_text(timeline, tracks[slice_track(timeline, b)].id),
-                             timeline_text(timeline, tracks[slice_track(timeline, a)].id));
-    return order > 0;
+static int longest_first(const void *left, const void *right) {
+    const Frame *a = left, *b = right;
+    return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(b->turn, a->turn);
 }
 
-// On the launching thread. If nothing is open there, as in a backward thread that has no work yet, then on the thread
-// of that process, or of any if the launch is not known, that is deepest in calls.
-static uint32_t frame_at(const Timeline *timeline, uint32_t launch, int64_t time) {
-    const Nesting *nesting = &timeline->nesting;
-    uint32_t best = launch == NONE ? NONE : nesting_at(nesting, timeline, slice_track(timeline, launch), time);
-    if (best != NONE) return best;
-    for (uint32_t track = 0; track < timeline->tracks.count; track++) {
-        if (launch != NONE && timeline->tracks.items[track].process != slice_process(timeline, launch)) continue;
-        uint32_t place = nesting_at(nesting, timeline, track, time);
-        if (place != NONE && slice_is_host_work(timeline, nesting->order.items[place]) &&
-            (best == NONE || says_more(timeline, place, best)))
-            best = place;
+typedef ARRAY(Frame) FrameList;
+
+static bool list_frames(const Frames *frames, int64_t more_than, FrameList *list) {
+    list->count = 0;
+    for (size_t i = 0; i < frames->all.count; i++)
+        if (frames->all.items[i].time > more_than && !ARRAY_ADD(*list, frames->all.items[i])) return false;
+    return true;
+}
+
+// Frames that hold most of the time lie inside one another. One that has hardly more than the next adds nothing to it.
+static void demote_wrappers(FrameList *list, int64_t whole) {
+    Frame *outer = NULL;
+    for (Frame *frame = list->items; frame < list->items + list->count && frame->time > whole / 2; frame++) {
+        if (frame->sort < FRAME_OF_WORK) continue;
+        if (outer && outer->time == frame->time) {
+            frame->sort = FRAME_OF_LIBRARY;
+            continue;
+        }
+        if (outer && outer->time - frame->time < whole / 100) outer->sort = FRAME_OF_LIBRARY;
+        outer = frame;
     }
-    return best;
 }
 
-// The frames are those in the middle of the gap's largest part.
-static void add_gap(const Timeline *timeline, const Gap *gap, Buffer *text, ws_table *table) {
+// The host part of each gap, on the thread of the launch that ends it.
+static bool add_idle_frames(const Selection *selection, const Device *device, Frames *frames, ws_table *table) {
+    const Timeline *timeline = selection->timeline;
+    FrameList list = {0};
+    bool ok = true;
+    frames_clear(frames);
+    Gap gap;
+    for (Gaps gaps = gaps_of(selection, device); ok && gaps_next(&gaps, &gap);)
+        ok = !gap.of[IDLE_HOST] ||
+             frames_add(frames, (HostSpan){gap.start, gap.start + gap.of[IDLE_HOST],
+                                           timeline_label(timeline, gap.next->launch_label)->track});
+    ok = ok && list_frames(frames, 0, &list);
+    ARRAY_SORT(list, longest_first);
+    demote_wrappers(&list, frames->whole);
+    // Text shows the first rows, so frames that merely lead to the others come last.
+    for (int is_telling = 1; is_telling >= 0; is_telling--)
+        for (const Frame *frame = list.items; frame < list.items + list.count; frame++)
+            if ((frame->sort >= FRAME_OF_WORK) == is_telling)
+                TABLE_ADD(table, cell_int(frame->time), cell_share(frame->time, frames->whole), cell_int(device->id),
+                          cell_text(timeline_text(timeline, frame->name)), cell_name(timeline, frame->location));
+    ARRAY_FREE(list);
+    return ok;
+}
+
+// Without a launch, it is the thread of the next launch, or else the first main thread.
+static uint32_t thread_of(const Selection *selection, const Gap *gap) {
+    enum { REACH = 100 };
+    const Timeline *timeline = selection->timeline;
+    const Activity *end = selection->activities.items + selection->activities.count;
+    for (const Activity *next = gap->next; next < end && next - gap->next < REACH; next++)
+        if (next->launch != NONE) return timeline_label(timeline, next->launch_label)->track;
+    for (uint32_t label = 0; label < timeline->labels.count; label++)
+        if (timeline_label(timeline, label)->flags & LABEL_OF_SLICES &&
+            timeline_label(timeline, label)->kind < SLICE_ACTIVITY)
+            return main_track_of(timeline, label_process(timeline, label));
+    return NONE;
+}
+
+// Of the gap's largest part.
+static bool count_frames(const Selection *selection, const Gap *gap, IdleCause most, Frames *frames) {
+    const Timeline *timeline = selection->timeline;
+    HostSpan span = {gap->start, 0, thread_of(selection, gap)};
+    for (IdleCause cause = 0; cause < most; cause++)
+        span.start += gap->of[cause];
+    span.end = span.start + gap->of[most];
+    HostDelays delays = {{timeline}};
+    bool ok = span.track == NONE || host_delays_add(&delays, span);
+    for (HostRole role = DOES_ANYTHING + 1; ok && role < DELAYING_ROLES; role++)
+        ok = host_delays_dissolve(&delays, role);
+    ok = ok && frames_count(frames, &delays.of[DOES_ANYTHING].spans);
+    host_delays_free(&delays);
+    return ok;
+}
+
+// Its frames are those that cover most of its largest part.
+static bool add_gap(const Selection *selection, const Gap *gap, Frames *frames, ws_table *table) {
     static const char *const CAUSES[] = {"host", "call", "queued", "unknown"};
+    const Timeline *timeline = selection->timeline;
     IdleCause most = IDLE_HOST;
-    int64_t time = gap->start;
     for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++)
         if (gap->of[cause] > gap->of[most]) most = cause;
-    for (IdleCause cause = 0; cause <= most; cause++)
-        time += gap->of[cause] / (cause == most ? 2 : 1);
-    text->length = 0;
-    cxx_short_name(text, activity_name(timeline, gap->next));
-    size_t next_length = text->length, depth = 0;
-    for (uint32_t place = frame_at(timeline, gap->next->launch, time); place != NONE && depth < MOST_FRAMES;
-         place = timeline->nesting.parent.items[place]) {
-        if (depth++) buffer_string(text, " < ");
-        buffer_text(text, slice_name(timeline, timeline->nesting.order.items[place]));
+    FrameList list = {0};
+    Buffer text = {0};
+    bool ok = count_frames(selection, gap, most, frames) && list_frames(frames, frames->whole / 2, &list);
+    ARRAY_SORT(list, innermost_first);
+    cxx_short_name(&text, activity_name(timeline, gap->next));
+    size_t next_length = text.length;
+    for (size_t i = 0; i < MIN(list.count, (size_t)MOST_FRAMES); i++) {
+        if (i) buffer_string(&text, " < ");
+        buffer_text(&text, timeline_text(timeline, list.items[i].name));
+        if (list.items[i].location != NO_NAME)
+            buffer_format(&text, " (%.*s)", TEXT_ARGS(timeline_text(timeline, list.items[i].location)));
     }
-    if (text->failed) return;
-    TABLE_ADD(table, cell_int(gap->end - gap->start), cell_int(gap->start - timeline->facts.start),
-              cell_string(CAUSES[most]), cell_int(activity_device(timeline, gap->next)->id),
-              cell_int(gap->of[IDLE_HOST]), cell_int(gap->of[IDLE_CALL]), cell_int(gap->of[IDLE_QUEUED]),
-              cell_int(gap->of[IDLE_UNKNOWN]), cell_text((Text){buffer_view(text).data, next_length}),
-              cell_if(depth > 0, cell_text(text_from(buffer_view(text), next_length))));
+    ok = ok && !text.failed;
+    if (ok)
+        TABLE_ADD(table, cell_int(gap->end - gap->start), cell_int(gap->start - timeline->facts.start),
+                  cell_string(CAUSES[most]), cell_int(activity_device(timeline, gap->next)->id),
+                  cell_int(gap->of[IDLE_HOST]), cell_int(gap->of[IDLE_CALL]), cell_int(gap->of[IDLE_QUEUED]),
+                  cell_int(gap->of[IDLE_UNKNOWN]), cell_text((Text){buffer_view(&text).data, next_length}),
+                  cell_if(list.count > 0, cell_text(text_from(buffer_view(&text), next_length))));
+    ARRAY_FREE(list);
+    buffer_free(&text);
+    return ok;
 }
 
 static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
@@ -181,12 +249,15 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
         add_device(selection, &selection->devices.items[i], &longest, table);
     if (why_no_device_work(request->selection)) table_add_note(table, "%s", why_no_device_work(request->selection));
     if (!add_launches(selection, result)) return false;
+    Frames frames = {{timeline}};
+    bool ok = true;
+    table = result_add_table(result, &FRAMES);
+    for (size_t i = 0; ok && i < selection->devices.count; i++)
+        ok = add_idle_frames(selection, &selection->devices.items[i], &frames, table);
     table = result_add_table(result, &GAPS);
-    Buffer text = {0};
-    for (size_t i = 0; i < longest.count; i++)
-        add_gap(timeline, &longest.gaps[i], &text, table);
-    bool ok = !text.failed;
-    buffer_free(&text);
+    for (size_t i = 0; ok && i < longest.count; i++)
+        ok = add_gap(selection, &longest.gaps[i], &frames, table);
+    frames_free(&frames);
     return ok;
 }
 

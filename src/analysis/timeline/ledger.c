@@ -19,9 +19,10 @@ static Account *account_of(Ledger *ledger, uint32_t row, size_t side) {
     return &(row == NONE ? &ledger->total : &ledger->rows.items[row])->of[side];
 }
 
-static bool add(Ledger *ledger, uint32_t row, size_t side, uint32_t step, int64_t time) {
+static bool add(Ledger *ledger, uint32_t row, size_t side, uint32_t step, int64_t time, bool is_call) {
     Account *account = account_of(ledger, row, side);
-    account->calls++;
+    account->calls += is_call;
+    account->entries++;
     account->time = add_saturating(account->time, time);
     if (step == NONE) return true;
     uint32_t sum = map_get(&ledger->sum_index, key_pair(step, row));
@@ -34,13 +35,17 @@ static bool add(Ledger *ledger, uint32_t row, size_t side, uint32_t step, int64_
     return true;
 }
 
-bool ledger_enter(Ledger *ledger, size_t side, Text first, Text second, uint64_t step, int64_t time) {
-    uint32_t row = row_named(ledger, first, second), ordinal = map_get(&ledger->step_index, step);
+bool ledger_enter(Ledger *ledger, size_t side, LedgerEntry entry) {
+    uint64_t step = entry.step;
+    uint32_t row = row_named(ledger, entry.first, entry.second), ordinal = map_get(&ledger->step_index, step);
     if (step != NO_STEP && ordinal == NONE) {
         ordinal = (uint32_t)ledger->steps[side]++;
         if (!map_put(&ledger->step_index, step, ordinal)) return false;
     }
-    return row != NONE && add(ledger, row, side, ordinal, time) && add(ledger, NONE, side, ordinal, time);
+    bool is_call = entry.call == NONE || map_get(&ledger->calls_seen, key_pair(row, entry.call)) == NONE;
+    return row != NONE && (entry.call == NONE || map_put(&ledger->calls_seen, key_pair(row, entry.call), 0)) &&
+           add(ledger, row, side, ordinal, entry.time, is_call) &&
+           add(ledger, NONE, side, ordinal, entry.time, is_call);
 }
 
 static void close_account(Account *account, size_t steps) {
@@ -61,6 +66,7 @@ void ledger_close_side(Ledger *ledger, size_t side) {
     close_account(&ledger->total.of[side], ledger->steps[side]);
     ARRAY_FREE(ledger->sums);
     map_free(&ledger->sum_index);
+    map_free(&ledger->calls_seen);
     map_free(&ledger->step_index);
 }
 
@@ -89,4 +95,5 @@ void ledger_free(Ledger *ledger) {
     map_free(&ledger->row_index);
     map_free(&ledger->step_index);
     map_free(&ledger->sum_index);
+    map_free(&ledger->calls_seen);
 }

@@ -7,7 +7,7 @@
 enum { SIDES = 2 };
 
 typedef struct Account {
-    int64_t calls, time;
+    int64_t calls, entries, time;        // one call can have several entries
     int64_t in_steps, mean, least, most; // the last three are of one step
     uint32_t steps_seen;
 } Account;
@@ -28,13 +28,20 @@ typedef struct Ledger {
     ARRAY(LedgerRow) rows;
     LedgerRow total;
     size_t steps[SIDES]; // those in which anything was entered
-    Map row_index, step_index, sum_index;
+    Map row_index, step_index, sum_index, calls_seen;
     ARRAY(StepSum) sums;
 } Ledger;
 
 #define NO_STEP UINT64_MAX
 
-bool ledger_enter(Ledger *ledger, size_t side, Text first, Text second, uint64_t step, int64_t time) MUST_CHECK;
+typedef struct LedgerEntry {
+    Text first, second;
+    uint64_t step;
+    int64_t time;
+    uint32_t call; // entries of one row with the same number are one call; NONE: it is one by itself
+} LedgerEntry;
+
+bool ledger_enter(Ledger *ledger, size_t side, LedgerEntry entry) MUST_CHECK;
 void ledger_close_side(Ledger *ledger, size_t side);
 // Puts the largest change first. Nothing can be entered afterwards.
 void ledger_rank(Ledger *ledger);

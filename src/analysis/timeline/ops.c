@@ -9,6 +9,7 @@ static const Column OPERATOR_COLUMNS[] = {
     {"self_host_ns", WS_TYPE_TIME, "self host", 0},
     {"total_host_ns", WS_TYPE_TIME, "total", COLUMN_OPTIONAL},
     {"backward_host_ns", WS_TYPE_TIME, NULL, 0},
+    {"recomputed_device_ns", WS_TYPE_TIME, NULL, 0},
     {"calls", WS_TYPE_COUNT, "calls", 0},
     {"activities", WS_TYPE_COUNT, NULL, 0},
     {"name", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE},
@@ -19,6 +20,7 @@ static const TableKind OPERATORS = {"operators", "Operators", COLUMNS(OPERATOR_C
 static const Column BACKWARD_COLUMNS[] = {
     {"device_ns", WS_TYPE_TIME, "backward device time", COLUMN_OPTIONAL},
     {"linked_device_ns", WS_TYPE_TIME, "linked to a forward operator", COLUMN_OPTIONAL},
+    {"recomputed_device_ns", WS_TYPE_TIME, "and forward work run again", COLUMN_OPTIONAL},
 };
 static const TableKind BACKWARD = {"backward", "Backward", COLUMNS(BACKWARD_COLUMNS), LAYOUT_FACTS, 0};
 
@@ -34,7 +36,7 @@ typedef struct Row {
     Text name, shapes;
     uint32_t shape, open;
     int64_t calls, activities;
-    int64_t self_host, total_host, backward_host, self_device, total_device, backward_device;
+    int64_t self_host, total_host, backward_host, self_device, total_device, backward_device, recomputed_device;
 } Row;
 
 typedef ARRAY(Row) Rows;
@@ -89,7 +91,7 @@ static Row *row_at(const Tally *tally, const Share *share, uint32_t place) {
 // NULL unless that place is in backward work that is linked.
 static Row *forward_row(const Tally *tally, const Share *share, uint32_t place) {
     uint32_t forward = tally->timeline->operators.forward.items[place];
-    return forward >= NOT_LINKED ? NULL : &share->rows.items[tally->row_of.items[forward]];
+    return forward >= RECOMPUTED ? NULL : &share->rows.items[tally->row_of.items[forward]];
 }
 
 static void add_activities(const Tally *tally, Share *share, Span span) {
@@ -101,6 +103,10 @@ static void add_activities(const Tally *tally, Share *share, Span span) {
         add_to(&row->self_device, duration);
         if (owner == NONE) add_to(&row->total_device, duration);
         if (owner == NONE || tally->timeline->operators.forward.items[owner] == NOT_BACKWARD) continue;
+        if (tally->timeline->operators.forward.items[owner] == RECOMPUTED) {
+            add_to(&row->recomputed_device, duration);
+            continue;
+        }
         Row *forward = forward_row(tally, share, owner);
         add_to(&share->backward_time, duration);
         if (forward) add_to(&share->linked_time, duration);
@@ -170,6 +176,7 @@ static void take_share(Tally *tally, Share *share) {
         add_to(&sum->self_device, part->self_device);
         add_to(&sum->total_device, part->total_device);
         add_to(&sum->backward_device, part->backward_device);
+        add_to(&sum->recomputed_device, part->recomputed_device);
     }
     add_to(&tally->backward_time, share->backward_time);
     add_to(&tally->linked_time, share->linked_time);
@@ -220,7 +227,9 @@ static void add_notes(const Tally *tally, ws_table *table) {
 
 static void add_tables(Tally *tally, ws_result *result) {
     bool has_device = tally->timeline->activities.count > 0;
-    int64_t whole = 0;
+    int64_t whole = 0, recomputed = 0;
+    for (size_t i = 0; i < tally->rows.count; i++)
+        add_to(&recomputed, tally->rows.items[i].recomputed_device);
     for (size_t i = 0; i < tally->rows.count; i++)
         add_to(&whole, has_device ? tally->rows.items[i].self_device : tally->rows.items[i].self_host);
     ARRAY_SORT(tally->rows, longest_first);
@@ -233,12 +242,13 @@ static void add_tables(Tally *tally, ws_result *result) {
                       cell_if(has_device, cell_sum(row->total_device)),
                       cell_if(has_device && has_backward, cell_sum(row->backward_device)), cell_sum(row->self_host),
                       cell_sum(row->total_host), cell_if(has_backward, cell_sum(row->backward_host)),
-                      cell_int(row->calls), cell_int(row->activities), cell_text(row->name),
-                      cell_shape(&tally->shapes, row->shape));
+                      cell_if(has_device && has_backward, cell_sum(row->recomputed_device)), cell_int(row->calls),
+                      cell_int(row->activities), cell_text(row->name), cell_shape(&tally->shapes, row->shape));
     add_notes(tally, table);
     add_forward_operators(tally, result);
     TABLE_ADD(result_add_table(result, &BACKWARD), cell_if(has_device, cell_sum(tally->backward_time)),
-              cell_if(has_device, cell_sum(tally->linked_time)));
+              cell_if(has_device, cell_sum(tally->linked_time)),
+              cell_if(has_device && recomputed, cell_sum(recomputed)));
 }
 
 static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
@@ -269,5 +279,5 @@ const Analysis OPS_ANALYSIS = {
     "trace.json --by-shape --step 1",
     OPTIONS,
     ANALYSIS_IN_REPORT,
-    .timeline = {&PASS, &ARITHMETIC_PASS},
+    .timeline = {&PASS, &UNATTRIBUTED_PASS, &ARITHMETIC_PASS},
 };

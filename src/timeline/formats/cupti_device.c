@@ -176,6 +176,8 @@ static void add_row(Cupti *cupti, Streams *streams, const Rows *rows, RowKind ki
     uint32_t index = cupti_add_slice(cupti, slice);
     if (index != NONE && kind == ROW_WAIT) add_wait(cupti, streams, rows, index, slice.correlation);
     if (index == NONE || kind == ROW_WAIT) return;
+    if (slice.label.work == WORK_MEMORY)
+        cupti_check(cupti, builder_add_size(cupti->builder, index, (uint64_t)row_integer_or(rows, OWN, -1)));
     if (streams->recordings.count)
         cupti_check(cupti, map_put(&streams->tracks, in_process(slice.correlation, row_integer_or(rows, STREAM, 0)),
                                    slice.label.track));

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "timeline/index/layout.h"
 #include "json/emit.h"
@@ -24,6 +25,10 @@ static void write_damage(Buffer *out, const Damage *damage) {
                       damage->kinds & (BIT(kind) - 1) ? "," : "", damage_code(kind), damage->of[kind].count,
                       place_unit_name(first.unit), first.value);
         if (first.table) buffer_format(out, ",\"table\":\"%s\"", first.table);
+        if (kind == DAMAGE_STREAM_OVERLAP) {
+            buffer_string(out, ",\"kernel\":");
+            emit_string(out, text_of(damage->overlapper));
+        }
         buffer_char(out, '}');
     }
 }
@@ -60,6 +65,15 @@ static bool read_facts(Value object, Facts *facts) {
     return true;
 }
 
+static bool read_overlapper(Value name, Damage *damage) {
+    Buffer scratch = {0};
+    snprintf(damage->overlapper, sizeof damage->overlapper, "%.*s",
+             TEXT_ARGS(value_is_string(name) ? value_text(name, &scratch) : TEXT("")));
+    bool ok = !scratch.failed;
+    buffer_free(&scratch);
+    return ok;
+}
+
 // A kind that is not known here must not be lost in silence.
 static bool read_damage(Value object, Damage *damage, Arena *arena) {
     Value code, about;
@@ -79,6 +93,7 @@ static bool read_damage(Value object, Damage *damage, Arena *arena) {
             return false;
         damage_note_at(damage, kind, first);
         damage->of[kind].count = count;
+        if (kind == DAMAGE_STREAM_OVERLAP && !read_overlapper(value_member(about, "kernel"), damage)) return false;
     }
     return true;
 }

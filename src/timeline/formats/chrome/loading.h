@@ -13,7 +13,7 @@ enum { ROLE_ALLOC = 1, ROLE_FREE = 2, ROLE_ALLOCATOR = 4, ROLE_EXHAUSTED = 8, RO
 // A label by the text that events spell it with. Short texts are held as words, with zeros after their end.
 typedef struct LabelKey {
     uint64_t category[2], pid[2], tid[2];
-    uint64_t name_length_and_flags, device_id;
+    uint64_t name_length_and_flags, stack_and_device;
     uint64_t location_and_inputs;
 } LabelKey;
 

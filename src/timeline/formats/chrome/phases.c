@@ -45,7 +45,7 @@ ALWAYS_INLINE void take_words(uint64_t words[2], Text text) {
 ALWAYS_INLINE bool keys_are_equal(const LabelKey *a, const LabelKey *b) {
     return !((a->category[0] ^ b->category[0]) | (a->category[1] ^ b->category[1]) | (a->pid[0] ^ b->pid[0]) |
              (a->pid[1] ^ b->pid[1]) | (a->tid[0] ^ b->tid[0]) | (a->tid[1] ^ b->tid[1]) |
-             (a->name_length_and_flags ^ b->name_length_and_flags) | (a->device_id ^ b->device_id) |
+             (a->name_length_and_flags ^ b->name_length_and_flags) | (a->stack_and_device ^ b->stack_and_device) |
              (a->location_and_inputs ^ b->location_and_inputs));
 }
 
@@ -56,8 +56,8 @@ ALWAYS_INLINE KnownLabel *entry_for(ChromeSegment *segment, const LabelKey *key,
     unsigned excess = name.length < 8 ? 63 - 8 * (unsigned)name.length : 0;
     uint64_t of_name = (load64(name.data) + 3 * load64(name.data + last / 2) + 5 * load64(name.data + last))
                        << excess << !!excess;
-    uint64_t of_rest =
-        key->tid[0] + 3 * key->pid[0] + key->category[0] + key->name_length_and_flags + key->location_and_inputs;
+    uint64_t of_rest = key->tid[0] + 3 * key->pid[0] + key->category[0] + key->name_length_and_flags +
+                       key->location_and_inputs + (key->stack_and_device >> 29);
     uint64_t mixed = of_name * odd + of_rest;
     return &segment->known[(mixed ^ mixed >> 32) * odd >> 32 & (KNOWN_LABELS - 1)];
 }
@@ -70,7 +70,7 @@ ALWAYS_INLINE bool find_label(Event *event, Label label) {
     if (UNLIKELY(kinds & 1U << VALUE_ESCAPED || (category.length | pid.length | tid.length) > 15))
         return find_label_slowly(event, label);
     LabelKey key = {.name_length_and_flags = key_pair(label.flags, (uint32_t)name.length),
-                    .device_id = (uint32_t)label.device_id,
+                    .stack_and_device = key_pair(label.stack, (uint32_t)label.device_id),
                     .location_and_inputs = key_pair(label.location, label.inputs)};
     take_words(key.category, category);
     take_words(key.pid, pid);
@@ -96,7 +96,7 @@ static uint32_t inputs_of(const Event *event) {
 
 enum {
     LABELLING_ARGS = BIT(ARG_DEVICE) | BIT(ARG_KERNELS) | BIT(ARG_DESC) | BIT(ARG_CALL_STACK) | BIT(ARG_LOCATION) |
-                     BIT(ARG_INPUT_DIMS),
+                     BIT(ARG_PYTHON_STACK) | BIT(ARG_INPUT_DIMS),
     RELATING_ARGS = BIT(ARG_AWAITED_STREAM) | BIT(ARG_COLLECTIVE),
 };
 
@@ -110,6 +110,8 @@ static void label_by_args(const Event *event, Label *label) {
         label->flags |= LABEL_GROUPS_OTHERS;
     if (value_is_string(event_field(event, ARG_LOCATION)))
         label->location = event_name(event, fields->values[ARG_LOCATION]);
+    if (value_is_string(event_field(event, ARG_PYTHON_STACK)))
+        label->stack = event_name(event, fields->values[ARG_PYTHON_STACK]);
     if (event->builder->needs & NEEDS_DETAILS && value_is_list(event_field(event, ARG_INPUT_DIMS)))
         label->inputs = inputs_of(event);
 }
@@ -151,6 +153,10 @@ ALWAYS_INLINE bool add_slice(const Event *event) {
     if (builder->needs & NEEDS_SEQUENCES && record_has(event->fields, ARG_SEQUENCE) && !add_sequence(event, slice))
         return false;
     if (builder->needs & NEEDS_DETAILS && !add_details(event, slice, row.correlation)) return false;
+    uint64_t bytes;
+    if (UNLIKELY(record_has(event->fields, ARG_BYTES)) && value_to_uint(event->fields->values[ARG_BYTES], &bytes) &&
+        !builder_add_size(builder, slice, bytes))
+        return false;
     if (UNLIKELY(event->phase == 'B') && !add_begin(event, slice, row.correlation)) return false;
     return LIKELY(!record_has(event->fields, KEY_BIND_ID)) || chrome_add_bound_flow(event);
 }

@@ -23,6 +23,8 @@ static const Field FIELDS[] = {
     {"Sequence number", ARG_SEQUENCE, "args"},
     {"Fwd thread id", ARG_FORWARD_THREAD, "args"},
     {"location", ARG_LOCATION, "args"},
+    {"Call stack", ARG_PYTHON_STACK, "args"},
+    {"bytes", ARG_BYTES, "args"},
     {"kernels", ARG_KERNELS, "args"}, // rpd
     {"desc", ARG_DESC, "args"},
     {"call_stack", ARG_CALL_STACK, "args"}, // Proton

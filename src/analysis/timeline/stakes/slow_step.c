@@ -1,0 +1,167 @@
+// A step that takes much longer than the others. Its length is its own: neither work that was queued before it nor the
+// host's lead over the device is charged to it.
+#include <inttypes.h>
+
+#include "analysis/timeline/by_name.h"
+#include "analysis/timeline/stakes/stakes.h"
+#include "base/cxx_name.h"
+#include "base/sort.h"
+
+enum { FEWEST_STEPS = 3 };
+
+typedef struct StepWork {
+    int64_t first_start, first_launch, end; // of its device work
+    bool has_any;
+} StepWork;
+
+typedef struct Survey {
+    ARRAY(StepWork) steps;
+    int64_t backlog_end; // of the work that no step launched, and that lies before theirs
+} Survey;
+
+static bool survey_work(Survey *survey, const Selection *selection) {
+    const Steps *steps = &selection->timeline->steps;
+    if (!ARRAY_EXTEND(survey->steps, steps->count)) return false;
+    for (const Activity *activity = selection->activities.items;
+         activity < selection->activities.items + selection->activities.count; activity++) {
+        if (!activity_is_placed(activity)) continue;
+        if (activity->is_backlog ||
+            (activity->launch != NONE && activity->step == NONE && activity->launch_start < steps->items[0].start))
+            survey->backlog_end = MAX(survey->backlog_end, activity_end(activity));
+        StepWork *work = activity->step == NONE ? NULL : &survey->steps.items[activity->step];
+        if (work && (!work->has_any || activity->start < work->first_start))
+            *work = (StepWork){activity->start, activity->launch_start, work->has_any ? work->end : NO_TIME, true};
+        if (work) work->end = MAX(work->end, activity_end(activity));
+    }
+    return true;
+}
+
+// Of one process's steps, in order. Earlier work that the trace does not show still delays the first step's first
+// launch.
+static bool measure(const Stakes *stakes, const Survey *survey, Span steps, KeyedArray *lengths) {
+    int64_t done = survey->backlog_end;
+    for (size_t i = steps.first; i < steps.end; i++) {
+        const StepRange *range = &stakes->timeline->steps.items[i];
+        const StepWork *work = &survey->steps.items[i];
+        if (range->is_stub || !selection_holds_step(stakes->selection, i)) continue;
+        int64_t start = MAX(range->start, done), end = work->has_any ? MAX(range->end, work->end) : range->end;
+        if (!lengths->count && work->has_any)
+            start = MAX(start, work->first_start - (work->first_launch - range->start));
+        done = MAX(done, end);
+        if (!ARRAY_ADD(*lengths, (Keyed){MAX(end - start, 0), (uint32_t)i})) return false;
+    }
+    return true;
+}
+
+static HostSpan span_of_step(const Timeline *timeline, uint32_t step) {
+    const StepRange *range = &timeline->steps.items[step];
+    return (HostSpan){range->start, range->end, main_track_of(timeline, range->process)};
+}
+
+// Whether a finding that there is already accounts for most of the excess.
+static bool is_explained(Stakes *stakes, uint32_t slow, uint32_t usual, int64_t excess) {
+    HostDelays in_slow = {{stakes->timeline}}, in_usual = in_slow;
+    stakes->failed |= !host_delays_add(&in_slow, span_of_step(stakes->timeline, slow)) ||
+                      !host_delays_add(&in_usual, span_of_step(stakes->timeline, usual));
+    bool is_so = false;
+    for (HostRole role = DOES_ANYTHING + 1; role < DELAYING_ROLES; role++)
+        is_so |= in_slow.of[role].time - in_usual.of[role].time > excess / 2 &&
+                 (stakes_have(stakes, code_of_delay(role)) || (role == COMPILES && stakes_have(stakes, "compilation")));
+    host_delays_free(&in_slow);
+    host_delays_free(&in_usual);
+    return is_so;
+}
+
+// False if the device's work did not grow by much of it.
+static bool blame_device(Stakes *stakes, Stake *stake, uint32_t slow, uint32_t usual) {
+    const Selection *selection = stakes->selection;
+    NameTotals totals;
+    stakes->failed |= !name_totals_init(&totals, stakes->timeline);
+    for (const Activity *activity = selection->activities.items;
+         !stakes->failed && activity < selection->activities.items + selection->activities.count; activity++) {
+        NameTotal *total = &totals.items[activity_label(stakes->timeline, activity)->name];
+        if (activity->step == slow) total->time = add_saturating(total->time, activity->duration);
+        if (activity->step == usual) total->other_time = add_saturating(total->other_time, activity->duration);
+    }
+    double growth = 0;
+    uint32_t most = 0;
+    for (uint32_t name = 0; name < totals.count; name++) {
+        growth += (double)(totals.items[name].time - totals.items[name].other_time);
+        if (totals.items[name].time - totals.items[name].other_time >
+            totals.items[most].time - totals.items[most].other_time)
+            most = name;
+    }
+    bool has_grown = growth > (double)stake->time / 2;
+    if (has_grown) {
+        buffer_string(&stake->detail, " Its device work grew, most in `");
+        cxx_short_name(&stake->detail, timeline_text(stakes->timeline, most));
+        buffer_format(&stake->detail, "`: from %s to %s.", figure_time(totals.items[most].other_time).text,
+                      figure_time(totals.items[most].time).text);
+    }
+    ARRAY_FREE(totals);
+    return has_grown;
+}
+
+static void blame_host(Stakes *stakes, Stake *stake, uint32_t slow, uint32_t usual) {
+    Frames *frames = &stakes->frames;
+    frames_clear(frames);
+    stakes->failed |= !frames_add(frames, span_of_step(stakes->timeline, usual));
+    for (size_t i = 0; i < frames->all.count; i++)
+        frames->all.items[i].time = -frames->all.items[i].time;
+    frames->shown = -frames->shown;
+    stakes->failed |= !frames_add(frames, span_of_step(stakes->timeline, slow));
+    frames->whole = span_of_step(stakes->timeline, slow).end - span_of_step(stakes->timeline, slow).start -
+                    (span_of_step(stakes->timeline, usual).end - span_of_step(stakes->timeline, usual).start);
+    if (frames->whole < stake->time / 2) return;
+    // What grew by more is offset by what shrank.
+    for (size_t i = 0; i < frames->all.count; i++)
+        frames->all.items[i].time = MIN(frames->all.items[i].time, frames->whole);
+    frames->shown = MAX(frames->shown, 0);
+    frames_describe(frames, "of the excess", &stake->detail);
+}
+
+// With an even number the upper middle is the usual one. A first step may be warming up, so another that is slow
+// matters more.
+static void judge(Stakes *stakes, KeyedArray *lengths) {
+    uint32_t first = lengths->items[0].index;
+    int64_t whole = 0;
+    for (size_t i = 0; i < lengths->count; i++)
+        whole = add_saturating(whole, lengths->items[i].key);
+    stakes->failed |= !sort_keyed(lengths);
+    Keyed usual = lengths->items[lengths->count / 2], slow = lengths->items[lengths->count - 1],
+          next = lengths->items[lengths->count - 2];
+    if (slow.index == first && next.key - usual.key >= usual.key / 2 &&
+        is_at_least(next.key - usual.key, whole, SPECIFIC_PERCENT))
+        slow = next;
+    int64_t excess = slow.key - usual.key, number = stakes->timeline->steps.items[slow.index].number;
+    if (stakes->failed || excess < usual.key / 2 || number < 0 || !is_at_least(excess, whole, SPECIFIC_PERCENT) ||
+        is_explained(stakes, slow.index, usual.index, excess))
+        return;
+    Stake *stake = stakes_add(stakes, (Stake){"slow-step", excess, whole, (int64_t)lengths->count, -1, number,
+                                              .is_mild = slow.index == first});
+    if (!stake) return;
+    buffer_format(&stake->headline, "Step %" PRId64 " takes %s, which is %s more than the usual %s", number,
+                  figure_time(slow.key).text, figure_time(excess).text, figure_time(usual.key).text);
+    if (!blame_device(stakes, stake, slow.index, usual.index)) blame_host(stakes, stake, slow.index, usual.index);
+    buffer_format(&stake->advice, "%s See `warpsight analyze ops --step %" PRId64 "`.",
+                  stake->is_mild ? "It is the first, and may only be warming up."
+                                 : "Find what it does that the others do not.",
+                  number);
+}
+
+void weigh_steps(Stakes *stakes) {
+    const Steps *steps = &stakes->timeline->steps;
+    if (steps->count < FEWEST_STEPS) return;
+    Survey survey = {.backlog_end = NO_TIME};
+    KeyedArray lengths = {0};
+    stakes->failed |= !survey_work(&survey, stakes->selection);
+    for (Span own = {0}; !stakes->failed && own.first < steps->count; own.first = own.end) {
+        while (own.end < steps->count && steps->items[own.end].process == steps->items[own.first].process)
+            own.end++;
+        lengths.count = 0;
+        stakes->failed |= !measure(stakes, &survey, own, &lengths);
+        if (!stakes->failed && lengths.count >= FEWEST_STEPS) judge(stakes, &lengths);
+    }
+    ARRAY_FREE(survey.steps);
+    ARRAY_FREE(lengths);
+}
