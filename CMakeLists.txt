@@ -17,7 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal sqlite3)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd libisal sqlite3 libpcre2-8 libutf8proc)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 include(CheckIPOSupported)
@@ -49,7 +50,7 @@ endif()
 # Compiled once. The program and the tests link these objects; the shared library exports only ws_*.
 add_library(core OBJECT ${LIBRARY_SOURCES})
 target_include_directories(core PUBLIC include src PRIVATE ${XXHASH_INCLUDE})
-target_link_libraries(core PUBLIC PkgConfig::CODECS Threads::Threads m stdc++)
+target_link_libraries(core PUBLIC PkgConfig::CODECS ${CSV_LIBRARY} Threads::Threads m stdc++)
 set_source_files_properties(src/trace/trace.c PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 
 include(web/page.cmake)

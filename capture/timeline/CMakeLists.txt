@@ -34,7 +34,7 @@ set(shared ${PROJECT_SOURCE_DIR}/src)
 set(installed ${CMAKE_INSTALL_LIBDIR}/warpsight)
 add_library(recorder SHARED interface.c recorder.c torch.c ${shared}/record/session.c ${shared}/record/writer.c
             ${shared}/base/arena.c ${shared}/base/array.c ${shared}/base/pages.c ${shared}/base/buffer.c ${shared}/base/symbols.c
-            ${shared}/base/text.c ${shared}/base/utf8.c)
+            ${shared}/base/text.c)
 target_include_directories(recorder PUBLIC . ${shared} PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(recorder PRIVATE LINKER:-z,nodelete LINKER:-z,defs)

@@ -2,7 +2,8 @@
  *
  * The library never prints, exits or keeps global state. A handle is used by one thread at a time; different handles
  * are independent. A function that can fail returns NULL or false and fills the `ws_error` it was given, if any.
- * Option structs begin with their own size, so that they can grow: zero one, set `size`, then set what you need.
+ * Option structs begin with their own size, so that they can grow: zero one, set `size`, then set what you need. A
+ * field or flag that this version does not know is an error.
  */
 #ifndef WARPSIGHT_H
 #define WARPSIGHT_H
@@ -35,6 +36,9 @@ typedef struct ws_error {
     ws_status status;
     char message[1020]; /* one line: the file, the place and the cause */
 } ws_error;
+
+/* The errno behind a WS_ERROR_IO, or 0 if there is none. */
+WS_API int ws_error_number(const ws_error *error);
 
 /* Traces */
 

@@ -28,7 +28,7 @@ bool check_signals(void *context, uint64_t done, uint64_t total) {
 PyObject *raise_error(const ws_error *error) {
     PyObject *errors = PyErr_Occurred() ? NULL : PyImport_ImportModule("warpsight._errors");
     PyObject *exception =
-        errors ? PyObject_CallMethod(errors, "exception_for", "iy", error->status, error->message) : NULL;
+        errors ? PyObject_CallMethod(errors, "exception_for", "iiy", error->status, ws_error_number(error), error->message) : NULL;
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     Py_XDECREF(errors);
@@ -72,6 +72,9 @@ static PyMethodDef FUNCTIONS[] = {
     FUNCTION(result_render),
     FUNCTION(table_column),
     FUNCTION(table_export),
+    FUNCTION(file_create),
+    FUNCTION(file_write),
+    FUNCTION(file_commit),
     {0},
 };
 

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from . import _native
 from ._options import StrPath
 
 
@@ -26,20 +27,36 @@ def refuse_to_overwrite(path: StrPath, inputs: Iterable[str]) -> None:
                 raise ValueError(f"{path}: this is an input, and would be overwritten; choose another output")
 
 
+class _Output:
+    """As much of a binary file as pyarrow needs."""
+
+    closed = False
+
+    def __init__(self, path: StrPath) -> None:
+        self._handle = _native.file_create(os.fsencode(os.path.abspath(path)))
+
+    def write(self, data: bytes) -> None:
+        if not self.closed and not _native.file_write(self._handle, bytes(data)):
+            self.commit()  # which raises the cause
+
+    def commit(self) -> None:
+        self.closed = True
+        _native.file_commit(self._handle)
+
+    def drop(self) -> None:
+        self.closed = True
+        del self._handle
+
+
 @contextlib.contextmanager
-def replacing(path: StrPath) -> Iterator[str]:
-    """Gives a name to write to, which becomes `path` once it is whole. A device or a pipe is written in place."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        yield os.path.abspath(path)
-        return
-    folder, name = os.path.split(os.path.realpath(path))
-    partial = os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.partial")
+def replacing(path: StrPath) -> Iterator[_Output]:
+    """Writes as the commands do. What is written becomes `path` once it is whole."""
+    output = _Output(path)
     try:
-        yield partial
-        os.replace(partial, os.path.join(folder, name))
+        yield output
+        output.commit()
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(partial)
+        output.drop()
 
 
 def _take_pending_signal() -> None:
@@ -81,8 +98,8 @@ class ArrowRows(ABC):
         parquet = optional_module("pyarrow.parquet", "arrow")
         with (
             self.batches() as reader,
-            replacing(path) as partial,
-            parquet.ParquetWriter(partial, reader.schema, compression=compression, **options) as writer,
+            replacing(path) as output,
+            parquet.ParquetWriter(output, reader.schema, compression=compression, **options) as writer,
         ):
             for batch in _each_batch(reader):
                 writer.write_batch(batch)

@@ -1,6 +1,5 @@
 """The library's errors and warnings as Python's."""
 
-import errno
 import os
 import sys
 import warnings
@@ -20,12 +19,11 @@ class DamageWarning(UserWarning):
     __module__ = "warpsight"
 
 
-def exception_for(status: int, words: bytes) -> Exception:
+def exception_for(status: int, number: int, words: bytes) -> Exception:
     message = os.fsdecode(words)
     if status == _IO:
-        # The message ends with the system's own words, and the number chooses the class, such as FileNotFoundError.
-        numbers = [number for number in errno.errorcode if message.endswith(f": {os.strerror(number)}")]
-        return OSError(numbers[0], message) if numbers else OSError(message)
+        # The number chooses the class, such as FileNotFoundError.
+        return OSError(number, message) if number else OSError(message)
     if status in (_FORMAT, _LIMIT):
         return TraceError(message)
     return MemoryError(message) if status == _MEMORY else ValueError(message)

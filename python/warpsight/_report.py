@@ -38,6 +38,6 @@ def report(
         part(step, device, start_ns, end_ns),
     )
     result = announce(Result(notices))
-    with replacing(output) as partial, open(partial, "w", encoding="utf-8", newline="") as file:
-        file.write(page)
+    with replacing(output) as file:
+        file.write(page.encode())
     return result

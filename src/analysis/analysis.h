@@ -57,6 +57,7 @@ enum {
     ANALYSIS_IS_COMMAND = 1, // by its bare name, without "analyze"
     ANALYSIS_IS_GATE = 2,    // an error among its findings fails its command
     ANALYSIS_IN_REPORT = 4,
+    ANALYSIS_GIVES_VERDICTS = 32, // that it finds nothing is an answer
 };
 
 typedef struct Analysis {

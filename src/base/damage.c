@@ -45,6 +45,7 @@ static const struct {
     [DAMAGE_BAD_ENTRY] = {"bad-entry", "skipped an entry whose values are missing or impossible"},
     [DAMAGE_UNFINISHED_BUILD] = {"incomplete-compile",
                                  "an operation lacks some of its stages; closed at its last line"},
+    [DAMAGE_EARLIER_LOSS] = {"earlier-loss", "this is a copy of a trace that had lost records"},
     [DAMAGE_STALE_INDEX] =
         {"stale-index", "its index was made from other content; read the trace itself. `warpsight index` renews it"},
     [DAMAGE_BAD_INDEX] =
@@ -103,4 +104,10 @@ void damage_describe(const Damage *damage, DamageKind kind, Buffer *out) {
     if (kind == DAMAGE_STREAM_OVERLAP && *damage->overlapper) buffer_format(out, "%s: ", damage->overlapper);
     buffer_string(out, KINDS[kind].words);
     if (damage->of[kind].count > 1) buffer_format(out, " (%" PRIu64 " times)", damage->of[kind].count);
+}
+
+bool damage_leaves_gaps(const Damage *damage) {
+    const uint64_t at_the_end = BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_INCOMPLETE_CAPTURE);
+    bool is_torn_twice = damage->kinds & BIT(DAMAGE_CUT) && damage->of[DAMAGE_CUT].count > 1;
+    return is_torn_twice || damage->kinds & DAMAGE_OF_LOSS & ~at_the_end;
 }

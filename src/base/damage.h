@@ -37,6 +37,7 @@ typedef enum DamageKind {
     DAMAGE_BAD_LINE,
     DAMAGE_BAD_ENTRY,
     DAMAGE_UNFINISHED_BUILD,
+    DAMAGE_EARLIER_LOSS,
     DAMAGE_STALE_INDEX,
     DAMAGE_BAD_INDEX,
     DAMAGE_KINDS
@@ -44,6 +45,11 @@ typedef enum DamageKind {
 
 // What reading the text finds, before any event is understood.
 #define DAMAGE_OF_TEXT (BIT(DAMAGE_NOT_AN_EVENT) - 1)
+
+// What means that records are missing, so that no verdict can pass on the rest.
+#define DAMAGE_OF_LOSS \
+    (BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_COMPRESSION_CORRUPT) | BIT(DAMAGE_CUT) | BIT(DAMAGE_JUNK) | BIT(DAMAGE_INCOMPLETE_RECORD) | BIT(DAMAGE_MISCOUNTED_WARP) | \
+     BIT(DAMAGE_INCOMPLETE_CAPTURE) | BIT(DAMAGE_MISSING_RECORDS) | BIT(DAMAGE_DROPPED_RECORDS) | BIT(DAMAGE_BAD_ROW) | BIT(DAMAGE_BAD_LINE) | BIT(DAMAGE_BAD_ENTRY) | BIT(DAMAGE_EARLIER_LOSS))
 
 // Bytes and events count from 0, lines and rows from 1. A stored byte is one of the file before it is decompressed.
 typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT, AT_ROW, AT_NOWHERE, PLACE_UNITS } PlaceUnit;
@@ -73,3 +79,5 @@ const char *place_unit_name(PlaceUnit unit);
 const char *damage_code(DamageKind kind);
 // "line 4: what happened and what was done (3 times)".
 void damage_describe(const Damage *damage, DamageKind kind, Buffer *out);
+// Whether records are missing from among those that were read, and not only after them.
+bool damage_leaves_gaps(const Damage *damage);

@@ -1,55 +1,43 @@
 #include "base/utf8.h"
 
-typedef struct Range {
-    uint32_t first, last;
-} Range;
+#include <utf8proc.h>
 
-static const Range HIDDEN[] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
-                               {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}};
-static const Range ZERO_WIDTH[] = {{0x300, 0x36f}, {0x200b, 0x200d}, {0x20d0, 0x20ff}, {0xfe00, 0xfe0f}};
-static const Range DOUBLE_WIDTH[] = {
-    {0x1100, 0x115f}, {0x231a, 0x231b}, {0x23e9, 0x23f3}, {0x2614, 0x2615}, {0x26a1, 0x26a1},   {0x2705, 0x2705},
-    {0x2728, 0x2728}, {0x274c, 0x274e}, {0x2753, 0x2757}, {0x2b50, 0x2b55}, {0x2e80, 0xa4cf},   {0xac00, 0xd7a3},
-    {0xf900, 0xfaff}, {0xfe30, 0xfe6f}, {0xff00, 0xff60}, {0xffe0, 0xffe6}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
-
-static bool in_ranges(uint32_t code, const Range *ranges, size_t count) {
-    for (size_t i = 0; i < count && code >= ranges[i].first; i++)
-        if (code <= ranges[i].last) return true;
-    return false;
+// Controls, line breaks, and what changes the direction of the text after it.
+static bool is_hidden(uint32_t code) {
+    const utf8proc_property_t *about = utf8proc_get_property((int32_t)code);
+    return about->category == UTF8PROC_CATEGORY_CC || about->category == UTF8PROC_CATEGORY_ZL || about->category == UTF8PROC_CATEGORY_ZP ||
+           (about->category == UTF8PROC_CATEGORY_CF && about->bidi_class != UTF8PROC_BIDI_CLASS_BN);
 }
 
 Rune utf8_decode(const char *at, size_t available) {
-    const uint8_t *bytes = (const uint8_t *)at;
-    uint8_t lead = bytes[0];
-    if (lead < 0x80) return (Rune){lead, 1, true};
-    if (lead < 0xc2 || lead > 0xf4) return (Rune){REPLACEMENT_CHARACTER, 1, false};
-    uint8_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    // The second byte's range rules out overlong forms, surrogates and codes past U+10FFFF.
-    uint8_t low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    uint8_t high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    uint32_t code = lead & (0x7fU >> length);
-    for (uint8_t i = 1; i < length; i++, low = 0x80, high = 0xbf) {
-        if (i >= available || bytes[i] < low || bytes[i] > high) return (Rune){REPLACEMENT_CHARACTER, i, false};
-        code = code << 6 | (bytes[i] & 0x3f);
+    if ((uint8_t)*at < 0x80) return (Rune){(uint8_t)*at, 1, true};
+    int32_t code;
+    utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)at, (utf8proc_ssize_t)MIN(available, (size_t)4), &code);
+    if (length > 0) return (Rune){(uint32_t)code, (uint8_t)length, true};
+    // As in Python, one replacement stands for as many bytes as could still have begun a character.
+    uint8_t begun = 1, completed[4] = {(uint8_t)*at, 0x80, 0x80, 0x80};
+    for (; begun < MIN(available, (size_t)3); begun++) {
+        completed[begun] = (uint8_t)at[begun];
+        if (utf8proc_iterate(completed, sizeof completed, &code) < 0) break;
     }
-    return (Rune){code, length, true};
+    return (Rune){REPLACEMENT_CHARACTER, begun, false};
 }
 
-void utf8_append(Buffer *out, uint32_t code) {
-    static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    uint8_t bytes[4];
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i; i--, code >>= 6)
-        bytes[i] = 0x80 | (code & 0x3f);
-    bytes[0] = (uint8_t)(LEAD[length] | code);
-    buffer_add(out, bytes, length);
+void utf8_append_harmless(Buffer *out, Text text) {
+    for (Rune rune; text.length; text = text_from(text, rune.length)) {
+        rune = utf8_decode(text.data, text.length);
+        if (rune.valid && (!is_hidden(rune.code) || rune.code > 0xffff || rune.code == '\n' || rune.code == '\t' || text_starts(text, "\r\n")))
+            buffer_add(out, text.data, rune.length);
+        else
+            buffer_format(out, "\\u%04x", rune.code);
+    }
 }
 
 void utf8_append_visible(Buffer *out, Text text) {
     while (text.length) {
         Rune rune = utf8_decode(text.data, text.length);
         size_t taken = rune.valid ? rune.length : 1;
-        if (rune.valid && !in_ranges(rune.code, HIDDEN, COUNT_OF(HIDDEN)))
+        if (rune.valid && !is_hidden(rune.code))
             buffer_add(out, text.data, taken);
         else if (taken == 1)
             buffer_format(out, "\\x%02x", (uint8_t)text.data[0]);
@@ -78,9 +66,7 @@ static size_t measure(Text *text, size_t limit) {
     size_t width = 0, at = 0;
     while (at < text->length) {
         Rune rune = utf8_decode(text->data + at, text->length - at);
-        size_t columns = in_ranges(rune.code, ZERO_WIDTH, COUNT_OF(ZERO_WIDTH))
-                             ? 0
-                             : 1U + in_ranges(rune.code, DOUBLE_WIDTH, COUNT_OF(DOUBLE_WIDTH));
+        size_t columns = rune.code < 0x80 ? 1 : (size_t)utf8proc_charwidth((int32_t)rune.code);
         if (columns > limit - width) break;
         width += columns;
         at += rune.length;

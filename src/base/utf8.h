@@ -18,9 +18,22 @@ static inline uint32_t utf16_pair(uint32_t high, uint32_t low) {
 
 // `available` is at least 1.
 Rune utf8_decode(const char *at, size_t available);
-void utf8_append(Buffer *out, uint32_t code);
+
+// Inline, since the recorder has it too, and brings no library into the traced program.
+static inline void utf8_append(Buffer *out, uint32_t code) {
+    static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    uint8_t bytes[4];
+    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t i = length - 1; i; i--, code >>= 6)
+        bytes[i] = 0x80 | (code & 0x3f);
+    bytes[0] = (uint8_t)(LEAD[length] | code);
+    buffer_add(out, bytes, length);
+}
+
 // Copies `text` with control characters, direction overrides and stray bytes spelled out, as in "\x1b".
 void utf8_append_visible(Buffer *out, Text text);
+// The same for whole lines of JSON or CSV, with escapes that mean the same in JSON.
+void utf8_append_harmless(Buffer *out, Text text);
 // Copies `text` with what is not UTF-8 as REPLACEMENT_CHARACTER.
 void utf8_append_valid(Buffer *out, Text text);
 size_t utf8_length(Text text);

@@ -31,7 +31,6 @@ static Target target_of_name(Text name) {
 
 static int convert_log_option(const Arguments *arguments, Inputs *inputs, const char *log) {
     Destination destination = {option_text(arguments, "output", ASCEND_OUTPUT), TO_CHROME};
-    destination.compression = compression_of_name(destination.path, NULL);
     int status = inputs_add_file(inputs, log, EXIT_FAILED);
     if (status != EXIT_RAN) return status;
     ws_error error = {WS_OK};
@@ -46,7 +45,7 @@ static int convert_operands(const Arguments *arguments, Inputs *inputs, ChromeJo
     if (!arguments->operands.count || !destination.path)
         return usage_error("convert", "Give TRACE... -o FILE, or -i LOG.");
     Text stem;
-    destination.compression = compression_of_name(destination.path, &stem);
+    compression_of_name(destination.path, &stem);
     destination.target = (Target)option_choice(arguments, "to", (int)target_of_name(stem));
     if (destination.target == TO_UNKNOWN)
         return usage_error("convert", "The name '%s' does not say which format to write; give --to.", destination.path);

@@ -9,7 +9,6 @@ typedef enum Target { TO_CHROME, TO_FOLDED, TO_SQLITE, TO_NDJSON, TO_TEXT, TO_UN
 typedef struct Destination {
     const char *path;
     Target target;
-    Compression compression;
 } Destination;
 
 int convert_instructions(Inputs *inputs, Destination destination);

@@ -53,7 +53,7 @@ int convert_compile_log(Inputs *inputs, Source *source, Destination destination,
     if (status == EXIT_RAN) {
         compile_trace_write(&log, &json);
         status =
-            write_output_as(inputs, destination.path, (OutputOptions){.compression = destination.compression}, &json);
+            write_output(inputs, destination.path, &json);
     }
     if (status == EXIT_RAN && is_announced) status = announce(&log, &damage, destination.path, report_folder);
     buffer_free(&json);

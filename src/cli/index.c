@@ -20,6 +20,7 @@ static ws_result *index_file(Inputs *inputs, InputFile file, const char *output,
 static int describe(const Arguments *arguments, const ws_result *result) {
     ws_render_options options = {.size = sizeof options};
     console_fit(&options, true);
+    options.flags &= ~(uint64_t)WS_RENDER_COLOR;
     Buffer text = {0};
     text.data = ws_result_render(result, option_given(arguments, "json") ? WS_OUTPUT_JSON : WS_OUTPUT_TEXT, &options,
                                  &text.length, NULL);

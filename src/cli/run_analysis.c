@@ -75,7 +75,9 @@ bool fails_gate(const Arguments *arguments, const ws_result *result) {
     int choice = option_choice(arguments, "fail-on", option_given(arguments, "fail-over") ? ON_ERROR : NEVER);
     for (size_t i = 0; choice >= 0 && i < ws_result_finding_count(result); i++)
         if ((int)ws_result_finding_severity(result, i) >= WS_SEVERITY_WARNING + choice) return true;
-    return false;
+    const Warning *loss = choice >= 0 ? result_first_loss(result) : NULL;
+    if (loss) console_say("Error: ", "the gate does not pass on incomplete input (%s)", loss->code);
+    return loss != NULL;
 }
 
 int show_result(const Arguments *arguments, const Inputs *inputs, const ws_result *result) {
@@ -93,7 +95,7 @@ int show_result(const Arguments *arguments, const Inputs *inputs, const ws_resul
     if (!text.data)
         return error.status == WS_ERROR_ARGUMENT ? usage_error(arguments->command->name, "%s", error.message)
                                                  : console_error(&error);
-    int status = write_output(inputs, path, &text);
+    int status = write_output_as(inputs, path, (OutputOptions){.is_styled = output == WS_OUTPUT_TEXT}, &text);
     free(text.data);
     return status == EXIT_RAN && fails_gate(arguments, result) ? EXIT_FAILED : status;
 }

@@ -13,7 +13,7 @@ typedef int ResultShower(const Arguments *arguments, const Inputs *inputs, const
 
 // Prints its warnings. If --strict refuses it, frees it and sets `*status`.
 ws_result *admit_result(const Inputs *inputs, ws_result *result, int *status);
-// Whether --fail-on makes these findings a failure.
+// Whether --fail-on makes these findings, or a loss of input, a failure.
 bool fails_gate(const Arguments *arguments, const ws_result *result);
 // Renders as the options ask, and applies --fail-on.
 ResultShower show_result;

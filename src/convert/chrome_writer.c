@@ -17,7 +17,7 @@ typedef struct Writer {
     Merge merge;
     Symbols member_keys;
     Buffer text, members, merged_from;
-    bool has_event, has_output_failed, is_piece;
+    bool has_event, has_output_failed, is_piece, has_lost;
 } Writer;
 
 static bool open_input(const ChromeJob *job, WrittenInput *input, ws_error *error) {
@@ -98,9 +98,15 @@ static void add_member_text(Buffer *out, const ChromeMember *member) {
 // What is true of one input only is kept under its entry in "mergedFrom".
 static void add_member(Writer *writer, const ChromeMember *member) {
     bool is_merged = writer->job->input_count > 1;
+    uint64_t dropped;
+    writer->has_lost |= is_merged && value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped) && dropped;
     if (is_merged && merge_member(&writer->merge, member)) return;
     if (value_is(member->key, "isPiece")) {
         writer->is_piece |= value_is_true(member->value);
+        return;
+    }
+    if (value_is(member->key, "recordsWereLost")) {
+        writer->has_lost |= value_is_true(member->value);
         return;
     }
     if (is_merged) add_member_text(&writer->merged_from, member);
@@ -144,6 +150,8 @@ static void copy_events(Writer *writer, WrittenInput *input, ws_error *error) {
     }
     if (has_other && !has_phase && !cut_is_wanted(&writer->job->cut)) fail_no_events(error);
     input->damage = events.damage;
+    // The member "droppedRecords" tells of its own loss.
+    writer->has_lost |= (events.damage.kinds & DAMAGE_OF_LOSS & ~BIT(DAMAGE_DROPPED_RECORDS)) != 0;
     events_close(&events);
 }
 
@@ -166,6 +174,7 @@ static void write_end(Writer *writer, ws_error *error) {
     buffer_text(text, buffer_view(&writer->members));
     if (writer->epoch) buffer_format(text, ",\"baseTimeNanoseconds\":%" PRId64, writer->epoch);
     if (writer->is_piece || cut_is_wanted(&writer->job->cut)) buffer_string(text, ",\"isPiece\":true");
+    if (writer->has_lost) buffer_string(text, ",\"recordsWereLost\":true");
     if (writer->merge.stack_frames.length)
         buffer_format(text, ",\n\"stackFrames\":{%.*s}", TEXT_ARGS(buffer_view(&writer->merge.stack_frames)));
     if (writer->job->input_count > 1) {

@@ -46,10 +46,7 @@ bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) {
 }
 
 bool instr_has_gaps(const InstrTrace *trace) {
-    const uint64_t losses = BIT(DAMAGE_COMPRESSION_CORRUPT) | BIT(DAMAGE_JUNK) | BIT(DAMAGE_INCOMPLETE_RECORD) |
-                            BIT(DAMAGE_BAD_LINE) | BIT(DAMAGE_MISSING_RECORDS) | BIT(DAMAGE_MISCOUNTED_WARP);
-    bool is_torn_twice = trace->damage.kinds & BIT(DAMAGE_CUT) && trace->damage.of[DAMAGE_CUT].count > 1;
-    return trace->has_dropped || is_torn_twice || trace->damage.kinds & losses;
+    return trace->has_dropped || damage_leaves_gaps(&trace->damage);
 }
 
 bool instr_has_every_instruction(const InstrTrace *trace) {

@@ -1,34 +1,32 @@
 #include "io/csv.h"
 
-// The most frequent outside quotes.
-static char separator_of(Text line) {
-    static const char CANDIDATES[] = ",;\t";
-    size_t counts[sizeof CANDIDATES] = {0}, best = 0;
-    bool is_quoted = false;
-    for (size_t i = 0; i < line.length; i++) {
-        const char *candidate = memchr(CANDIDATES, line.data[i], sizeof CANDIDATES - 1);
-        is_quoted ^= line.data[i] == '"';
-        if (candidate && !is_quoted && ++counts[candidate - CANDIDATES] > counts[best])
-            best = (size_t)(candidate - CANDIDATES);
-    }
-    return CANDIDATES[best];
+#include <csv.h>
+
+static void take_field(void *bytes, size_t length, void *context) {
+    CsvRow *row = context;
+    if (row->parsed == MOST_CSV_FIELDS) return;
+    Text field = text_trim((Text){length ? bytes : "", length});
+    row->fields[row->parsed++] = (Text){row->text.data + row->text.length, field.length};
+    buffer_text(&row->text, field);
+    if (field.length) row->count = row->parsed;
 }
 
 bool csv_split(Text line, CsvRow *row) {
-    char separator = separator_of(line);
-    bool is_quoted = false;
-    row->count = 0;
-    for (size_t at = 0, start = 0, field = 0; at <= line.length && field < MOST_CSV_FIELDS; at++) {
-        if (at < line.length) is_quoted ^= line.data[at] == '"';
-        if (at < line.length && (is_quoted || line.data[at] != separator)) continue;
-        Text text = text_trim(text_between(line.data + start, line.data + at));
-        if (text.length >= 2 && text.data[0] == '"' && text_ends(text, "\""))
-            text = text_trim((Text){text.data + 1, text.length - 2});
-        row->fields[field++] = text;
-        if (text.length) row->count = (int)field;
-        start = at + 1;
-    }
-    return row->count && !text_is(row->fields[0], "sep=");
+    for (size_t i = 0; !row->separator && i < line.length; i++)
+        if (line.data[i] && strchr(",;\t", line.data[i])) row->separator = line.data[i];
+    struct csv_parser parser;
+    row->text.length = 0;
+    row->count = row->parsed = 0;
+    if (!buffer_reserve(&row->text, line.length) || csv_init(&parser, 0)) return false;
+    csv_set_delim(&parser, (unsigned char)(row->separator ? row->separator : ','));
+    csv_set_blk_size(&parser, line.length + 2);
+    row->text.failed |= csv_parse(&parser, line.data, line.length, take_field, NULL, row) != line.length || csv_fini(&parser, take_field, NULL, row);
+    csv_free(&parser);
+    return !row->text.failed && row->count && !text_is(row->fields[0], "sep=");
+}
+
+void csv_row_free(CsvRow *row) {
+    buffer_free(&row->text);
 }
 
 int csv_find(const CsvRow *row, const char *name, bool is_whole_name) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "io/compressor.h"
 
 enum { FLUSH_BYTES = 128 << 10, NAME_ATTEMPTS = 100 };
@@ -19,7 +20,7 @@ struct Output {
     Buffer temporary;        // empty while the file has no name, as which it vanishes if the process is killed
     Buffer pending, packed;
     Compressor *compressor;
-    bool has_flushed;
+    bool has_flushed, is_guarded;
 };
 
 static bool note_failure(Output *output, int number) {
@@ -51,7 +52,19 @@ static bool has_frames(const Output *output) {
     return output->options.compression == COMPRESSION_ZSTD && output->options.frame_bytes;
 }
 
+// A line that is not whole yet waits, so that no character is split.
+static bool flush_to_terminal(Output *output, bool is_last) {
+    Text text = buffer_view(&output->pending);
+    const char *feed = memrchr(text.data, '\n', text.length);
+    if (!is_last) text.length = feed ? (size_t)(feed + 1 - text.data) : 0;
+    output->packed.length = 0;
+    utf8_append_harmless(&output->packed, text);
+    buffer_drop_front(&output->pending, text.length);
+    return output->pending.failed || output->packed.failed ? note_failure(output, ENOMEM) : write_all(output, buffer_view(&output->packed));
+}
+
 static bool flush(Output *output, bool is_last) {
+    if (output->is_guarded) return flush_to_terminal(output, is_last);
     Text text = buffer_view(&output->pending);
     output->pending.length = output->packed.length = 0;
     if (output->pending.failed) return note_failure(output, ENOMEM);
@@ -65,7 +78,7 @@ static bool flush(Output *output, bool is_last) {
 
 bool output_write(Output *output, Text text) {
     if (output->failure) return false;
-    if (!output->compressor && text.length >= FLUSH_BYTES) return flush(output, false) && write_all(output, text);
+    if (!output->compressor && !output->is_guarded && text.length >= FLUSH_BYTES) return flush(output, false) && write_all(output, text);
     buffer_text(&output->pending, text);
     size_t enough = has_frames(output) ? output->options.frame_bytes : FLUSH_BYTES;
     return output->pending.length < enough || flush(output, false);
@@ -142,11 +155,13 @@ Output *output_open(const char *path, OutputOptions options, ws_error *error) {
         return NULL;
     }
     bool is_standard = !path || !strcmp(path, "-");
+    if (!is_standard && compression_of_name(path, NULL)) options.compression = compression_of_name(path, NULL);
     output->options = options;
-    buffer_string(&output->name, is_standard ? "standard output" : path);
+    buffer_string(&output->name, options.title ? options.title : is_standard ? "standard output" : path);
     output->descriptor = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     if (is_standard && output->descriptor < 0) note_failure(output, errno);
     if (!is_standard) open_path(output, path);
+    output->is_guarded = !options.is_styled && !options.compression && output->descriptor >= 0 && isatty(output->descriptor);
     if (options.compression) output->compressor = compressor_new(options.compression);
     if (!buffer_seal(&output->name) || (options.compression && !output->compressor)) note_failure(output, ENOMEM);
     if (!output->failure) return output;

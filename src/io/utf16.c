@@ -1,40 +1,37 @@
 // UTF-16, as PowerShell's redirection writes it, turned into UTF-8.
+#include <errno.h>
+#include <iconv.h>
+
 #include "base/utf8.h"
 #include "io/stream.h"
 
+enum { UNIT = 2, PAIR = 4 };
+
 typedef struct Utf16Stream {
     Stream stream;
-    bool big_endian;
+    iconv_t converter; // or NULL
     Buffer decoded;
     size_t given;
 } Utf16Stream;
 
-static uint32_t unit_at(const Utf16Stream *utf16, const char *at) {
-    return (uint32_t)(uint8_t)at[!utf16->big_endian] << 8 | (uint8_t)at[utf16->big_endian];
-}
-
 static void decode_more(Utf16Stream *utf16, ReadReport *report) {
-    enum { PAIR = 4 };
     Stream *below = utf16->stream.below;
+    Buffer *out = &utf16->decoded;
     Text units = stream_peek(below, PAIR, report);
-    size_t at = 0;
-    // Only at the end of the input may a unit be decoded without the next one in view.
-    while (at + (units.length < PAIR ? 2 : PAIR) <= units.length) {
-        uint32_t code = unit_at(utf16, units.data + at);
-        at += 2;
-        uint32_t next = at + 2 <= units.length ? unit_at(utf16, units.data + at) : 0;
-        if (code >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
-            code = utf16_pair(code, next);
-            at += 2;
-        } else if (code >> 11 == 0xd800 >> 11) {
-            damage_note(&report->damage, DAMAGE_UTF16, AT_STORED_BYTE, below->offset + at - 2);
-            code = REPLACEMENT_CHARACTER;
-        }
-        utf8_append(&utf16->decoded, code);
+    size_t left = units.length, room = 2 * units.length;
+    if (left && buffer_reserve(out, room)) {
+        char *from = (char *)units.data, *to = out->data;
+        iconv(utf16->converter, &from, &left, &to, &room);
+        out->length = (size_t)(to - out->data);
     }
-    if (units.length == 1) damage_note(&report->damage, DAMAGE_UTF16, AT_STORED_BYTE, below->offset + at++);
-    stream_skip(below, at);
-    if (utf16->decoded.failed) fail_memory(&report->error);
+    // With a whole pair in view or the input at its end, no progress means a unit that is wrong.
+    if (left && left == units.length) {
+        damage_note(&report->damage, DAMAGE_UTF16, AT_STORED_BYTE, below->offset);
+        if (left >= UNIT) utf8_append(out, REPLACEMENT_CHARACTER);
+        left -= MIN(left, (size_t)UNIT);
+    }
+    stream_skip(below, units.length - left);
+    if (out->failed) fail_memory(&report->error);
 }
 
 static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *report) {
@@ -51,12 +48,19 @@ static size_t read_next(Stream *stream, char *into, size_t size, ReadReport *rep
 
 static void release(Stream *stream) {
     buffer_free(&((Utf16Stream *)stream)->decoded);
+    if (((Utf16Stream *)stream)->converter) iconv_close(((Utf16Stream *)stream)->converter);
 }
 
 Stream *utf16_stream_open(Stream *below, bool big_endian, ws_error *error) {
     Utf16Stream *utf16 =
         stream_new(sizeof *utf16, (Stream){.read = read_next, .release = release, .below = below}, error);
     if (!utf16) return NULL;
-    utf16->big_endian = big_endian;
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+    if ((intptr_t)converter == -1) {
+        fail_system(error, errno, "cannot read UTF-16");
+        stream_close(&utf16->stream);
+        return NULL;
+    }
+    utf16->converter = converter;
     return &utf16->stream;
 }

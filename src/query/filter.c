@@ -1,7 +1,5 @@
 #include "query/filter.h"
 
-#include "query/pattern.h"
-
 #include "instr/sass.h"
 #include "json/emit.h"
 
@@ -108,8 +106,7 @@ static bool matches(const Filter *filter, Value value, size_t thread, Buffer *sc
         value_unescape(value, scratch);
     else
         emit_compact(scratch, value);
-    regmatch_t range = {0, (regoff_t)scratch->length};
-    return buffer_seal(scratch) && !regexec(&filter->expressions[thread], scratch->data, 1, &range, REG_STARTEND);
+    return !scratch->failed && pattern_matches(filter->pattern, buffer_view(scratch), thread);
 }
 
 bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *scratch) {
@@ -126,21 +123,6 @@ bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *sc
     int order = filter->is_number ? compare_numbers(number, filter->number)
                                   : text_compare(value_text(value, scratch), filter->text);
     return order ? (order < 0) == (sign == OP_LESS || sign == OP_AT_MOST) : sign == OP_AT_MOST || sign == OP_AT_LEAST;
-}
-
-static bool compile(Filters *filters, Filter *filter, size_t threads, ws_error *error) {
-    Buffer pattern = {0};
-    filter->expressions = arena_alloc(&filters->arena, threads * sizeof(regex_t));
-    if (pattern_prepare(filter->text, &pattern, error) && !filter->expressions) fail_memory(error);
-    while (error->status == WS_OK && filter->expression_count < threads) {
-        char words[128];
-        int fault = regcomp(&filter->expressions[filter->expression_count], pattern.data, REG_EXTENDED | REG_NOSUB);
-        if (fault) regerror(fault, NULL, words, sizeof words);
-        if (fault) error_set(error, WS_ERROR_ARGUMENT, "Invalid regular expression '%s': %s", filter->text.data, words);
-        filter->expression_count += !fault;
-    }
-    buffer_free(&pattern);
-    return error->status == WS_OK;
 }
 
 static bool add_condition(Filters *filters, Text condition, size_t threads, ws_error *error) {
@@ -167,7 +149,7 @@ static bool add_condition(Filters *filters, Text condition, size_t threads, ws_e
         parse_integer(filter.text, &filter.number) || (value_is_number(json) && number_of(json, &filter.number));
     if (value_is_list(json) || json.kind == VALUE_OBJECT) filter.structure = json;
     if (!ARRAY_ADD(filters->all, filter)) return fail_memory(error);
-    return sign != OP_MATCHES || compile(filters, &filters->all.items[filters->all.count - 1], threads, error);
+    return sign != OP_MATCHES || (filters->all.items[filters->all.count - 1].pattern = pattern_new(filter.text, threads, error));
 }
 
 bool filters_add(Filters *filters, const char *expression, size_t threads, ws_error *error) {
@@ -177,10 +159,15 @@ bool filters_add(Filters *filters, const char *expression, size_t threads, ws_er
     return filters->all.count > before || FAIL(error, WS_ERROR_ARGUMENT, "Filter expression cannot be empty");
 }
 
+bool filters_check(const Filters *filters, ws_error *error) {
+    for (size_t i = 0; i < filters->all.count; i++)
+        if (filters->all.items[i].pattern && !pattern_check(filters->all.items[i].pattern, error)) return false;
+    return true;
+}
+
 void filters_free(Filters *filters) {
     for (size_t i = 0; i < filters->all.count; i++)
-        for (size_t thread = 0; thread < filters->all.items[i].expression_count; thread++)
-            regfree(&filters->all.items[i].expressions[thread]);
+        pattern_free(filters->all.items[i].pattern);
     ARRAY_FREE(filters->all);
     arena_free(&filters->arena);
 }

@@ -1,11 +1,10 @@
 // The conditions of `query --filter`.
 #pragma once
 
-#include <regex.h>
-
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/error.h"
+#include "query/pattern.h"
 #include "json/value.h"
 
 typedef enum Operator {
@@ -35,8 +34,7 @@ typedef struct Filter {
     bool is_number, is_sass;
     Number number;
     Value structure;      // if the text is a JSON list or object
-    regex_t *expressions; // one for each thread, since one alone would be locked
-    size_t expression_count;
+    Pattern *pattern;
 } Filter;
 
 typedef struct Filters {
@@ -46,6 +44,8 @@ typedef struct Filters {
 
 // Adds the conditions of "a=1;b>2".
 bool filters_add(Filters *filters, const char *expression, size_t threads, ws_error *error) MUST_CHECK;
+// Whether every record so far got a true answer.
+bool filters_check(const Filters *filters, ws_error *error) MUST_CHECK;
 void filters_free(Filters *filters);
 // `value` may be absent.
 bool filter_accepts(const Filter *filter, Value value, size_t thread, Buffer *scratch);

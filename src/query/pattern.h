@@ -1,8 +1,14 @@
-// Regular expressions as Python's users write them, made fit for regcomp.
+// Regular expressions, which mean what they do in Python.
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "base/text.h"
 
-// Leaves a sealed POSIX expression in `out`. Refuses one that would take regcomp too much memory.
-bool pattern_prepare(Text given, Buffer *out, ws_error *error) MUST_CHECK;
+typedef struct Pattern Pattern;
+
+// `source` has a NUL after it. NULL, with `error` set.
+Pattern *pattern_new(Text source, size_t threads, ws_error *error);
+// Whether it matches anywhere in `text`. False too if it had to give up, which pattern_check then reports.
+bool pattern_matches(Pattern *pattern, Text text, size_t thread);
+bool pattern_check(const Pattern *pattern, ws_error *error) MUST_CHECK;
+void pattern_free(Pattern *pattern);

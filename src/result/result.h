@@ -103,6 +103,10 @@ ws_result *result_check(ws_result *result, ws_error *error);
 // Comes last: tables, findings and warnings belong to the input that is added after them.
 void result_add_input(ws_result *result, Input input, const Damage *damage);
 void result_add_warning(ws_result *result, Text code, Text message, uint64_t count);
+// The first warning that records or whole files are missing, or NULL.
+const Warning *result_first_loss(const ws_result *result);
+// Says so beside the verdicts, if there is one. It comes after the inputs.
+void result_note_loss(ws_result *result, ws_severity severity, const char *consequence);
 // Makes one of equal findings that have a weight, and puts the heaviest first.
 void result_merge_findings(ws_result *result);
 // NULL if memory is short, which the other table functions accept.

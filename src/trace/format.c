@@ -90,6 +90,16 @@ static const char *why_text_is_mangled(Text start) {
                  "with sed, and read `-`";
 }
 
+static const char *why_records_are_mangled(Text start) {
+    Text first = start;
+    text_split(&(Text){start.data, start.length}, '\n', &first);
+    bool is_spread = text_is(text_trim(first), "{") || text_starts(start, "[");
+    return is_spread && !chrome_has_list_key(start) && !text_find(start, "\"ph\"") && text_find(start, "\"type\"") &&
+                   (text_find(start, "\"kernel_metadata\"") || (text_find(start, "\"warp\"") && text_find(start, "\"cta\"")))
+               ? "these instruction records are not one on each line; pipe them through `jq -c .`, or `jq -c .[]` for a list, and read `-`"
+               : NULL;
+}
+
 bool format_is_readable(Source *source, const char *path, ws_error *error) {
     Text start = source_start(source);
     for (size_t i = 0; i < COUNT_OF(CONTAINERS); i++) {
@@ -99,6 +109,7 @@ bool format_is_readable(Source *source, const char *path, ws_error *error) {
             return FAIL(error, WS_ERROR_FORMAT, "%s", CONTAINERS[i].advice);
     }
     const char *why = is_database(start) ? NULL : why_text_is_mangled(start);
+    if (!why) why = why_records_are_mangled(start);
     return !why || FAIL(error, WS_ERROR_FORMAT, "%s", why);
 }
 

@@ -5,6 +5,7 @@ const Analysis ACCESSES_ANALYSIS = {
     "accesses",
     "Find uncoalesced accesses and bank conflicts",
     "kernel.ndjson.zst --cubin kernel.cubin",
+    .traits = ANALYSIS_GIVES_VERDICTS,
     .instructions = {&ACCESS_COSTS},
 };
 
@@ -19,6 +20,7 @@ const Analysis DATA_RACE_ANALYSIS = {
     "data-race",
     "Find races in shared memory",
     "kernel.ndjson.zst --fail-on error",
+    .traits = ANALYSIS_GIVES_VERDICTS,
     .instructions = {&DATA_RACES},
 };
 
@@ -33,6 +35,7 @@ const Analysis VALUES_ANALYSIS = {
     "values",
     "Find the first NaN or infinity, and what wrote it",
     "kernel.ndjson.zst",
+    .traits = ANALYSIS_GIVES_VERDICTS,
     .instructions = {&BAD_VALUES},
 };
 
@@ -40,6 +43,7 @@ const Analysis KERNEL_ANALYSIS = {
     "kernel",
     "Run every diagnosis of a kernel in one reading",
     "kernel.ndjson.zst --top 5",
+    .traits = ANALYSIS_GIVES_VERDICTS,
     .instructions = {&INSTRUCTION_MIX, &ACCESS_COSTS, &DIVERGENCE, &DATA_RACES, &HANG_STATES, &BAD_VALUES},
 };
 

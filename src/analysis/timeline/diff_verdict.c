@@ -65,6 +65,8 @@ static void judge(const Comparison *comparison, Measure measure, const ws_table 
     if (!fails &&
         (a == b || MAX(a, b) == INT64_MAX || measure.is_noise || fabs(percents) < NOTABLE_PERCENT * (double)a))
         return;
+    // What a run has lost makes it look faster than the other.
+    if (!fails && comparison->parts[b < a].timeline->damage.kinds & DAMAGE_OF_LOSS) return;
     Buffer words = {0};
     if (a) buffer_format(&words, " by %s", figure_share(fabs(percents) / 100 / (double)a).text);
     buffer_format(&words, ", from %s to %s", figure_time(a).text, figure_time(b).text);

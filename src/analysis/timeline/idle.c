@@ -261,7 +261,7 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
     return ok;
 }
 
-static const TimelinePass PASS = {run, NEEDS_NESTING};
+static const TimelinePass PASS = {run, NEEDS_NESTING | NEEDS_SEQUENCES};
 
 const Analysis IDLE_ANALYSIS = {
     "idle",

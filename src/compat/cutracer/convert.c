@@ -88,6 +88,20 @@ static bool write_batch(Converter *converter, const Batch *batch, ws_error *erro
     return true;
 }
 
+// A footer says so in CUTracer's own way. The text format has none.
+static void note_loss(Converter *converter, const Damage *damage) {
+    Conversion *conversion = converter->conversion;
+    conversion->has_forgotten_loss |= conversion->to_text;
+    if (conversion->to_text) return;
+    converter->record.length = 0;
+    buffer_format(&converter->record,
+                  "{\"type\":\"capture_completion\",\"version\":1,\"grid_launch_id\":0,\"status\":\"incomplete\","
+                  "\"kernel_completed\":false,\"channel_drained\":false,\"trace_records_written\":0,"
+                  "\"dropped_records\":%d,\"errors\":[\"converted from a damaged file\"]}\n",
+                  damage_leaves_gaps(damage));
+    output_write(conversion->output, buffer_view(&converter->record));
+}
+
 bool convert_trace(Conversion *conversion, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
                    Damage *damage, ws_error *error) {
     Converter converter = {.conversion = conversion};
@@ -100,6 +114,7 @@ bool convert_trace(Conversion *conversion, Source *source, const EntrySyntax *sy
     for (const Batch *batch; entries && (batch = entries_next(entries, &first_line, error));)
         if (!write_batch(&converter, batch, error)) break;
     entries_close(entries);
+    if (damage->kinds & DAMAGE_OF_LOSS) note_loss(&converter, damage);
     resolver_free(&converter.resolver);
     instr_trace_free(&converter.trace);
     buffer_free(&converter.record);

@@ -12,7 +12,7 @@ typedef struct Conversion {
     uint64_t left_out;     // records for which the text format has no layout
     uint64_t without_sass; // records written as text with UNKNOWN for their SASS
     uint64_t adopted;      // records without a header that now follow another file's
-    bool has_header, has_output_failed;
+    bool has_header, has_output_failed, has_forgotten_loss;
 } Conversion;
 
 // A failure of the output is left for its commit to report.

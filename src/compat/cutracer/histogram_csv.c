@@ -23,8 +23,6 @@ void histogram_csv_write(const ws_table *regions, Buffer *out) {
 enum { WARP, REGION, COUNT, NEEDED };
 static const char *const NAMES[NEEDED] = {"warp_id", "region_id", "count"};
 
-// Gives the field without the quotes around it.
-
 static bool find_columns(const CsvRow *header, int columns[NEEDED]) {
     for (size_t i = 0; i < NEEDED; i++) {
         columns[i] = csv_find(header, NAMES[i], true);
@@ -55,7 +53,7 @@ static bool absorb(RegionTotals *totals, RegionTotal row) {
 static void read_rows(Lines *lines, RegionTotals *totals, ws_error *error) {
     int columns[NEEDED];
     bool has_header = false;
-    CsvRow fields;
+    CsvRow fields = {0};
     RegionTotal row;
     for (Text line; error->status == WS_OK && lines_next(lines, &line, error);) {
         if (!csv_split(line, &fields)) continue;
@@ -65,6 +63,8 @@ static void read_rows(Lines *lines, RegionTotals *totals, ws_error *error) {
         else if (!absorb(totals, row) && !ARRAY_ADD(*totals, row))
             fail_memory(error);
     }
+    if (fields.text.failed) fail_memory(error);
+    csv_row_free(&fields);
     if (!has_header)
         error_set(error, WS_ERROR_FORMAT, "not a histogram: no line names the columns warp_id, region_id and count");
 }

@@ -175,9 +175,12 @@ static void take_footer(Reader *reader, Value footer, uint64_t line) {
         count > trace->records - reader->records_before_header)
         damage_note(&trace->damage, DAMAGE_MISSING_RECORDS, AT_LINE, line);
     trace->has_dropped |= value_to_uint(value_member(footer, "dropped_records"), &count) && count;
+    bool is_complete = value_is(value_member(footer, "status"), "complete");
+    if (!is_complete && reader->resolver.kernel == NONE)
+        damage_note(&trace->damage, DAMAGE_INCOMPLETE_CAPTURE, AT_LINE, line);
     if (reader->resolver.kernel == NONE) return;
     Kernel *kernel = &trace->kernels.items[reader->resolver.kernel];
-    kernel->is_complete = value_is(value_member(footer, "status"), "complete");
+    kernel->is_complete = is_complete;
     kernel->is_incomplete = !kernel->is_complete;
 }
 

@@ -26,15 +26,14 @@ static bool add_sample(GpuUses *gpus, int64_t index, int64_t bytes) {
     return ARRAY_ADD(*gpus, (GpuUse){index, bytes, bytes});
 }
 
-static void read_line(Lines *lines, Text line, Columns *known, GpuUses *gpus, ws_error *error) {
-    CsvRow row;
-    if (!csv_split(line, &row) || read_header(&row, known)) return;
+static void read_line(Lines *lines, const CsvRow *row, Columns *known, GpuUses *gpus, ws_error *error) {
+    if (read_header(row, known)) return;
     Columns columns = known->used != ABSENT
                           ? *known
-                          : (Columns){csv_count(&row, row.count - 2, "") < 0 ? ABSENT : row.count - 2, row.count - 1};
-    if (columns.used < row.count && text_starts(row.fields[columns.used], "[")) return; // "[N/A]" and "[Not Supported]"
-    int64_t mebibytes = csv_count(&row, columns.used, "MiB"),
-            index = columns.index == ABSENT ? 0 : csv_count(&row, columns.index, "");
+                          : (Columns){csv_count(row, row->count - 2, "") < 0 ? ABSENT : row->count - 2, row->count - 1};
+    if (columns.used < row->count && text_starts(row->fields[columns.used], "[")) return; // "[N/A]" and "[Not Supported]"
+    int64_t mebibytes = csv_count(row, columns.used, "MiB"),
+            index = columns.index == ABSENT ? 0 : csv_count(row, columns.index, "");
     if (mebibytes < 0 || mebibytes > UINT32_MAX || index < 0 || index >= MOST_GPUS)
         damage_note(&lines->damage, DAMAGE_BAD_LINE, AT_LINE, lines->number);
     else if (!add_sample(gpus, index, mebibytes << 20))
@@ -44,9 +43,12 @@ static void read_line(Lines *lines, Text line, Columns *known, GpuUses *gpus, ws
 bool nvml_log_read(const char *path, GpuUses *gpus, Damage *damage, ws_error *error) {
     Lines lines;
     Columns columns = {ABSENT, ABSENT};
+    CsvRow row = {0};
     Text line;
     for (bool is_open = lines_open(&lines, path, error); is_open && lines_next(&lines, &line, error);)
-        read_line(&lines, line, &columns, gpus, error);
+        if (csv_split(line, &row)) read_line(&lines, &row, &columns, gpus, error);
+    if (row.text.failed) fail_memory(error);
+    csv_row_free(&row);
     *damage = lines.damage;
     lines_close(&lines);
     if (!gpus->count)
