@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -14,7 +15,8 @@ void error_set(ws_error *error, ws_status status, const char *format, ...) {
 
 void error_set_system(ws_error *error, int number, const char *what) {
     char words[128];
-    error_set(error, WS_ERROR_IO, "%s: %s", what, strerror_r(number, words, sizeof words));
+    error_set(error, number == ENOMEM ? WS_ERROR_MEMORY : WS_ERROR_IO, "%s: %s", what,
+              strerror_r(number, words, sizeof words));
 }
 
 void error_name_file(ws_error *error, const char *path) {
