@@ -2,9 +2,10 @@
 // what each entry ends up as does not depend on who came first.
 #include "base/map.h"
 #include "timeline/activities.h"
+#include "timeline/process_ranks.h"
 
 // Correlation ids count within a process, and a device's events do not say whose they are. If several processes use
-// one id, as in traces that were pasted together, the launch cannot be known.
+// one id, as in traces that were pasted together, the launch cannot be known, unless processes are marked by rank.
 #define AMBIGUOUS (NONE - 1)
 
 // A graph launch has many activities. One of them is in the table, and gathers the answer for all.
@@ -12,6 +13,7 @@ typedef struct Joiner {
     const Timeline *timeline;
     Indexes table; // of activities; its size is a power of two
     size_t shares;
+    ARRAY(uint64_t) spaces; // of ids, by process; empty if there is only one
 } Joiner;
 
 // A profiler writes 0 where it does not know.
@@ -28,12 +30,19 @@ static bool replace(uint32_t *shared, uint32_t *expected, uint32_t value) { // N
     return __atomic_compare_exchange_n(shared, expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
-// The activity that stands for `id`, or NONE. If there is none, `newcomer` becomes it. It probes as a Map does.
-static uint32_t find(const Joiner *joiner, uint64_t id, uint32_t newcomer) {
-    for (uint64_t at = id + map_mix(id >> 10);; at += map_mix(id) | 1) {
+static uint64_t space_of(const Joiner *joiner, uint32_t slice) {
+    return joiner->spaces.count ? joiner->spaces.items[slice_process(joiner->timeline, slice)] : 0;
+}
+
+// The activity that stands for the id of `slice`, or NONE. If there is none, `newcomer` becomes it. It probes as a Map
+// does.
+static uint32_t find(const Joiner *joiner, uint64_t id, uint32_t slice, uint32_t newcomer) {
+    uint64_t space = space_of(joiner, slice), key = id + (map_mix(space) << 10);
+    for (uint64_t at = key + map_mix(key >> 10);; at += map_mix(key) | 1) {
         uint32_t *entry = &joiner->table.items[at & (joiner->table.count - 1)], found = load(entry);
         if (found == NONE && (newcomer == NONE || replace(entry, &found, newcomer))) return newcomer;
-        if (joiner->timeline->activities.items[found].correlation == id) return found;
+        const Activity *activity = &joiner->timeline->activities.items[found];
+        if (activity->correlation == id && space_of(joiner, activity->slice) == space) return found;
     }
 }
 
@@ -51,7 +60,8 @@ static bool enter_activities(void *context, size_t share, size_t worker) {
     const Activities *activities = &joiner->timeline->activities;
     Span span = span_share(activities->count, share, joiner->shares);
     for (size_t i = span.first; i < span.end; i++)
-        if (can_join(activities->items[i].correlation)) find(joiner, activities->items[i].correlation, (uint32_t)i);
+        if (can_join(activities->items[i].correlation))
+            find(joiner, activities->items[i].correlation, activities->items[i].slice, (uint32_t)i);
     return true;
 }
 
@@ -69,7 +79,8 @@ static bool offer_calls(void *context, size_t share, size_t worker) {
     Span span = span_share(timeline->correlations.count, share, joiner->shares);
     for (size_t i = span.first; i < span.end; i++) {
         SliceNumber call = timeline->correlations.items[i];
-        uint32_t found = slice_kind(timeline, call.slice) == SLICE_API_CALL ? find(joiner, call.number, NONE) : NONE;
+        uint32_t found =
+            slice_kind(timeline, call.slice) == SLICE_API_CALL ? find(joiner, call.number, call.slice, NONE) : NONE;
         if (found == NONE || !slice_is_placed(timeline, call.slice)) continue;
         uint32_t *launch = &timeline->activities.items[found].launch, known = load(launch);
         while (!replace(launch, &known, better_launch(timeline, known, call.slice)))
@@ -85,7 +96,7 @@ static bool share_answers(void *context, size_t share, size_t worker) {
     Span span = span_share(joiner->timeline->activities.count, share, joiner->shares);
     for (size_t i = span.first; i < span.end; i++) {
         if (!can_join(activities[i].correlation)) continue;
-        uint32_t launch = load(&activities[find(joiner, activities[i].correlation, NONE)].launch);
+        uint32_t launch = load(&activities[find(joiner, activities[i].correlation, activities[i].slice, NONE)].launch);
         __atomic_store_n(&activities[i].launch, launch == AMBIGUOUS ? NONE : launch, __ATOMIC_RELAXED);
     }
     return true;
@@ -99,8 +110,14 @@ bool link_launches_by_id(Timeline *timeline) {
     while (size < 2 * timeline->activities.count)
         size *= 2;
     bool ok = ARRAY_RESIZE(joiner.table, size);
+    for (uint32_t process = 0; ok && process < timeline->processes.count; process++) {
+        uint64_t space = process_id_space(timeline, process);
+        ok = !space || ARRAY_EXTEND(joiner.spaces, timeline->processes.count);
+        if (ok && space) joiner.spaces.items[process] = space;
+    }
     for (size_t i = 0; ok && i < COUNT_OF(STAGES); i++)
         ok = parallel_for(joiner.shares, joiner.shares, STAGES[i], &joiner);
     ARRAY_FREE(joiner.table);
+    ARRAY_FREE(joiner.spaces);
     return ok;
 }
