@@ -35,6 +35,7 @@ enum {
     NAME_OF_IMPORTING = 1024,           // the same
     NAME_IS_OF_FRAMEWORK_KERNEL = 2048, // ordinary tensor work, also if a collective needs it done
     NAME_MAY_START_EARLY = 4096,        // of a kernel for devices that have programmatic launch
+    NAME_COMMUNICATES_ON_HOST = 8192,   // of a range that lasts as long as its collective
 };
 
 typedef struct Name {
@@ -134,8 +135,12 @@ typedef struct __attribute__((packed, aligned(4))) StreamWait {
 
 // What a kernel or an operator says of the collective that it carries out.
 typedef struct __attribute__((packed, aligned(4))) Collective {
-    int64_t bytes, group_size, sequence; // or -1
-    uint32_t slice, name, group;         // the last two are names
+    int64_t bytes, group_size; // or -1, as is the next
+    union {
+        int64_t sequence;
+        int64_t peer; // of a send or a receive, whose number the two sides do not share
+    };
+    uint32_t slice, name, group; // the last two are names
 } Collective;
 
 typedef struct __attribute__((packed, aligned(4))) Instant {

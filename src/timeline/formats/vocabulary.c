@@ -20,6 +20,12 @@ static const struct {
     {"rccl:", AT_START, OF_HOST, NAME_OF_COLLECTIVE},
     {"hccl:", AT_START, OF_HOST, NAME_OF_COLLECTIVE},
     {"xccl:", AT_START, OF_HOST, NAME_OF_COLLECTIVE},
+    {"gloo:", AT_START, OF_HOST, NAME_OF_COLLECTIVE | NAME_COMMUNICATES_ON_HOST},
+    {"mpi:", AT_START, OF_HOST, NAME_OF_COLLECTIVE | NAME_COMMUNICATES_ON_HOST},
+    {"MPI_All", AT_START, OF_HOST, NAME_COMMUNICATES_ON_HOST},
+    {"MPI_Barrier", AT_START, OF_HOST, NAME_COMMUNICATES_ON_HOST},
+    {"MPI_Bcast", AT_START, OF_HOST, NAME_COMMUNICATES_ON_HOST},
+    {"MPI_Reduce", AT_START, OF_HOST, NAME_COMMUNICATES_ON_HOST},
     {"nccl", IN_ANY_CASE, OF_WORK, NAME_COMMUNICATES},
     {"rccl", IN_ANY_CASE, OF_WORK, NAME_COMMUNICATES},
     {"oneccl", IN_ANY_CASE, OF_WORK, NAME_COMMUNICATES},
@@ -84,7 +90,7 @@ static void look_up(Timeline *timeline, uint32_t index, unsigned kinds) {
     for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
         if (!(WORDS[i].kinds & kinds) || !matches(text, WORDS[i].text, WORDS[i].where)) continue;
         name->traits |= WORDS[i].traits;
-        if (WORDS[i].traits == NAME_OF_COLLECTIVE) name->prefix = (uint16_t)strlen(WORDS[i].text);
+        if (WORDS[i].traits & NAME_OF_COLLECTIVE) name->prefix = (uint16_t)strlen(WORDS[i].text);
     }
     if (name->traits & NAME_HOLDS_PLACE && is_of_standard_library(text)) name->traits |= NAME_IN_FRAMEWORK;
     if (text_starts(text, AUTOGRAD_ENGINE ": ")) name->prefix = (uint16_t)strlen(AUTOGRAD_ENGINE ": ");

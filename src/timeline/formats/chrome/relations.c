@@ -41,10 +41,15 @@ static uint32_t group_of(const Event *event, Value args) {
     return key->failed ? NONE : builder_name(event->builder, buffer_view(key));
 }
 
+static int64_t sequence_or_peer(Value args) {
+    Value name = value_member(args, "Collective name");
+    return count_in(args, value_is(name, "send") ? "Dst Rank" : value_is(name, "recv") ? "Src Rank" : "Seq");
+}
+
 static bool add_collective(const Event *event, uint32_t slice, Value args) {
     Collective collective = {-1,
                              count_in(args, "Group size"),
-                             count_in(args, "Seq"),
+                             {sequence_or_peer(args)},
                              slice,
                              event_name(event, value_member(args, "Collective name")),
                              group_of(event, args)};
