@@ -1,5 +1,6 @@
 // Host and device time by operator. Self device times add up to the summed time of all activities.
 #include "analysis/timeline/ops.h"
+#include "analysis/timeline/ops_collectives.h"
 
 static const Column OPERATOR_COLUMNS[] = {
     {"self_device_ns", WS_TYPE_TIME, "self device", 0},
@@ -14,6 +15,7 @@ static const Column OPERATOR_COLUMNS[] = {
     {"activities", WS_TYPE_COUNT, NULL, 0},
     {"name", WS_TYPE_TEXT, "operator", COLUMN_FLEXIBLE},
     {"shapes", WS_TYPE_TEXT, "shapes", COLUMN_FLEXIBLE},
+    {"collective", WS_TYPE_TEXT, "collective", COLUMN_FLEXIBLE},
 };
 static const TableKind OPERATORS = {"operators", "Operators", COLUMNS(OPERATOR_COLUMNS), LAYOUT_GRID, 20};
 
@@ -37,6 +39,7 @@ typedef struct Row {
     uint32_t shape, open;
     int64_t calls, activities;
     int64_t self_host, total_host, backward_host, self_device, total_device, backward_device, recomputed_device;
+    Text collective;
 } Row;
 
 typedef ARRAY(Row) Rows;
@@ -243,12 +246,26 @@ static void add_tables(Tally *tally, ws_result *result) {
                       cell_if(has_device && has_backward, cell_sum(row->backward_device)), cell_sum(row->self_host),
                       cell_sum(row->total_host), cell_if(has_backward, cell_sum(row->backward_host)),
                       cell_if(has_device && has_backward, cell_sum(row->recomputed_device)), cell_int(row->calls),
-                      cell_int(row->activities), cell_text(row->name), cell_shape(&tally->shapes, row->shape));
+                      cell_int(row->activities), cell_text(row->name), cell_shape(&tally->shapes, row->shape),
+                      cell_text(row->collective));
     add_notes(tally, table);
     add_forward_operators(tally, result);
     TABLE_ADD(result_add_table(result, &BACKWARD), cell_if(has_device, cell_sum(tally->backward_time)),
               cell_if(has_device, cell_sum(tally->linked_time)),
               cell_if(has_device && recomputed, cell_sum(recomputed)));
+}
+
+static bool name_collectives(Tally *tally, CollectiveUses *uses, Arena *arena) {
+    Buffer names = {0};
+    bool ok = collective_uses_find(tally->selection, &tally->row_of, uses);
+    for (size_t at = 0; ok && at < uses->count; names.length = 0) {
+        Row *row = &tally->rows.items[uses->items[at].row];
+        at = collective_uses_write(tally->timeline, uses, at, &names);
+        row->collective = arena_copy(arena, buffer_view(&names));
+        ok = row->collective.data && !names.failed;
+    }
+    buffer_free(&names);
+    return ok;
 }
 
 static bool run(const Timeline *timeline, const Request *request, ws_result *result) {
@@ -258,7 +275,11 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
         assign_rows(&tally) && ARRAY_EXTEND(tally.shares, shares) && parallel_for(shares, shares, add_share, &tally);
     for (size_t i = 0; i < tally.shares.count; i++)
         take_share(&tally, &tally.shares.items[i]);
+    CollectiveUses uses = {0};
+    ok = ok && name_collectives(&tally, &uses, &result->arena);
     if (ok) add_tables(&tally, result);
+    if (ok) collective_uses_list(timeline, &uses, result);
+    ARRAY_FREE(uses);
     shape_names_free(&tally.shapes);
     ARRAY_FREE(tally.shares);
     ARRAY_FREE(tally.rows);
@@ -266,7 +287,7 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
     return ok;
 }
 
-static const TimelinePass PASS = {run, NEEDS_CHOSEN_OPERATORS};
+static const TimelinePass PASS = {run, NEEDS_CHOSEN_OPERATORS | NEEDS_DETAILS};
 
 static const Option OPTIONS[] = {
     {"by-shape", 0, OPTION_FLAG, NULL, "Tell an operator's input shapes apart"},
