@@ -217,10 +217,11 @@ static bool run(Machine *machine, Text bytes, ws_error *error) {
             return FAIL(error, WS_ERROR_FORMAT, "byte %zu: the pickle is cut short", at);
         const Opcode *opcode = &OPCODES[(uint8_t)code.data[0]];
         if (opcode->action == REFUSE)
-            return FAIL(error, WS_ERROR_FORMAT,
-                        "byte %zu: refused the pickle opcode %s (0x%02x); a memory snapshot is plain data, and nothing "
-                        "is imported or called",
-                        at, opcode->name ? opcode->name : "without a name", (uint8_t)code.data[0]);
+            return FAIL(
+                error, WS_ERROR_FORMAT,
+                "byte %zu: refused the pickle opcode %s (0x%02x); snapshots and dumps are plain data, and nothing "
+                "is imported or called",
+                at, opcode->name ? opcode->name : "without a name", (uint8_t)code.data[0]);
         Outcome outcome = execute(machine, opcode);
         if (outcome == DONE) return true;
         if (outcome == NO_MEMORY) return fail_memory(error);
