@@ -9,6 +9,7 @@
 #include "io/output.h"
 #include "record/folder.h"
 #include "timeline/index/index.h"
+#include "trace/dumps.h"
 
 // CUTracer's hang snapshots have the suffix too, but are no traces.
 bool is_named_as_trace(const char *path) {
@@ -20,6 +21,7 @@ bool is_named_as_trace(const char *path) {
 static bool is_named_as_timeline(const char *path) {
     Text name;
     compression_of_name(path, &name);
+    if (text_ends(name, ".xz") || text_ends(name, ".bz2")) name = text_between(name.data, strrchr(path, '.'));
     return text_ends(name, ".json") || text_ends(name, ".sqlite") || text_ends(name, ".nsys-rep") ||
            text_ends(name, ".ranks") || text_ends(name, INDEX_SUFFIX);
 }
@@ -45,7 +47,8 @@ static bool is_index_beside_trace(char *path) {
 // A file that is broken or cannot be opened stays, so that its error is reported.
 static bool belongs(const char *path, int kind, bool keeps_unreadable) {
     struct stat status;
-    if (stat(path, &status) || !(S_ISREG(status.st_mode) || is_spool_folder(path))) return false;
+    if (stat(path, &status)) return keeps_unreadable && is_named_as_timeline(path);
+    if (!S_ISREG(status.st_mode) && !is_spool_folder(path)) return false;
     if (keeps_unreadable && is_named_as_timeline(path)) return true;
     ws_error error;
     ws_trace *trace = ws_trace_open(path, NULL, &error);
@@ -53,6 +56,21 @@ static bool belongs(const char *path, int kind, bool keeps_unreadable) {
                            : error.status != WS_ERROR_FORMAT || (kind != WS_TIMELINE && is_named_as_trace(path));
     ws_trace_close(trace);
     return is_wanted;
+}
+
+static bool keep_those_that_belong(FolderTraces *traces, int kind, bool keeps_unreadable) {
+    ARRAY(bool) is_dump = {0};
+    bool ok = ARRAY_EXTEND(is_dump, traces->paths.count) &&
+              dumps_mark(traces->paths.items, traces->paths.count, is_dump.items);
+    size_t kept = 0;
+    for (size_t i = 0; ok && i < traces->paths.count; i++) {
+        traces->dumps += is_dump.items[i];
+        if (is_dump.items[i] ? traces->takes_dumps : belongs(traces->paths.items[i], kind, keeps_unreadable))
+            traces->paths.items[kept++] = traces->paths.items[i];
+    }
+    traces->paths.count = kept;
+    ARRAY_FREE(is_dump);
+    return ok;
 }
 
 static int is_visible(const struct dirent *entry) {
@@ -78,12 +96,12 @@ bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *a
         free(entries[i]);
         bool is_spare = buffer_seal(&path) && is_index_beside_trace(path.data);
         traces->entries -= is_spare;
-        if (path.failed || is_spare || !belongs(path.data, kind, keeps_unreadable)) continue;
+        if (path.failed || is_spare) continue;
         const char *kept = arena_copy(arena, buffer_view(&path)).data;
         path.failed |= !kept || !ARRAY_ADD(traces->paths, kept);
     }
     free(entries);
-    bool failed = path.failed;
+    bool failed = path.failed || !keep_those_that_belong(traces, kind, keeps_unreadable);
     buffer_free(&path);
     return !failed || fail_memory(error);
 }

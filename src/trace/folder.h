@@ -10,6 +10,8 @@ enum { ANY_KIND = -1 };
 typedef struct FolderTraces {
     ARRAY(const char *) paths; // in natural order
     size_t entries;            // all but those that are hidden, or index another
+    size_t dumps;              // of flight recorders, taken or not
+    bool takes_dumps;          // the caller sets this
     bool has_archive;          // of CLP
 } FolderTraces;
 

@@ -1,5 +1,6 @@
 #include "trace/format.h"
 
+#include "flight/formats/dump.h"
 #include "record/folder.h"
 #include "timeline/formats/chrome/document.h"
 #include "timeline/formats/event_database.h"
@@ -12,6 +13,13 @@ static bool is_saved_ranks(const Reading *reading) {
 static bool refuse_saved_ranks(const Reading *reading, Builder *builder, ws_error *error) {
     (void)reading, (void)builder;
     return FAIL(error, WS_ERROR_FORMAT, "these are reduced ranks, which only `analyze ranks` reads");
+}
+
+static bool refuse_dump(const Reading *reading, Builder *builder, ws_error *error) {
+    (void)reading, (void)builder;
+    return FAIL(error, WS_ERROR_FORMAT,
+                "this is one rank's flight-recorder dump; give those of all ranks to `analyze hang`, to "
+                "warpsight.analyze_hang or to ws_ranks_reduce");
 }
 
 static bool is_index(const Reading *reading) {
@@ -37,6 +45,7 @@ static Source *own_text(Reading *reading, ws_error *error) {
 static const Format FORMATS[] = {
     {"warpsight-index", "warpsight index", WS_TIMELINE, IN_FILE, is_index, load_index},
     {"warpsight-ranks", "file of reduced ranks", WS_TIMELINE, IN_FILE, is_saved_ranks, refuse_saved_ranks},
+    {DUMP_FORMAT, "flight-recorder dump", WS_TIMELINE, IN_FILE, dump_recognize, refuse_dump},
     {"cutracer", "CUTracer trace", WS_INSTRUCTIONS, IN_FILE, is_cutracer_ndjson, .open = open_cutracer_ndjson,
      .syntax = &NDJSON_SYNTAX},
     {"cutracer-text", "CUTracer text trace", WS_INSTRUCTIONS, IN_FILE, is_cutracer_text, .open = open_cutracer_text,

@@ -9,6 +9,8 @@
 // What the line of each saved rank starts with.
 #define SAVED_RANKS_KEY "warpsightRanks"
 
+#define DUMP_FORMAT "flight-recorder"
+
 typedef enum Container { IN_FILE, IN_DATABASE, IN_FOLDER } Container;
 
 typedef struct Format {
