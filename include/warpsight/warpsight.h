@@ -131,7 +131,8 @@ WS_API ws_result *ws_index(const char *path, const char *output, const ws_open_o
  * lines gives them again. */
 WS_API char *ws_ranks_reduce(const char *const *paths, size_t count, const ws_open_options *open_options,
                              const ws_analyze_options *options, ws_error *error);
-/* Compares the ranks of any number of such texts, joined in any order. */
+/* Compares the ranks of any number of such texts, joined in any order. Files may also be flight-recorder dumps, and
+ * then the result has the tables and findings of `analyze hang`. */
 WS_API ws_result *ws_ranks_analyze(const char *reduced, ws_error *error);
 
 /* Moves all of `other` to the end of `result`, and frees `other` whether or not that works. */

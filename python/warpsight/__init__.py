@@ -8,7 +8,7 @@ from . import _native, cluster, validation
 from ._analyses import Analysis, analyses
 from ._errors import DamageWarning, TraceError
 from ._index import index
-from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
+from ._ranks import analyze_hang, analyze_ranks, compare_ranks, reduce_ranks
 from ._record import Recording, record
 from ._report import report
 from ._result import Damage, Finding, Input, Result, Table
@@ -28,6 +28,7 @@ __all__ = [
     "Trace",
     "TraceError",
     "analyses",
+    "analyze_hang",
     "analyze_ranks",
     "cluster",
     "compare_ranks",

@@ -34,7 +34,7 @@ def reduce_ranks(
     start_ns: int = 0,
     end_ns: int | None = None,
 ) -> str:
-    """Reads traces, or folders of them, and gives the small text that `analyze ranks --save` writes."""
+    """Reads traces or dumps, or folders of them, and gives the small text that `analyze ranks --save` writes."""
     options = part(step, device, start_ns, end_ns)
     return _native.ranks_reduce(rank_files(paths), positive("threads", threads), patterns(communication), options)
 
@@ -66,3 +66,14 @@ def analyze_ranks(
             end_ns=end_ns,
         )
     )
+
+
+def require_dumps(result: Result) -> Result:
+    if "culprits" not in result.tables:
+        raise TraceError("none of the files is a flight-recorder dump")
+    return result
+
+
+def analyze_hang(paths: StrPath | Iterable[StrPath], *, threads: int | None = None) -> Result:
+    """As `warpsight analyze hang` of flight-recorder dumps. One that cannot be read is a warning, and a missing rank."""
+    return require_dumps(analyze_ranks(paths, threads=threads))

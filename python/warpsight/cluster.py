@@ -11,10 +11,10 @@ from typing import Any
 from . import _native
 from ._arrow import optional_module
 from ._options import Options, Steps, StrPath, part, patterns
-from ._ranks import compare_ranks, rank_files
+from ._ranks import compare_ranks, rank_files, require_dumps
 from ._result import Result
 
-__all__ = ["analyze_ranks", "reduce_ranks"]
+__all__ = ["analyze_hang", "analyze_ranks", "reduce_ranks"]
 
 
 def _reduce_rank(path: bytes, communication: tuple[bytes, ...], options: Options) -> str:
@@ -80,3 +80,8 @@ def analyze_ranks(
             paths, client, communication=communication, step=step, device=device, start_ns=start_ns, end_ns=end_ns
         )
     )
+
+
+def analyze_hang(paths: StrPath | Iterable[StrPath], client: Any = None) -> Result:
+    """As `warpsight.analyze_hang`, with the same answer."""
+    return require_dumps(analyze_ranks(paths, client))

@@ -6,7 +6,7 @@ const Analysis SUMMARY_ANALYSIS = {
     "summary",
     "Show where the time went, or what a kernel executed",
     "trace.json.gz",
-    .traits = ANALYSIS_IS_COMMAND | ANALYSIS_IN_REPORT,
+    .traits = ANALYSIS_IS_COMMAND | ANALYSIS_IN_REPORT | ANALYSIS_TAKES_DUMPS,
     .timeline = {&OVERVIEW_PASS, &BREAKDOWN_PASS, &STEPS_PASS, &KERNELS_PASS, &HOST_SLICES_PASS, &STAKES_PASS},
     .instructions = {&INSTRUCTION_MIX, &ACCESS_FINDINGS, &DIVERGENCE_FINDINGS, &UNFINISHED_WARPS},
 };

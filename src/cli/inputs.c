@@ -40,7 +40,7 @@ static int fail_on(const char *path, int number, int status) {
 
 static int add_folder(Inputs *inputs, const char *folder, int kind) {
     ws_error error = {WS_OK};
-    FolderTraces traces = {0};
+    FolderTraces traces = {.takes_dumps = inputs->takes_dumps};
     bool ok = folder_traces(folder, kind, inputs->keeps_unreadable, &inputs->paths, &traces, &error);
     size_t added = traces.paths.count;
     for (size_t i = 0; ok && i < added; i++)
@@ -50,6 +50,8 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
     const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
     if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
     if (traces.has_archive) console_say("Note: ", "%s: %s", folder, CLP_ADVICE);
+    if (traces.dumps && !traces.takes_dumps)
+        console_say("Note: ", "%s: `warpsight analyze hang` reads its flight-recorder dumps", folder);
     if (added && added < traces.entries)
         console_say("Note: ", "%s: left out %zu of %zu entries, which are not %s", folder, traces.entries - added,
                     traces.entries, wanted);
@@ -135,7 +137,7 @@ static bool would_gain_by_index(const Inputs *inputs, InputFile file) {
                     S_ISREG(about.st_mode) && about.st_size >= inputs->hint_bytes && !has_index(file.path, &index);
     ws_trace *trace = is_large ? ws_trace_open(file.path, NULL, NULL) : NULL;
     bool would = trace && trace->may_use_index && ws_trace_kind(trace) == WS_TIMELINE &&
-                 !format_is(trace->format, "warpsight-ranks");
+                 !format_is(trace->format, "warpsight-ranks") && !format_is(trace->format, DUMP_FORMAT);
     ws_trace_close(trace);
     buffer_free(&index);
     return would;

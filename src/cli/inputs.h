@@ -16,6 +16,7 @@ typedef struct InputFile {
     bool is_from_folder;
     const char *companion; // of torchtracer's cpu.db, the nvprof database that was given with it
     bool is_companion;
+    bool is_dump; // set by diagnose_dumps
 } InputFile;
 
 typedef struct Inputs {
@@ -29,6 +30,7 @@ typedef struct Inputs {
     int64_t hint_bytes;  // from what size a file counts as large
     CutOptions cut;      // of timelines that are read as entries
     bool is_strict;
+    bool takes_dumps;      // of flight recorders
     bool keeps_unreadable; // missing files stay, and those of a folder that are only named like timelines
 } Inputs;
 

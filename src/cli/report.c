@@ -82,6 +82,7 @@ static int run(const Arguments *arguments) {
     ws_analyze_options part = {0};
     if (!parse_part(arguments, &part)) return EXIT_USAGE;
     Inputs inputs = inputs_from_options(arguments);
+    inputs.takes_dumps = true;
     inputs.side_file = inputs.options.cubin;
     int status = add_inputs(arguments, &inputs);
     if (status == EXIT_RAN) {

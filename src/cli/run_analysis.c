@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "cli/part_options.h"
+#include "cli/ranks.h"
 
 const Option RESULT_OPTIONS[] = {
     {"json", 0, OPTION_FLAG, NULL, "Write every table as JSON"},
@@ -54,9 +55,9 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun
 
 static int analyze_inputs(Inputs *inputs, const AnalysisRun *run, ws_result **result) {
     int status = EXIT_RAN;
-    *result = NULL;
+    *result = inputs->takes_dumps ? diagnose_dumps(inputs, run, &status) : NULL;
     for (size_t i = 0; i < inputs->files.count; i++) {
-        if (inputs->files.items[i].is_companion) continue;
+        if (inputs->files.items[i].is_companion || inputs->files.items[i].is_dump) continue;
         ws_result *next = analyze_file(inputs, inputs->files.items[i], run, &status);
         if (!*result)
             *result = next;
@@ -156,6 +157,7 @@ int run_analysis(const Arguments *arguments, AnalysisRun run) {
     int status = prepare(arguments, &run.options, &patterns, &inputs);
     if (status == EXIT_RAN) status = gather_settings(arguments, analysis, &inputs, &settings);
     run.options.settings = settings.items;
+    inputs.takes_dumps = analysis->traits & ANALYSIS_TAKES_DUMPS;
     if (status == EXIT_RAN) status = inputs_add_operands(&inputs, arguments, kind, EXIT_FAILED);
     if (status == EXIT_RAN) status = analyze_inputs(&inputs, &run, &result);
     if (result && analysis->traits & ANALYSIS_IS_GATE && has_error(result)) status = MAX(status, EXIT_FAILED);

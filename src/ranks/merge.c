@@ -1,18 +1,22 @@
 // Joining reduced ranks into one job. The order in which they come changes nothing.
 #include <inttypes.h>
 
-#include "base/map.h"
+#include "analysis/flight/diagnosis.h"
 #include "ranks/saved.h"
+#include "trace/dumps.h"
 
 typedef struct Line {
     Value value;
     const char *path;
+    bool is_dump;
 } Line;
 
 typedef struct Merge {
     Arena texts;
     ARRAY(Line) lines;
     Job job;
+    Flight flight;
+    DumpFamilies families;
     Map ranks_seen;
     Buffer scratch;
     ws_result *result;
@@ -44,7 +48,9 @@ static bool split(Merge *merge, Text rest) {
         Text copy = arena_copy(&merge->texts, text);
         if (!copy.data) return false;
         Value value = value_parse(copy);
-        if (!ARRAY_ADD(merge->lines, (Line){value, member_text(merge, value, "path", "reduced ranks")})) return false;
+        Line line = {value, member_text(merge, value, "path", "reduced ranks"), is_saved_dump(value)};
+        if (!ARRAY_ADD(merge->lines, line) || (line.is_dump && !dump_families_add(&merge->families, line.path)))
+            return false;
     }
     ARRAY_SORT(merge->lines, by_path);
     return true;
@@ -56,40 +62,85 @@ static void warn(Merge *merge, const char *code, const char *cause) {
     result_add_warning(merge->result, text_of(code), buffer_view(&merge->scratch), 1);
 }
 
-// Only a trace that is one rank has a number.
-static bool drop_if_repeated(Merge *merge, size_t index) {
+// Drops those of the line's ranks, from `first` on, whose numbers are taken.
+static bool drop_repeated(Merge *merge, size_t first) {
     Job *job = &merge->job;
-    if (job->ranks.count != index + 1 || job->ranks.items[index].number < 0) return true;
-    int64_t number = job->ranks.items[index].number;
-    uint32_t first = map_get(&merge->ranks_seen, (uint64_t)number);
-    if (first == NONE) return map_put(&merge->ranks_seen, (uint64_t)number, (uint32_t)index);
-    ws_error cause = {WS_OK};
-    error_set(&cause, WS_ERROR_FORMAT, "%.*s is rank %" PRId64 " too",
-              TEXT_ARGS(symbols_text(&job->names, job->ranks.items[first].path)), number);
-    warn(merge, "repeated-rank", cause.message);
-    job->ranks.count--;
+    size_t kept = first;
+    for (size_t i = first; i < job->ranks.count; i++) {
+        Rank rank = job->ranks.items[i];
+        uint32_t earlier = rank.number < 0 ? NONE : map_get(&merge->ranks_seen, (uint64_t)rank.number);
+        if (earlier == NONE) {
+            if (!map_put(&merge->ranks_seen, (uint64_t)rank.number, (uint32_t)kept)) return false;
+            job->ranks.items[kept++] = rank;
+            continue;
+        }
+        ws_error cause = {WS_OK};
+        error_set(&cause, WS_ERROR_FORMAT, "%.*s is rank %" PRId64 " too",
+                  TEXT_ARGS(job_text(job, job->ranks.items[earlier].path)), rank.number);
+        warn(merge, "repeated-rank", cause.message);
+    }
+    job->ranks.count = kept;
     return true;
+}
+
+static bool tells_of_loss(const char *code) {
+    static const DamageKind LOSSES[] = {
+        DAMAGE_COMPRESSION_CUT, DAMAGE_COMPRESSION_CORRUPT, DAMAGE_CUT,    DAMAGE_JUNK, DAMAGE_INCOMPLETE_CAPTURE,
+        DAMAGE_MISSING_RECORDS, DAMAGE_DROPPED_RECORDS,     DAMAGE_BAD_ROW};
+    for (size_t i = 0; i < COUNT_OF(LOSSES); i++)
+        if (!strcmp(code, damage_code(LOSSES[i]))) return true;
+    return false;
+}
+
+// Returns whether events were lost.
+static bool add_warnings(Merge *merge, Value line) {
+    bool has_loss = false;
+    Value warning;
+    for (Cursor cursor = cursor_of_list(value_member(line, "warnings")); cursor_item(&cursor, &warning);) {
+        const char *code = member_text(merge, warning, "code", "");
+        has_loss |= tells_of_loss(code);
+        result_add_warning(merge->result, text_of(code), text_of(member_text(merge, warning, "message", "")),
+                           member_count(warning, "count"));
+    }
+    return has_loss;
+}
+
+static bool add_path(Job *job, Indexes *paths, const char *path) {
+    uint32_t name = symbols_id(&job->names, text_of(path));
+    return name != NONE && ((paths->count && paths->items[paths->count - 1] == name) || ARRAY_ADD(*paths, name));
+}
+
+static bool read_line(Merge *merge, const Line *line, bool is_named_as_dump, ws_error *error) {
+    Flight *flight = &merge->flight;
+    if (value_member(line->value, "error").kind)
+        error_set(error, WS_ERROR_FORMAT, "%s", member_text(merge, line->value, "error", ""));
+    else if (line->is_dump && saved_dump_read(line->value, flight, error))
+        flight->dumps.items[flight->dumps.count - 1].input = merge->result->inputs.count;
+    else if (is_named_as_dump)
+        error_set(error, WS_ERROR_FORMAT, "it is named like the flight-recorder dumps, but is a %s",
+                  member_text(merge, line->value, "title", "trace"));
+    else
+        return error->status == WS_OK && saved_ranks_read(line->value, &merge->job, error);
+    return error->status == WS_OK;
 }
 
 static bool add_line(Merge *merge, const Line *line, ws_error *first_failure) {
     ws_error error = {WS_OK};
-    size_t ranks = merge->job.ranks.count;
-    if (line > merge->lines.items && !by_path(line - 1, line)) {
+    Job *job = &merge->job;
+    size_t ranks = job->ranks.count;
+    uint32_t dump_rank = dump_families_rank(&merge->families, line->path);
+    if (line > merge->lines.items && !by_path(line - 1, line))
         warn(merge, "repeated-rank", "it was given twice, perhaps once as a saved rank");
-    } else if (!saved_ranks_read(line->value, &merge->job, &error) && error.status == WS_ERROR_MEMORY) {
-        return false;
-    }
-    if (value_member(line->value, "error").kind)
-        error_set(&error, WS_ERROR_FORMAT, "%s", member_text(merge, line->value, "error", ""));
+    else
+        read_line(merge, line, dump_rank != NONE, &error);
+    bool ok = error.status != WS_ERROR_MEMORY && !merge->families.key.failed && drop_repeated(merge, ranks);
     if (error.status != WS_OK) {
         warn(merge, "unreadable-rank", error.message);
         error_set(first_failure, WS_ERROR_FORMAT, "no rank could be read; %s: %s", line->path, error.message);
+        ok = ok && (dump_rank != NONE ? ARRAY_ADD(merge->flight.unreadable, dump_rank)
+                                      : add_path(job, &job->unreadable, line->path));
     }
-    Value warning;
-    for (Cursor cursor = cursor_of_list(value_member(line->value, "warnings")); cursor_item(&cursor, &warning);)
-        result_add_warning(merge->result, text_of(member_text(merge, warning, "code", "")),
-                           text_of(member_text(merge, warning, "message", "")), member_count(warning, "count"));
-    bool ok = drop_if_repeated(merge, ranks);
+    if (add_warnings(merge, line->value) && job->ranks.count > ranks) ok = ok && add_path(job, &job->cut, line->path);
     Input input = {text_of(line->path),
                    member_text(merge, line->value, "format", "unknown"),
                    member_text(merge, line->value, "title", "unreadable"),
@@ -116,22 +167,30 @@ static size_t number_ranks(Job *job) {
     return unnumbered;
 }
 
+static bool compare_timelines(Merge *merge) {
+    size_t unnumbered = number_ranks(&merge->job), first_table = merge->result->tables.count;
+    if (!job_compare_ranks(&merge->job, merge->result)) return false;
+    if (unnumbered && !merge->result->failed)
+        table_add_note(
+            merge->result->tables.items[first_table],
+            "Traces that do not say their rank give one for each device, numbered by file name and device: %zu.",
+            unnumbered);
+    return true;
+}
+
 static bool analyze(Merge *merge, Text reduced, ws_error *error) {
     ws_error first_failure = {WS_OK};
-    bool ok = split(merge, reduced);
+    bool ok = flight_init(&merge->flight) && split(merge, reduced);
     for (size_t i = 0; ok && i < merge->lines.count; i++)
         ok = add_line(merge, &merge->lines.items[i], &first_failure);
     if (!ok) return fail_memory(error);
     error_set(&first_failure, WS_ERROR_FORMAT, "there are no ranks to compare");
-    if (!merge->job.ranks.count) return fail_like(error, &first_failure);
-    size_t unnumbered = number_ranks(&merge->job);
-    if (!job_compare_ranks(&merge->job, merge->result)) return fail_memory(error);
-    if (unnumbered && !merge->result->failed)
-        table_add_note(
-            merge->result->tables.items[0],
-            "Traces that do not say their rank give one for each device, numbered by file name and device: %zu.",
-            unnumbered);
-    return true;
+    bool has_timelines = merge->job.ranks.count, has_dumps = merge->flight.dumps.count;
+    if (!has_timelines && !has_dumps) return fail_like(error, &first_failure);
+    if (!has_timelines) merge->result->command = "hang";
+    return ((!has_dumps || flight_diagnose(&merge->flight, merge->result)) &&
+            (!has_timelines || compare_timelines(merge))) ||
+           fail_memory(error);
 }
 
 ws_result *ws_ranks_analyze(const char *reduced, ws_error *error) {
@@ -145,6 +204,8 @@ ws_result *ws_ranks_analyze(const char *reduced, ws_error *error) {
     arena_free(&merge.texts);
     ARRAY_FREE(merge.lines);
     job_free(&merge.job);
+    flight_free(&merge.flight);
+    dump_families_free(&merge.families);
     map_free(&merge.ranks_seen);
     buffer_free(&merge.scratch);
     return result_check(merge.result, error);

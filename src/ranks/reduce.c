@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/pipeline.h"
+#include "flight/formats/dump.h"
 #include "ranks/saved.h"
 #include "run/choice.h"
 
@@ -19,6 +20,7 @@ typedef struct Task {
     Reduction *reduction;
     const char *path;
     Buffer lines;
+    bool is_out_of_memory;
     uint64_t done;
     bool is_on_callers_thread;
 } Task;
@@ -47,22 +49,42 @@ static bool on_progress(void *context, uint64_t done, uint64_t total) {
     return !reduction->is_cancelled;
 }
 
+static bool check_line(Value line, ws_error *error) {
+    Job job = {0};
+    Flight flight;
+    bool ok = (flight_init(&flight) || fail_memory(error)) &&
+              (is_saved_dump(line) ? saved_dump_read(line, &flight, error) : saved_ranks_read(line, &job, error));
+    flight_free(&flight);
+    job_free(&job);
+    return ok;
+}
+
 static void pass_line_on(Text line, uint64_t number, const char *path, Buffer *out) {
     Buffer copy = {0};
-    Job job = {0};
     ws_error error = {WS_OK};
     buffer_text(&copy, line);
-    if (buffer_seal(&copy) && saved_ranks_read(value_parse(buffer_view(&copy)), &job, &error)) {
+    if (buffer_seal(&copy) && check_line(value_parse(buffer_view(&copy)), &error)) {
         buffer_text(out, line);
         buffer_char(out, '\n');
     } else {
         copy.length = 0;
         buffer_format(&copy, "line %" PRIu64 ": %s", number, error.message);
-        if (buffer_seal(&copy)) saved_ranks_write_failure(out, text_of(path), copy.data);
+        if (buffer_seal(&copy)) line_write_failure(out, text_of(path), copy.data);
     }
-    out->failed |= copy.failed;
-    job_free(&job);
+    out->failed |= copy.failed || error.status == WS_ERROR_MEMORY;
     buffer_free(&copy);
+}
+
+// False with no error if its compressed data is damaged. `text` has what could be read.
+static bool read_whole(ws_trace *trace, Buffer *text, ws_error *error) {
+    Damage damage = {0};
+    Reading reading;
+    if (!trace_begin_reading(trace, &reading, error)) return false;
+    reading.source->progress = trace->options.progress;
+    reading.source->progress_context = trace->options.progress_context;
+    bool ok = source_read_all(reading.source, text, &damage, error) && (buffer_seal(text) || fail_memory(error));
+    source_close(reading.source);
+    return ok && !(damage.kinds & (BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_COMPRESSION_CORRUPT)));
 }
 
 static bool pass_on(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) {
@@ -70,20 +92,32 @@ static bool pass_on(ws_trace *trace, const ws_analyze_options *options, Buffer *
         return FAIL(error, WS_ERROR_ARGUMENT,
                     "these ranks are reduced already; choose steps, a device or times when saving them");
     Buffer text = {0};
-    Damage damage = {0};
-    Reading reading;
-    bool ok = trace_begin_reading(trace, &reading, error) && source_read_all(reading.source, &text, &damage, error);
+    bool is_whole = read_whole(trace, &text, error);
     Text rest = buffer_view(&text), line;
-    for (uint64_t number = 1; ok && text_split(&rest, '\n', &line); number++)
+    for (uint64_t number = 1; error->status == WS_OK && text_split(&rest, '\n', &line); number++)
         if (text_trim(line).length) pass_line_on(text_trim(line), number, trace->path, out);
-    source_close(reading.source);
     buffer_free(&text);
-    return ok && (!(damage.kinds & (BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_COMPRESSION_CORRUPT))) ||
-                  FAIL(error, WS_ERROR_FORMAT, "the compressed data is damaged, so ranks may be missing"));
+    return is_whole || FAIL(error, WS_ERROR_FORMAT, "the compressed data is damaged, so ranks may be missing");
+}
+
+// The calls that matter come last, so a part of a dump is of no use.
+static bool reduce_dump(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) {
+    if (options_choose_a_part(options))
+        return FAIL(error, WS_ERROR_ARGUMENT, "a dump is read whole; steps, devices and times are for timelines");
+    Buffer text = {0};
+    Flight flight;
+    bool ok = (flight_init(&flight) || fail_memory(error)) &&
+              (read_whole(trace, &text, error) || FAIL(error, WS_ERROR_FORMAT, "the compressed data is damaged")) &&
+              dump_read(&flight, text_of(trace->path), buffer_view(&text), error);
+    if (ok) saved_dump_write(out, &flight, trace_as_input(trace, (uint64_t)flight.dumps.items->entries));
+    flight_free(&flight);
+    buffer_free(&text);
+    return ok;
 }
 
 bool trace_reduce_ranks(ws_trace *trace, const ws_analyze_options *options, Buffer *out, ws_error *error) {
     if (format_is(trace->format, "warpsight-ranks")) return pass_on(trace, options, out, error);
+    if (format_is(trace->format, DUMP_FORMAT)) return reduce_dump(trace, options, out, error);
     if (ws_trace_kind(trace) != WS_TIMELINE)
         return FAIL(error, WS_ERROR_FORMAT, "a rank needs a timeline, and this is a %s", trace->format->title);
     Choice choice;
@@ -121,11 +155,13 @@ static void work(void *context, size_t slot, size_t worker) {
     ws_trace *trace =
         trace_open_source(task->path, &source, &error) ? trace_of_source(source, task->path, &options, &error) : NULL;
     if (!trace || !trace_reduce_ranks(trace, &reduction->options, &task->lines, &error))
-        saved_ranks_write_failure(&task->lines, text_of(task->path), error.message);
+        line_write_failure(&task->lines, text_of(task->path), error.message);
+    // That says nothing against the file, and leaving its rank out would blame another.
+    task->is_out_of_memory = error.status == WS_ERROR_MEMORY;
     ws_trace_close(trace);
 }
 
-static void run(Reduction *reduction, Buffer *out) {
+static void run(Reduction *reduction, Buffer *out, ws_error *error) {
     size_t threads = pipeline_threads(reduction->open_options.threads),
            at_once = MAX(MIN(MIN(threads, reduction->count), (size_t)MOST_AT_ONCE), 1U);
     reduction->open_options.size = sizeof reduction->open_options;
@@ -139,6 +175,11 @@ static void run(Reduction *reduction, Buffer *out) {
         buffer_text(out, buffer_view(lines));
         out->failed |= lines->failed;
         buffer_free(lines);
+        if (!reduction->tasks[slot].is_out_of_memory || reduction->is_cancelled) continue;
+        error_set(error, WS_ERROR_MEMORY, "out of memory%s",
+                  at_once > 1 ? "; with one thread, ranks are read one at a time" : "");
+        error_name_file(error, reduction->tasks[slot].path);
+        reduction->is_cancelled = true;
     }
     pipeline_free(pipeline);
     free(reduction->tasks);
@@ -155,7 +196,7 @@ char *ws_ranks_reduce(const char *const *paths, size_t count, const ws_open_opti
     for (size_t i = 0; i < count; i++)
         reduction.total += stat(paths[i], &about) ? 0 : (uint64_t)about.st_size;
     Buffer out = {0};
-    run(&reduction, &out);
+    run(&reduction, &out, error);
     if (reduction.is_cancelled)
         error_set(error, WS_ERROR_CANCELLED, "cancelled");
     else if (buffer_seal(&out))

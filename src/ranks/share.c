@@ -15,7 +15,7 @@ static char *finish(Buffer *out, ws_error *error) {
 char *ws_ranks_list(const char *folder, ws_error *error) {
     if (error) error->status = WS_OK;
     Arena arena = {0};
-    FolderTraces traces = {0};
+    FolderTraces traces = {.takes_dumps = true};
     Buffer out = {0};
     bool ok = is_spool_folder(folder) ? ARRAY_ADD(traces.paths, folder) || fail_memory(error)
                                       : folder_traces(folder, WS_TIMELINE, true, &arena, &traces, error);
@@ -29,6 +29,6 @@ char *ws_ranks_list(const char *folder, ws_error *error) {
 char *ws_ranks_failure(const char *path, const char *cause, ws_error *error) {
     if (error) error->status = WS_OK;
     Buffer out = {0};
-    saved_ranks_write_failure(&out, text_of(path), cause);
+    line_write_failure(&out, text_of(path), cause);
     return finish(&out, error);
 }

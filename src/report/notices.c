@@ -47,7 +47,7 @@ static void add_input(const Report *report, size_t index) {
     if (input->account) about = input->account->inputs.items[input->account_input];
     about.role = report->options.flags & WS_REPORT_DIFF ? index ? "B" : "A" : NULL;
     add_findings(report, index);
-    add_warnings(report, input->path);
+    if (!input->failure) add_warnings(report, input->path);
     if (input->failure) {
         Text cause = text_of(input->failure);
         if (text_skip(&cause, input->path)) text_skip(&cause, ": ");

@@ -61,6 +61,7 @@ static bool take_input(Report *report, size_t index, size_t *timelines, ws_error
         return ok;
     }
     input->is_rank = format_is(input->trace->format, "warpsight-ranks") ||
+                     format_is(input->trace->format, DUMP_FORMAT) ||
                      (trace_can_reopen(input->trace) && *timelines >= MOST_DETAILED_TIMELINES);
     *timelines += !input->is_rank;
     if (input->is_rank && trace_can_reopen(input->trace)) report_close(report, index);

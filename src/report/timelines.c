@@ -4,9 +4,12 @@
 #include "analysis/timeline/job.h"
 #include "analysis/timeline/pictures.h"
 #include "analysis/timeline/traced_launches.h"
+#include "ranks/line.h"
 #include "ranks/reduce.h"
 #include "report/report.h"
 #include "run/passes.h"
+#include "timeline/process_ranks.h"
+#include "trace/folder.h"
 
 static Text text_in(const ws_table *table, size_t row, const char *column) {
     Text text = {0};
@@ -89,7 +92,12 @@ static size_t count_timelines(const Report *report) {
 static bool read_open_timeline(Report *report, size_t index, bool has_peers, Buffer *reduced, ws_error *error) {
     ReportInput *input = &report->inputs.items[index];
     if (!input->is_rank && !add_sections(report, index, error)) return false;
-    bool has_ranks = input->is_rank || has_peers || input->trace->timeline->devices.count > 1;
+    ProcessRanks marked = {0};
+    bool ok = input->is_rank || process_ranks_find(input->trace->timeline, &marked);
+    bool has_ranks = input->is_rank || has_peers || input->trace->timeline->devices.count > 1 ||
+                     (ok && process_ranks_are_several(&marked));
+    ARRAY_FREE(marked);
+    if (!ok) return fail_memory(error);
     return !has_ranks || report->options.flags & WS_REPORT_DIFF ||
            trace_reduce_ranks(input->trace, &report->part, reduced, error);
 }
@@ -112,7 +120,7 @@ static bool reduce_the_rest(const Report *report, Buffer *reduced, ws_error *err
 static int64_t job_figure(const ws_result *ranks, const char *column) {
     const ws_table *job = ws_result_find_table(ranks, "job");
     int64_t figure = -1;
-    ws_table_integer(job, 0, ws_table_find_column(job, column), &figure);
+    if (job) ws_table_integer(job, 0, ws_table_find_column(job, column), &figure);
     return figure;
 }
 
@@ -121,7 +129,7 @@ static bool add_straggler(Report *report, const ws_result *ranks, ws_error *erro
     const ws_table *table = ws_result_find_table(ranks, "ranks");
     Text path = {0};
     int64_t rank, straggler = job_figure(ranks, "straggler");
-    for (size_t row = 0; row < ws_table_row_count(table); row++)
+    for (size_t row = 0; table && row < ws_table_row_count(table); row++)
         if (ws_table_integer(table, row, ws_table_find_column(table, "rank"), &rank) && rank == straggler)
             path = text_in(table, row, "path");
     for (size_t i = 0; path.data && i < report->inputs.count; i++) {
@@ -152,6 +160,13 @@ static bool add_ranks(Report *report, const char *reduced, ws_error *error) {
     return true;
 }
 
+// The comparison must know which ranks it lacks.
+static void add_failures(const Report *report, Buffer *reduced) {
+    for (const ReportInput *input = report->inputs.items; input < report->inputs.items + report->inputs.count; input++)
+        if (input->failure && !is_named_as_trace(input->path))
+            line_write_failure(reduced, text_of(input->path), input->failure);
+}
+
 bool report_timelines(Report *report, ws_error *error) {
     Buffer reduced = {0};
     bool has_peers = count_timelines(report) > 1, ok = reduce_the_rest(report, &reduced, error);
@@ -160,6 +175,7 @@ bool report_timelines(Report *report, ws_error *error) {
         ok = read_open_timeline(report, i, has_peers, &reduced, error) || report_excuse(report, i, error);
         report_close(report, i);
     }
+    if (reduced.length) add_failures(report, &reduced);
     ok = ok && (buffer_seal(&reduced) || fail_memory(error)) &&
          (!reduced.length || add_ranks(report, reduced.data, error));
     buffer_free(&reduced);

@@ -1,4 +1,4 @@
-// The sections about several traces together: a job's ranks, or what changed from A to B.
+// The sections about several traces together: a job's ranks, its hang, or what changed from A to B.
 import { ALL_INPUTS, keyOf, Tables } from "./data.js";
 import { spanPortions } from "./devices.js";
 import { el, percent } from "./dom.js";
@@ -53,7 +53,7 @@ function jobTiles(job) {
 function ranksSection(report, tables) {
   const table = tables.get("ranks", "ranks");
   const job = tables.get("ranks", "job");
-  if (!table?.rows.some(({ span_ns }) => span_ns)) return null;
+  if (!table?.rows.some(({ span_ns, matched }) => span_ns || matched)) return null;
   const straggler = job?.rows[0].straggler;
   /** @param {Row} row @param {string} text */
   const rankLink = (row, text) => {
@@ -77,7 +77,19 @@ function ranksSection(report, tables) {
     job && jobTiles(job),
     bars.length > 0 && card("Where each rank's time went", bars, cut),
     tableCard(table, { title: "Figures", cells: { rank: rankLink } }),
-    tableCard(tables.get("ranks", "collectives")),
+    ["differences", "step_waits", "stages", "collectives", "matches"].map((name) =>
+      tableCard(tables.get("ranks", name)),
+    ),
+  );
+}
+
+/** From flight-recorder dumps. @param {Tables} tables */
+function hangSection(tables) {
+  return section(
+    "hang",
+    "Who waits for whom",
+    facts(tables.get("ranks", "dumps"), { world_size: "ranks in the job" }),
+    ["culprits", "rank_states", "arrivals", "groups"].map((name) => tableCard(tables.get("ranks", name))),
   );
 }
 
@@ -162,5 +174,5 @@ function changesSection(tables) {
 /** @param {Report} report */
 export function comparisonSections(report) {
   const tables = new Tables(report, ALL_INPUTS);
-  return [ranksSection(report, tables), changesSection(tables)];
+  return [hangSection(tables), ranksSection(report, tables), changesSection(tables)];
 }

@@ -24,8 +24,9 @@ const Analysis DATA_RACE_ANALYSIS = {
 
 const Analysis HANG_ANALYSIS = {
     "hang",
-    "Show where each warp was at the end, and why it is stuck",
+    "Show why a kernel's warps are stuck, or which rank hung a job",
     "kernel.ndjson.zst",
+    .traits = ANALYSIS_TAKES_DUMPS,
     .instructions = {&HANG_STATES},
 };
 

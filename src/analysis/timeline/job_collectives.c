@@ -1,5 +1,5 @@
 // Collectives by name, group and size. Bandwidth leaves out the wait for other ranks, where that is known.
-#include "analysis/timeline/job.h"
+#include "analysis/timeline/job_comparison.h"
 
 static const Column COLLECTIVE_COLUMNS[] = {
     {"total_ns", WS_TYPE_TIME, "all ranks", 0},
@@ -53,25 +53,35 @@ static void add_row(ws_table *table, const Row *row) {
               cell_known(row->group_size), cell_if(row->group.length, cell_text(row->group)), cell_text(row->name));
 }
 
-bool job_list_collectives(const Job *job, const Matches *matches, ws_result *result) {
+bool job_list_collectives(const Comparison *comparison, ws_result *result) {
+    const Job *job = comparison->job;
     Symbols keys = {0};
     ARRAY(Row) rows = {0}; // by key
     bool ok = true, has_size = false;
     for (const Rank *rank = job->ranks.items; rank < job->ranks.items + job->ranks.count; rank++) {
         for (size_t i = rank->first_exchange; ok && i < rank->first_exchange + rank->exchange_count; i++) {
             const Exchange *exchange = &job->exchanges.items[i];
-            const Match *match = match_of(matches, i);
-            int64_t key[] = {exchange->name, exchange->group, exchange->bytes, exchange->group_size};
+            if (exchange->traits & EXCHANGE_FOLLOWS) continue;
+            int64_t wait = exchange_wait(comparison, rank, i), bytes = exchange->bytes;
+            uint32_t name = exchange->name;
+            for (const Exchange *next = exchange + 1;
+                 next < job->exchanges.items + rank->first_exchange + rank->exchange_count &&
+                 next->traits & EXCHANGE_FOLLOWS;
+                 next++) {
+                bytes = bytes < 0 || next->bytes < 0 ? -1 : add_saturating(bytes, next->bytes);
+                name = NONE;
+            }
+            int64_t key[] = {name, exchange->group, bytes, exchange->group_size};
             uint32_t id = symbols_id(&keys, (Text){(const char *)key, sizeof key});
-            ok = id < rows.count || (id != NONE && ARRAY_ADD(rows, (Row){symbols_text(&job->names, exchange->name),
-                                                                         symbols_text(&job->names, exchange->group),
-                                                                         exchange->bytes, exchange->group_size}));
+            Row fresh = {name == NONE ? TEXT("batch of messages") : job_text(job, name), job_text(job, exchange->group),
+                         bytes, exchange->group_size};
+            ok = id < rows.count || (id != NONE && ARRAY_ADD(rows, fresh));
             if (!ok) break;
             Row *row = &rows.items[id];
             row->calls++;
-            row->matched += match != NULL;
+            row->matched += wait >= 0;
             row->total = add_saturating(row->total, exchange->duration);
-            if (match) row->wait = add_saturating(row->wait, exchange->duration - match->shortest);
+            row->wait = add_saturating(row->wait, MAX(wait, 0));
             has_size |= exchange->bytes >= 0;
         }
     }
