@@ -42,6 +42,7 @@ static const Target TARGETS[] = {
       "convert @ -o - --to chrome --start 1us", "report @ -o -"},
      .mend = seal_index},
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
+    {"dump", "flight-recorder", {"analyze hang @ --json", "analyze hang fuzz/inputs/dump_0 fuzz/inputs/dump_1 @"}},
     {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --cubin @"}},
     {"filter", .check = use_as_filter},
     {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",

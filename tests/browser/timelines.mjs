@@ -157,6 +157,20 @@ test("ranks are compared, and each leads to its own trace", async () => {
   assert.equal((await column("2/summary/kernels", "Total"))[0], "2.80 ms");
 });
 
+test("the straggler's excess is shown, and so is a job that ran on its hosts", async () => {
+  await openReport(["host0.json", "host1.json"]);
+  assert.deepEqual(await column("all/ranks/ranks", "Waiting"), ["2.40 ms", "0"]);
+  assert.equal((await column("all/ranks/differences", "Name"))[0], "read_batch");
+});
+
+test("a hung job leads to its culprit", async () => {
+  await openReport(["dump_0", "dump_1", "dump_2"]);
+  assert.match((await texts('[data-code="hang"] p'))[0], /^Rank 1 never entered all_reduce 2 .* <b>.py:7/);
+  assert.deepEqual(await column("all/ranks/rank_states", "Ranks"), ["1", "0, 2"]);
+  await follow(page.locator('[data-code="hang"] a'));
+  assert.match(await arrivedAt(), /absent/);
+});
+
 test("a diff shows what changed", async () => {
   await openReport(["--diff", "train.json", "slower.json"]);
   assert.equal(await page.locator(".finding").first().getAttribute("data-code"), "slower");

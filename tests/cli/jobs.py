@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from made_up import host, kernel
+from made_up import chrome, host, kernel
 
 CORRELATIONS = count(1)
 
@@ -45,3 +45,17 @@ def random_job(rng):
         now += 1
         events.append(training_step(number, step_start, now - step_start))
     return events
+
+
+def host_rank(rank, loads, world_size=2, clock=0):
+    """Steps of 1 ms. Each reads a batch for as long as `loads` says, and waits for an all-reduce on another thread."""
+    events = []
+    for step, load in enumerate(loads):
+        start = clock + 1000 * step
+        events += [
+            training_step(step, start, 1000),
+            host("load", start, load, "user_annotation"),
+            host("read_batch", start, load),
+            host("gloo:all_reduce", start + load, 990 - load, "user_annotation", tid=2),
+        ]
+    return chrome(events, distributedInfo={"rank": rank, "world_size": world_size}, baseTimeNanoseconds=17 * 10**17)

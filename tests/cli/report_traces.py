@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from jobs import host_rank
+from made_up_dumps import Job
 from made_up import ALL_LANES, chrome, header, host, kernel, ndjson, numbered, step
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>&amp;\"'@DATA@"
@@ -119,6 +121,12 @@ def write_all(folder):
     }
     for name, content in files.items():
         (folder / name).write_text(content)
+    for number in range(2):
+        (folder / f"host{number}.json").write_text(host_rank(number, [900 if number else 100] * 3))
+    job = Job(3)
+    job.call(job.ranks)
+    job.call([0, 2], state="scheduled", file="<b>.py", line=7)
+    job.write(folder, "dump_{}")
 
 
 if __name__ == "__main__":

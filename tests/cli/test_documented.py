@@ -11,6 +11,7 @@ from ipc_files import launch_line, region
 from launching import launcher_fixture  # noqa: F401
 from made_up import chrome, header, ndjson, numbered, step, zstd
 from made_up_databases import cpu_database, database, nvprof_markers
+from made_up_dumps import Job
 from test_allocations import snapshot
 from test_help import commands
 from test_reduce import config
@@ -41,6 +42,9 @@ def stock(tool):
             tool.write(name, content)
     for name in ("app", "test.sh", "bin/python", "bin/compute-sanitizer"):
         tool.script(name, "")
+    job = Job(2)
+    job.call([0], state="scheduled")
+    job.write(tool.folder / "dumps")
     cpu_database(tool, [(1, "call", "main", "app.py"), (9, "return", "main", "app.py")])
     database(tool, "cuda.db", **nvprof_markers([]))
     tool.run("convert", "trace.json", "-o", "report.sqlite")

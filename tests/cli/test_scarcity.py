@@ -10,8 +10,9 @@ import subprocess
 
 import pytest
 from conftest import ENVIRONMENT, PROGRAM, ROOT
-from jobs import launched, random_job
+from jobs import host_rank, launched, random_job
 from made_up import chrome, header, kernel, kernels, ndjson, step
+from made_up_dumps import Job
 
 MEMORY_CAP = 2 * 10**9
 ALLOCATOR = PROGRAM.parent / "tests/libfailing_allocator.so"
@@ -92,6 +93,13 @@ def write_inputs(tool):
     tool.write("t.json.gz", gzip.compress(chrome(kernels(9)).encode()))
     tool.run("index", tool.write("indexed.json", chrome(random_job(random.Random(1)))))
     tool.write("k.ndjson", (ROOT / "examples/made_up_kernel.ndjson").read_bytes())
+    for rank in range(2):
+        tool.write(f"job/{rank}.json.gz", gzip.compress(host_rank(rank, [100 + 800 * rank] * 3).encode()))
+    hung = Job(3)
+    hung.call(hung.ranks)
+    hung.call([0, 1], state="scheduled")
+    hung.write(tool.folder / "dumps", ranks=[0, 1])
+    hung.write(tool.folder / "dumps", "{}.json", ranks=[2])
     block = {"size": 512, "requested_size": 500, "state": "active_allocated", "frames": []}
     tool.write(
         "s.pickle", pickle.dumps({"segments": [{"device": 0, "address": 4096, "total_size": 512, "blocks": [block]}]})
@@ -108,6 +116,8 @@ COMMANDS = [
     *(f"{command} k.ndjson" for command in ("summary", "validate --deep", "query -f warp<2", "convert --to text -o -")),
     *(f"analyze {name} k.ndjson" for name in ("warp-summary", "histogram", "kernel")),
     "diff k.ndjson k.ndjson",
+    "analyze ranks job",
+    "analyze hang dumps",
     "index t.json -o -",
     "analyze ops indexed.json --step 0",
     "convert indexed.json.wsi --step 0 --to chrome -o -",
@@ -128,7 +138,7 @@ def test_a_failed_allocation_is_an_error_or_changes_nothing(tool, command):
     for number in random.Random(command).sample(range(1, count + 1), min(count, SAMPLED_ALLOCATIONS)):
         for variable in ("FAIL_AT", "FAIL_FROM"):
             status, out, errors = run(**{variable: str(number)})
-            is_reported = "memory" in errors and (status == 1 or "left out" in errors)
+            is_reported = "memory" in errors and status == 1
             assert (status, out) == (usual_status, usual) or is_reported, (variable, number, status, errors)
 
 

@@ -9,6 +9,7 @@ import warpsight
 from command import PROGRAM, ROOT, assert_same, output
 from distributed import Client, LocalCluster, WorkerPlugin
 from made_up import chrome, kernel
+from made_up_dumps import Job
 
 RANKS, CORRUPT, LATE = 64, 13, 42
 pytestmark = pytest.mark.filterwarnings("ignore::warpsight.DamageWarning")
@@ -37,6 +38,18 @@ def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"allowed_failures": 0}}
     with LocalCluster(n_workers=4, threads_per_worker=1, **options) as cluster, Client(cluster) as connected:
         yield connected
+
+
+def test_dumps_give_the_same_answer_everywhere(client, job, tmp_path):
+    hung = Job(16)
+    hung.call(hung.ranks)
+    hung.call([rank for rank in hung.ranks if rank != 11], state="scheduled")
+    hung.write(tmp_path)
+    here, there = warpsight.analyze_hang(tmp_path), warpsight.cluster.analyze_hang(tmp_path, client)
+    assert [(row["rank"], row["reason"]) for row in there.tables["culprits"]] == [(11, "absent")]
+    assert [finding.message for finding in here.findings] == [finding.message for finding in there.findings]
+    with pytest.raises(warpsight.TraceError, match="flight-recorder"):
+        warpsight.analyze_hang(job)
 
 
 class Killer(WorkerPlugin):
