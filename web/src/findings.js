@@ -31,7 +31,8 @@ const BEHIND_STAKE = {
 
 /** @param {Tables} tables @param {Sheet} sheet @param {Finding} finding @param {Row | undefined} stake */
 function evidenceLink(tables, sheet, finding, stake) {
-  const [analysis, name, column] = (stake && (BEHIND_STAKE[finding.code] ?? (stake.device === null ? ["summary", "host_slices"] : ["idle", "idle_frames"]))) || [
+  const [analysis, name, column] = (stake &&
+    (BEHIND_STAKE[finding.code] ?? (stake.device === null ? ["summary", "host_slices"] : ["idle", "idle_frames"]))) || [
     sheet.analysis,
     finding.table || (finding.code === "no-hang" ? "states" : ""),
   ];
