@@ -132,7 +132,8 @@ static void run(const Case *test, Timing *ours, Timing *plain) {
     pthread_t receiver;
     require(first && reader.memory && channel && channel_start(channel, reader.memory, 0, &receiver), "out of memory");
     LaunchFacts facts = {{WARPS / WARPS_PER_BLOCK, 1, 1}, {WARPS_PER_BLOCK * WARP_LANES, 1, 1}};
-    uint64_t launch = kernel_launch(made_up_kernel(channel), &facts);
+    uint64_t launch = tracer_number_launch(tracer);
+    kernel_launch(made_up_kernel(channel), &facts, launch);
     fill(&(Case){test->mode, .records = 1}, &aside, launch);
     uint32_t bytes = (uint32_t)(ring.reserved = aside.reserved);
     fill(&(Case){test->mode, .records = test->records - 1}, &ring, launch);

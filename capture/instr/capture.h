@@ -123,6 +123,12 @@ bool tracer_is_of_this_process(const Tracer *tracer);
 void tracer_warn(Tracer *tracer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool tracer_instruments(const Tracer *tracer);
 bool tracer_wants_kernel(const Tracer *tracer, const char *mangled_name, const char *name);
+// The same, once the kernel's checksum is known.
+bool tracer_wants_code(Tracer *tracer, const char *mangled_name, const char *name, uint64_t checksum);
+// Gives each launch its id, which is also the value that its probes need.
+uint64_t tracer_number_launch(Tracer *tracer);
+// False if a traced kernel had better run without its probes this time. A graph's node keeps them all the same.
+bool tracer_probes_launch(const Tracer *tracer, uint64_t id);
 // Disassembling is slow and has been seen to hang, so it is spared where the filters allow.
 bool tracer_wants_checksum(const Tracer *tracer, const char *mangled_name, const char *name);
 // A power of two. The host memory of a ring is RING_OVERHEAD larger.
@@ -147,8 +153,8 @@ TracedFunction *function_instrument(Channel *channel, const FunctionCode *code, 
 TracedKernel *kernel_new(Channel *channel, const KernelFacts *facts, TracedFunction *const *functions, size_t count);
 // `dump` writes the kernel's cubin, if that is wanted.
 void kernel_dump_cubin(TracedKernel *kernel, bool (*dump)(void *context, const char *path), void *context);
-// Logs the launch, begins its trace, and gives the value that its probes need.
-uint64_t kernel_launch(TracedKernel *kernel, const LaunchFacts *facts);
+// Logs the launch, and begins its trace and its timeouts.
+void kernel_launch(TracedKernel *kernel, const LaunchFacts *facts, uint64_t id);
 
 #ifdef __cplusplus
 }

@@ -80,8 +80,10 @@ static void close_launches(Channel *channel) {
     for (size_t i = 0; i < channel->open.count; i++)
         launch_end(channel->open.items[i]);
     sink_wait(channel->sink);
-    for (size_t i = 0; i < channel->open.count; i++)
+    for (size_t i = 0; i < channel->open.count; i++) {
+        launch_pack(channel->open.items[i]);
         launch_free(channel->open.items[i]);
+    }
     channel->open.count = 0;
     map_free(&channel->open_by_id);
 }

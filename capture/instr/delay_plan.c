@@ -12,8 +12,8 @@
 
 static const char DUMP_END[] = "\n  }\n}\n";
 
-static uint64_t draw(DelayPlan *plan) {
-    uint64_t bits = plan->random += UINT64_C(0x9e3779b97f4a7c15);
+static uint64_t draw(uint64_t *state) {
+    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;
@@ -63,7 +63,9 @@ static void load(DelayPlan *plan, Text text, Buffer *reason) {
 bool delay_plan_start(DelayPlan *plan, Buffer *reason) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    plan->random = (uint64_t)now.tv_nsec ^ (uint64_t)now.tv_sec << 30 ^ (uint64_t)getpid() << 40;
+    plan->seed = (uint64_t)now.tv_nsec ^ (uint64_t)now.tv_sec << 30 ^ (uint64_t)getpid() << 40;
+    if (plan->settings->has_seed) plan->seed = plan->settings->seed;
+    if (!*plan->settings->load_path) main_log_note(plan->log, "CUTRACER_DELAY_SEED=%" PRIu64, plan->seed);
     // The program may change its directory.
     char *folder = *plan->settings->dump_path == '/' ? NULL : getcwd(NULL, 0);
     if (*plan->settings->dump_path)
@@ -150,6 +152,16 @@ static void add_point(Buffer *points, const DelayPlan *plan, const Instruction *
     buffer_string(points, "\n        }");
 }
 
+// By the seed and the place alone, so that neither the order of launches nor the other points matter.
+static PlannedDelay choose(const DelayPlan *plan, uint64_t checksum, uint32_t pc) {
+    uint64_t state = plan->seed;
+    state = draw(&state) ^ checksum;
+    state = draw(&state) ^ pc;
+    uint32_t cluster_seed = (uint32_t)draw(&state);
+    return (PlannedDelay){plan->settings->most_ns, cluster_seed,
+                          (double)(draw(&state) >> 11) * 0x1p-53 < plan->settings->probability};
+}
+
 void delay_plan_add(DelayPlan *plan, const FunctionCode *code, uint64_t checksum, size_t first, size_t end) {
     const DelaySettings *settings = plan->settings;
     // The same code in another context keeps its delays, since a dump has room for only one choice.
@@ -164,8 +176,7 @@ void delay_plan_add(DelayPlan *plan, const FunctionCode *code, uint64_t checksum
     for (size_t i = first; i < MIN(end, code->count); i++) {
         const Instruction *instruction = &code->instructions[i];
         if (!takes_all && !contains_listed(instruction->sass, settings->patterns)) continue;
-        PlannedDelay delay = {settings->most_ns, (uint32_t)draw(plan),
-                              (double)(draw(plan) >> 11) * 0x1p-53 < settings->probability};
+        PlannedDelay delay = choose(plan, checksum, instruction->offset);
         if (keep_point(plan, function, instruction->offset, delay)) add_point(&points, plan, instruction, delay);
     }
     if (plan->dump_path.length && !plan->has_failed && !points.failed)

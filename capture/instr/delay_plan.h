@@ -16,7 +16,7 @@ typedef struct PlannedDelay {
 typedef struct DelayPlan {
     const DelaySettings *settings;
     const MainLog *log;
-    uint64_t random;
+    uint64_t seed;
     Map functions; // checksum to a number
     Map points;    // that number and a pc to an index
     ARRAY(PlannedDelay) delays;

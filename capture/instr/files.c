@@ -54,18 +54,30 @@ char *file_make_folder(const char *path) {
     return mkdir(path, 0777) && errno != EEXIST ? NULL : realpath(path, NULL);
 }
 
-int file_claim(Buffer *path, const char *folder, const char *front, const char *back, const char *ending) {
+int file_claim_two(Buffer *path, const char *folder, const char *front, const char *back, const char *ending,
+                   const char *later_ending) {
     for (unsigned attempt = 0;; attempt++) {
         path->length = 0;
         buffer_format(path, "%s/%s", folder, front);
         if (attempt) buffer_format(path, "_pid%d", (int)getpid());
         if (attempt > 1) buffer_format(path, "-%u", attempt); // containers repeat process ids
-        buffer_format(path, "%s%s", back, ending);
+        buffer_string(path, back);
+        if (later_ending) {
+            size_t length = path->length;
+            buffer_string(path, later_ending);
+            if (buffer_seal(path) && !access(path->data, F_OK)) continue;
+            path->length = length;
+        }
+        buffer_string(path, ending);
         if (!buffer_seal(path)) return ENOMEM;
         int file = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (file >= 0) close(file);
         if (file >= 0 || errno != EEXIST) return file >= 0 ? 0 : errno;
     }
+}
+
+int file_claim(Buffer *path, const char *folder, const char *front, const char *back, const char *ending) {
+    return file_claim_two(path, folder, front, back, ending, NULL);
 }
 
 int file_open_dated(const char *folder, const char *kind, const char *ending) {

@@ -14,5 +14,8 @@ char *file_make_folder(const char *path);
 // Creates FOLDER/FRONT BACK ENDING. If that exists, "_pid<number>" goes after FRONT, so no file is ever shared or
 // overwritten. `path` receives the name, sealed.
 int file_claim(Buffer *path, const char *folder, const char *front, const char *back, const char *ending);
+// The same, but the name must also be free with `later_ending`, which the file will be turned into. That may be NULL.
+int file_claim_two(Buffer *path, const char *folder, const char *front, const char *back, const char *ending,
+                   const char *later_ending);
 // Claims FOLDER/cutracer_KIND_DATE_TIME ENDING and opens it. -1 with errno set.
 int file_open_dated(const char *folder, const char *kind, const char *ending);

@@ -10,7 +10,8 @@
 enum { FIRST_FAMILY_WITH_CLUSTERS = 90 };
 
 static const char *const CATEGORY_PATTERNS[CATEGORIES] = {"HGMMA,UTCHMMA,UTCIMMA,UTCQMMA,UTCOMMA",
-                                                          "UTMALDG,UTMASTG,UTMAREDG", "WARPGROUP.DEPBAR"};
+                                                          "UTMALDG,UTMASTG,UTMAREDG",
+                                                          "WARPGROUP.DEPBAR,DEPBAR.,SYNCS.,BAR.SYNC,BAR.ARV"};
 
 // One instruction, while its probes are chosen.
 typedef struct Place {
@@ -196,18 +197,27 @@ static void probe_delay(Place *place, uint64_t checksum) {
     insert(place, &call);
 }
 
-static bool is_in_categories(const Settings *settings, const char *sass) {
+static bool is_in_categories(unsigned categories, const char *sass) {
     for (unsigned i = 0; i < CATEGORIES; i++)
-        if (settings->categories >> i & 1 && contains_listed(sass, CATEGORY_PATTERNS[i])) return true;
-    return !settings->categories;
+        if (categories >> i & 1 && contains_listed(sass, CATEGORY_PATTERNS[i])) return true;
+    return !categories;
+}
+
+static bool is_in_focus(const Focus *focus, const Instruction *instruction) {
+    bool has_pc = !focus->pc_count;
+    for (size_t i = 0; i < focus->pc_count; i++)
+        has_pc |= focus->pcs[i] == instruction->offset;
+    return has_pc && is_in_categories(focus->categories, instruction->sass);
 }
 
 // The delay comes first, so that the order of records is that of the delayed instructions.
 static void probe_instruction(Place *place, uint64_t checksum) {
     const Settings *settings = place->settings;
-    bool is_chosen = is_in_categories(settings, place->instruction->sass), is_json = settings->format != TRACE_TEXT;
+    bool is_chosen = is_in_categories(settings->categories, place->instruction->sass);
+    bool is_json = settings->format != TRACE_TEXT;
     place->holds = 0;
     if (settings->has_mode[MODE_DELAY]) probe_delay(place, checksum);
+    if (!is_in_focus(&settings->focus, place->instruction)) return;
     if (settings->has_mode[MODE_OPCODE] && is_chosen) probe_opcode(place);
     if (settings->has_mode[MODE_REGISTERS] && is_chosen) probe_registers(place);
     if (settings->has_mode[MODE_ADDRESSES]) probe_memory(place, probe_address);

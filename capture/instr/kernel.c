@@ -67,21 +67,19 @@ void kernel_dump_cubin(TracedKernel *kernel, bool (*dump)(void *context, const c
     buffer_free(&kernel->cubin_path);
 }
 
-uint64_t kernel_launch(TracedKernel *kernel, const LaunchFacts *facts) {
+void kernel_launch(TracedKernel *kernel, const LaunchFacts *facts, uint64_t id) {
     Channel *channel = kernel->channel;
     Tracer *tracer = channel->tracer;
     pthread_mutex_lock(&tracer->lock);
-    uint64_t id = tracer->launches++;
     uint32_t iteration = map_get(&tracer->iterations, kernel->facts.checksum) + 1; // NONE becomes 0
     bool is_traced = kernel->own && map_put(&tracer->iterations, kernel->facts.checksum, iteration);
     kernel_log_launch(kernel, facts, id);
     pthread_mutex_unlock(&tracer->lock);
-    if (!is_traced) return id;
+    if (!is_traced || !(facts->is_graph_node || tracer_probes_launch(tracer, id))) return;
 
     channel_lock(channel);
     TracedLaunch *launch =
         channel->is_running && !channel->watchdog.kill_ms ? launch_new(kernel, facts, id, iteration) : NULL;
     if (launch) channel_add_launch(channel, launch, facts->is_graph_node);
     channel_unlock(channel);
-    return id;
 }

@@ -43,6 +43,19 @@ static void add_modes(Buffer *out, const Settings *settings) {
     add_names(out, MODE_NAMES, modes);
 }
 
+// Readers need these to know that the trace is partial.
+static void add_focus(Buffer *out, const Focus *focus) {
+    if (focus->categories) {
+        buffer_string(out, ",\"trace_instr_categories\":");
+        add_names(out, CATEGORY_NAMES, focus->categories);
+    }
+    if (focus->has_launch) buffer_format(out, ",\"trace_launch_id\":%" PRIu64, focus->launch);
+    for (size_t i = 0; i < focus->pc_count; i++)
+        buffer_format(out, "%s%u%s", i ? "," : ",\"trace_pc_offsets\":[", focus->pcs[i],
+                      i + 1 < focus->pc_count ? "" : "]");
+    if (focus->warps) buffer_format(out, ",\"trace_warp_mask\":%u", focus->warps);
+}
+
 void kernel_write_header(Buffer *out, const TracedKernel *kernel, const LaunchFacts *launch) {
     static const char *const SOURCES[] = {"unknown", "launch_attribute", "required_function_attribute"};
     const Settings *settings = &kernel->channel->tracer->settings;
@@ -70,9 +83,10 @@ void kernel_write_header(Buffer *out, const TracedKernel *kernel, const LaunchFa
     add_modes(out, settings);
     buffer_format(out, ",\"kernel_checksum\":\"%" PRIx64 "\"", facts->checksum);
     add_text(out, "mangled_name", facts->mangled_name);
-    buffer_format(
-        out, ",\"nregs\":%u,\"shmem_dynamic\":%u,\"shmem_static\":%u,\"sm_family\":%u,\"type\":\"kernel_metadata\"",
-        facts->registers, launch->dynamic_shared_bytes, facts->static_shared_bytes, kernel->channel->sm_family);
+    buffer_format(out, ",\"nregs\":%u,\"shmem_dynamic\":%u,\"shmem_static\":%u,\"sm_family\":%u", facts->registers,
+                  launch->dynamic_shared_bytes, facts->static_shared_bytes, kernel->channel->sm_family);
+    add_focus(out, &settings->focus);
+    add_text(out, "type", "kernel_metadata");
     add_text(out, "unmangled_name", facts->name);
     buffer_string(out, "}\n");
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "channel.h"
+#include "clp.h"
 
 // A plain chunk is small enough to be written while it is still in the cache.
 enum { PLAIN_CHUNK_BYTES = 256 << 10, ZSTD_CHUNK_BYTES = 1 << 20 };
@@ -16,12 +17,13 @@ static const MainLog *log_of(const TracedLaunch *launch) {
 
 static void open_file(TracedLaunch *launch, uint32_t iteration) {
     static const char *const ENDINGS[] = {
-        [TRACE_TEXT] = ".log", [TRACE_ZSTD] = ".ndjson.zst", [TRACE_NDJSON] = ".ndjson"};
+        [TRACE_TEXT] = ".log", [TRACE_ZSTD] = ".ndjson.zst", [TRACE_NDJSON] = ".ndjson", [TRACE_CLP] = ".ndjson"};
     const TracedKernel *kernel = launch->kernel;
     const char *folder = kernel->channel->tracer->folder, *ending = ENDINGS[launch->settings->format];
     char front[64];
     snprintf(front, sizeof front, "kernel_%" PRIx64 "_iter%u", kernel->facts.checksum, iteration);
-    int error = file_claim(&launch->file.path, folder, front, kernel->file_name.data, ending);
+    const char *later_ending = launch->settings->format == TRACE_CLP ? CLP_ENDING : NULL;
+    int error = file_claim_two(&launch->file.path, folder, front, kernel->file_name.data, ending, later_ending);
     launch->file.has_stopped = error;
     launch->base_length = error ? 0 : launch->file.path.length - strlen(ending);
     if (error)
@@ -38,6 +40,8 @@ TracedLaunch *launch_new(const TracedKernel *kernel, const LaunchFacts *facts, u
     memcpy(launch->grid, facts->grid, sizeof launch->grid);
     memcpy(launch->block, facts->block, sizeof launch->block);
     record_writer_start(&launch->writer, kernel->channel->context, id, tracer->decode_tma);
+    launch->file.has_stopped = !focus_has_launch(&settings->focus, id);
+    if (launch->file.has_stopped) return launch;
     open_file(launch, iteration);
     if (settings->format != TRACE_TEXT) kernel_write_header(&launch->writer.out, kernel, facts);
     return launch;
@@ -69,6 +73,13 @@ static void hand_over(TracedLaunch *launch) {
     sink_add(launch->kernel->channel->sink, &launch->file, &launch->writer.out);
 }
 
+static bool is_warp_in_focus(const TracedLaunch *launch, uint32_t warp) {
+    uint32_t chosen = launch->settings->focus.warps;
+    if (!chosen) return true;
+    uint32_t in_block = (launch->block[0] * launch->block[1] * launch->block[2] + WARP_LANES - 1) / WARP_LANES;
+    return chosen >> warp % MAX(in_block, 1U) % 32 & 1;
+}
+
 bool launch_take(TracedLaunch *launch, Arrival *arrival, const Timestamp *time) {
     const Site *site = arrival->site;
     arrival->opcode_id = site->index;
@@ -81,7 +92,7 @@ bool launch_take(TracedLaunch *launch, Arrival *arrival, const Timestamp *time) 
     if (UNLIKELY(site->part == PART_SECOND)) held_join(&launch->held, arrival);
     if (UNLIKELY(!arrival->head.mask)) return true;
     if (launch->is_analysed && !analyse(launch, arrival)) stop_analyses(launch);
-    if (UNLIKELY(launch->file.has_stopped)) return true;
+    if (UNLIKELY(launch->file.has_stopped || !is_warp_in_focus(launch, arrival->head.warp))) return true;
     TraceFormat format = launch->settings->format;
     if (format == TRACE_TEXT)
         record_write_text(&launch->writer, arrival);
@@ -114,6 +125,11 @@ void launch_end(TracedLaunch *launch) {
     csv.failed |= !launch_format_histogram(launch, &csv);
     if (csv.length || csv.failed) launch_write_beside(launch, "_hist.csv", &csv);
     buffer_free(&csv);
+}
+
+void launch_pack(const TracedLaunch *launch) {
+    if (launch->settings->format == TRACE_CLP && launch->base_length)
+        clp_pack(log_of(launch), launch->file.path.data, launch->base_length);
 }
 
 void launch_free(TracedLaunch *launch) {

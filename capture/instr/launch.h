@@ -36,7 +36,8 @@ void launch_flush(TracedLaunch *launch);
 void launch_end(TracedLaunch *launch);
 // Appends to the file whose name is the trace's, with another ending.
 void launch_write_beside(const TracedLaunch *launch, const char *ending, const Buffer *text);
-// The sink must have written all of its chunks.
+// For these two, the sink must have written all of its chunks. The first makes the CLP archive, if one is wanted.
+void launch_pack(const TracedLaunch *launch);
 void launch_free(TracedLaunch *launch);
 
 // In histogram.c. False if memory is short.

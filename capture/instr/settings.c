@@ -56,6 +56,21 @@ static uint32_t positive(Settings *settings, const char *name, uint32_t usual) {
     return (uint32_t)number_in_base(settings, name, 10, usual, 1, UINT32_MAX);
 }
 
+// Hexadecimal after 0x.
+static bool parse_unsigned(Text text, unsigned base, uint64_t *value) {
+    text = text_trim(text);
+    if (text_skip(&text, "0x") || text_skip(&text, "0X")) base = 16;
+    return text_to_uint(text, base, value);
+}
+
+// False if it is not set.
+static bool wide_number(Settings *settings, const char *name, uint64_t *value) {
+    const char *text = variable(name);
+    if (*text && !parse_unsigned(text_of(text), 10, value))
+        complain(settings, true, "%s is '%s'; it must be a whole number of at most 64 bits", name, text);
+    return *text;
+}
+
 static void list_words(Settings *settings, const char *const *words) {
     settings->complaints.length -= !settings->complaints.failed;
     for (size_t i = 0; words[i]; i++)
@@ -156,15 +171,12 @@ static void read_delays(Settings *settings) {
     delay->is_fixed = mode & 1 || warps;
     delay->is_for_one_block = mode & 2;
     delay->block = number_in_base(settings, "CUTRACER_CLUSTER_CTA_ID", 10, -1, -1, INT32_MAX);
-    if (warps && delay->is_for_one_block)
-        complain(settings, true, "a delay cannot be aimed at both chosen warps and one block of a cluster");
+    delay->has_seed = wide_number(settings, "CUTRACER_DELAY_SEED", &delay->seed);
 }
 
 static void read_output(Settings *settings) {
     const char *name = *variable("CUTRACER_TRACE_FORMAT") ? "CUTRACER_TRACE_FORMAT" : "TRACE_FORMAT_NDJSON";
     settings->format = choice(settings, name, WORDS("text", "zstd", "ndjson", "clp", "0", "1", "2", "3"), 2) % 4;
-    if (settings->format == TRACE_CLP)
-        complain(settings, true, "warpsight does not write CLP archives; set CUTRACER_TRACE_FORMAT=zstd instead");
     if (settings->format == TRACE_TEXT &&
         (settings->has_mode[MODE_VALUES] || settings->has_mode[MODE_TMA] || settings->has_mode[MODE_SYNC]))
         complain(settings, false, "the text format cannot hold value, TMA or sync records, so they are left out");
@@ -187,11 +199,59 @@ static void read_output(Settings *settings) {
     settings->events = events > EVENTS_NO_STACK ? EVENTS_DEDUP : events;
 }
 
+static void read_pcs(Settings *settings) {
+    static const char NAME[] = "CUTRACER_TRACE_PC_OFFSETS";
+    Focus *focus = &settings->focus;
+    for (Text rest = text_of(variable(NAME)), item; text_split(&rest, ',', &item);) {
+        uint64_t pc;
+        if (!text_trim(item).length) continue;
+        if (!parse_unsigned(item, 10, &pc) || pc > UINT32_MAX) {
+            complain(settings, true, "%s has '%.*s', which is no offset such as 0x1f0", NAME, TEXT_ARGS(item));
+        } else if (focus->pc_count == MOST_FOCUS_PCS) {
+            complain(settings, true, "%s has more than %d offsets", NAME, MOST_FOCUS_PCS);
+            return;
+        } else {
+            focus->pcs[focus->pc_count++] = (uint32_t)pc;
+        }
+    }
+}
+
+static void read_focus(Settings *settings) {
+    static const char NAME[] = "CUTRACER_EXACT_KERNEL_NAME", CHECKSUM[] = "CUTRACER_EXACT_KERNEL_CHECKSUM";
+    Focus *focus = &settings->focus;
+    const char *checksum = variable(CHECKSUM);
+    focus->kernel_name = keep(settings, NAME, "");
+    if (!*focus->kernel_name != !*checksum) complain(settings, true, "set both %s and %s, or neither", NAME, CHECKSUM);
+    if (*checksum && !parse_unsigned(text_of(checksum), 16, &focus->kernel_checksum))
+        complain(settings, true, "%s is '%s'; it must be hexadecimal, as in a trace's name", CHECKSUM, checksum);
+    focus->has_launch = wide_number(settings, "CUTRACER_TRACE_LAUNCH_ID", &focus->launch);
+    focus->warps = (uint32_t)number_in_base(settings, "CUTRACER_TRACE_WARP_MASK", 0, 0, 0, UINT32_MAX);
+    focus->categories = choices(settings, "CUTRACER_TRACE_INSTR_CATEGORIES", CATEGORY_NAMES);
+    read_pcs(settings);
+}
+
+static void warn_of_unsupported(Settings *settings) {
+    static const char *const UNSUPPORTED[][2] = {
+        {"CUTRACER_INSTRUMENTATION_PLAN", "no plan is applied; CUTRACER_TRACE_PC_OFFSETS chooses instructions"},
+        {"CUTRACER_NONBLOCKING_LAUNCHES", "each traced launch is waited for; the others never are"},
+        {"CUTRACER_RUNTIME_IDENTITY", "no manifest is written"},
+        {"CUTRACER_RUN_ID", "no manifest is written"},
+        {"CUTRACER_WORKER_ID", "no manifest is written"},
+    };
+    for (size_t i = 0; i < COUNT_OF(UNSUPPORTED); i++) {
+        const char *name = UNSUPPORTED[i][0], *value = variable(name);
+        bool is_off = !*value || (!strcmp(value, "0") && !text_ends(text_of(name), "_ID"));
+        if (!is_off) complain(settings, false, "%s is set, but not supported: %s", name, UNSUPPORTED[i][1]);
+    }
+}
+
 void settings_read(Settings *settings) {
     *settings = (Settings){0};
     read_delays(settings);
     read_modes(settings);
     read_output(settings);
+    read_focus(settings);
+    warn_of_unsupported(settings);
     settings->categories = choices(settings, "CUTRACER_INSTR_CATEGORIES", CATEGORY_NAMES);
     settings->first_instruction = number(settings, "INSTR_BEGIN", 0);
     settings->end_instruction = number(settings, "INSTR_END", UINT32_MAX);
@@ -202,8 +262,9 @@ void settings_read(Settings *settings) {
     settings->silence_timeout_s = number(settings, "CUTRACER_NO_DATA_TIMEOUT_S", 15);
     settings->hang_interval_ms = positive(settings, "CUTRACER_HANG_CHECK_INTERVAL_MS", 1000);
     settings->hang_hits = positive(settings, "CUTRACER_HANG_CHECK_HITS", 3);
-    if (settings->detects_hangs &&
-        (settings->categories || settings->first_instruction || settings->end_instruction != UINT32_MAX)) {
+    settings->hang_stall_s = number(settings, "CUTRACER_HANG_MIN_STALL_S", 0);
+    if (settings->detects_hangs && (settings->categories || settings->focus.categories || settings->focus.pc_count ||
+                                    settings->first_instruction || settings->end_instruction != UINT32_MAX)) {
         complain(settings, false,
                  "deadlock_detection is off, since it must see all instructions to tell a hang from work");
         settings->detects_hangs = false;

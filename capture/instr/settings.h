@@ -26,10 +26,27 @@ typedef struct DelaySettings {
     uint32_t least_ns, most_ns;
     uint32_t warps; // of each block
     double probability;
-    bool is_fixed, is_for_one_block;
+    uint64_t seed;
+    bool has_seed, is_fixed, is_for_one_block;
     int64_t block; // of each cluster, or -1
     const char *patterns, *dump_path, *load_path;
 } DelaySettings;
+
+enum { MOST_FOCUS_PCS = 32 };
+
+// Narrows a capture to one kernel, one launch, some warps or some instructions. All zero: everything.
+typedef struct Focus {
+    const char *kernel_name;
+    uint64_t kernel_checksum, launch;
+    bool has_launch;
+    uint32_t warps;      // of each block
+    unsigned categories; // unlike those of Settings, for every kind of record
+    uint32_t pcs[MOST_FOCUS_PCS], pc_count;
+} Focus;
+
+static inline bool focus_has_launch(const Focus *focus, uint64_t id) {
+    return !focus->has_launch || focus->launch == id;
+}
 
 // Texts are copies, and empty if their variable is not set.
 typedef struct Settings {
@@ -43,9 +60,10 @@ typedef struct Settings {
     StackMode stacks;
     EventsMode events;
     uint32_t verbosity, ring_records, kernel_timeout_s, silence_timeout_s;
-    uint32_t hang_interval_ms, hang_hits;
+    uint32_t hang_interval_ms, hang_hits, hang_stall_s;
     uint64_t size_limit;
     DelaySettings delay;
+    Focus focus;
 
     Arena texts;
     Buffer complaints; // lines that start with "WARNING:" or "FATAL:"

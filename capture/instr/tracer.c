@@ -1,6 +1,7 @@
 #include "tracer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -92,8 +93,31 @@ bool tracer_instruments(const Tracer *tracer) {
 }
 
 bool tracer_wants_kernel(const Tracer *tracer, const char *mangled_name, const char *name) {
-    const char *filters = tracer->settings.kernel_filters;
+    const char *filters = tracer->settings.kernel_filters, *exact = tracer->settings.focus.kernel_name;
+    if (*exact) return !strcmp(exact, mangled_name) || !strcmp(exact, name);
     return !*filters || contains_listed(mangled_name, filters) || contains_listed(name, filters);
+}
+
+bool tracer_wants_code(Tracer *tracer, const char *mangled_name, const char *name, uint64_t checksum) {
+    const Focus *focus = &tracer->settings.focus;
+    if (!tracer_wants_kernel(tracer, mangled_name, name)) return false;
+    if (!*focus->kernel_name || checksum == focus->kernel_checksum) return true;
+    main_log_warn(&tracer->log, "%s is not traced: its checksum is %" PRIx64 ", not the %" PRIx64 " that was chosen",
+                  name, checksum, focus->kernel_checksum);
+    return false;
+}
+
+uint64_t tracer_number_launch(Tracer *tracer) {
+    pthread_mutex_lock(&tracer->lock);
+    uint64_t id = tracer->launches++;
+    pthread_mutex_unlock(&tracer->lock);
+    return id;
+}
+
+// The choice of a launch narrows what is written, not what is delayed or watched.
+bool tracer_probes_launch(const Tracer *tracer, uint64_t id) {
+    const Settings *settings = &tracer->settings;
+    return focus_has_launch(&settings->focus, id) || settings->has_mode[MODE_DELAY] || settings->detects_hangs;
 }
 
 bool tracer_wants_checksum(const Tracer *tracer, const char *mangled_name, const char *name) {

@@ -31,6 +31,11 @@ static bool is_deadlocked(Watchdog *watchdog, TracedLaunch *const *launches, siz
     bool is_hit = !warps[WARP_PROGRESSING] && warps[WARP_LOOPING] + warps[WARP_BARRIER];
     watchdog->hits = is_hit ? watchdog->hits + 1 : 0;
     if (!is_hit) return false;
+    const Settings *settings = watchdog->settings;
+    if (watchdog->hits == 1) watchdog->stalled_ms = watchdog->now_ms;
+    bool has_hung = watchdog->hits >= settings->hang_hits &&
+                    (watchdog->now_ms - watchdog->stalled_ms) / SECOND_MS >= settings->hang_stall_s;
+    if (!has_hung && watchdog->hits > settings->hang_hits) return false; // a long wait is not reported again and again
     main_log_warn(watchdog->log,
                   "Possible kernel hang: launch_id=%" PRIu64
                   " — state(looping=%zu, barrier=%zu, progressing=0) for %" PRIu64 " seconds.",
@@ -38,7 +43,7 @@ static bool is_deadlocked(Watchdog *watchdog, TracedLaunch *const *launches, siz
                   (watchdog->now_ms - watchdog->began_ms) / SECOND_MS);
     for (size_t i = 0; i < count; i++)
         launch_report_warps(launches[i], watchdog->now_ms);
-    if (watchdog->hits < watchdog->settings->hang_hits) return false;
+    if (!has_hung) return false;
     main_log_warn(watchdog->log, "Deadlock sustained for %u checks; sending SIGTERM.", watchdog->hits);
     return true;
 }

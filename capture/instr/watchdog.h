@@ -9,7 +9,8 @@ typedef struct Watchdog {
     const MainLog *log;
     uint64_t launch; // the one that began last
     uint64_t now_ms, began_ms, data_ms, checked_ms;
-    uint64_t kill_ms; // not 0 once SIGTERM has been sent
+    uint64_t kill_ms;    // not 0 once SIGTERM has been sent
+    uint64_t stalled_ms; // the first of the hits
     uint32_t hits;
 } Watchdog;
 

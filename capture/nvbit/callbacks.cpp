@@ -27,14 +27,13 @@ Process &process() {
     return only;
 }
 
-// A launch between the entry of its call and the exit.
+// A launch, or the beginning or end of a capture, between the entry of its call and the exit.
 struct Pending {
     nvbit_api_cuda_t id;
     Call call;
     std::shared_ptr<Context> context;
     Stack stack;
     std::unique_lock<std::mutex> launching;
-    std::vector<CUfunction> disabled; // callees of traced kernels, which this untraced one calls too
 };
 
 // Plain values, which outlive the thread's destructors.
@@ -61,73 +60,104 @@ template <class Work> void guarded(Work work) {
     is_in_callback = was_in_callback;
 }
 
-// If the driver cannot tell, the launch is about to fail.
-bool runs_now(CUstream stream) {
-    CUstreamCaptureStatus status;
-    return cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_NONE;
+void complete_old_launch(CUcontext handle, Call &call) {
+    func_config_t config{};
+    nvbit_get_func_config(handle, call.function, &config);
+    call.facts.block[0] = config.blockDimX;
+    call.facts.block[1] = config.blockDimY;
+    call.facts.block[2] = config.blockDimZ;
+    call.facts.dynamic_shared_bytes = config.shmem_dynamic_nbytes;
 }
 
-CUresult wait_for(CUstream stream) {
-    RelaxedCapture relaxed;
-    return cuStreamSynchronize(stream);
-}
-
-void enter_kernel(Tracer *tracer, CUcontext handle, Pending &launch) {
+void enter_kernel(Tracer *tracer, Pending &launch) {
     Call &call = launch.call;
-    KnownKernel known = launch.context->prepare(call.function, call.facts.cluster);
-    if (call.kind == Call::OLD_KERNEL) {
-        func_config_t config{};
-        nvbit_get_func_config(handle, call.function, &config);
-        call.facts.block[0] = config.blockDimX;
-        call.facts.block[1] = config.blockDimY;
-        call.facts.block[2] = config.blockDimZ;
-        call.facts.dynamic_shared_bytes = config.shmem_dynamic_nbytes;
-    }
-    launch.stack.reset(tracer_call_stack(tracer, known.is_traced));
+    Context &context = *launch.context;
+    KnownKernel known = context.prepare(call.function, call.facts.cluster);
+    if (call.kind == Call::OLD_KERNEL) complete_old_launch(context.handle, call);
+    uint64_t id = tracer_number_launch(tracer);
+    bool has_probes = known.is_traced() && tracer_probes_launch(tracer, id);
+    launch.stack.reset(tracer_call_stack(tracer, has_probes));
     call.facts.stack = launch.stack.get();
     call.facts.cluster = known.cluster;
-    if (!known.is_traced) launch.disabled = launch.context->traced_callees(call.function);
-    if (known.is_traced || !launch.disabled.empty()) {
-        wait_for(call.stream); // so that earlier work does not count towards the timeouts
-        launch.launching = std::unique_lock(launch.context->launching);
-        launch.context->enable_callees(launch.disabled, false);
+    Functions paused; // traced functions that this launch runs without their probes
+    if (!has_probes) paused = known.is_traced() ? known.code : context.traced_callees(call.function);
+    if (has_probes || !paused.empty() || !known.stale.empty()) {
+        wait_for_stream(context.handle, call.stream); // so that earlier work does not count towards the timeouts
+        launch.launching = std::unique_lock(context.launching);
+        context.probes.turn_off(known.stale);
+        context.probes.pause(paused);
     }
-    if (known.is_traced) launch.context->enable_kernel(call.function);
-    uint64_t value = kernel_launch(known.kernel, &call.facts);
-    if (known.is_traced) nvbit_set_at_launch(handle, call.function, value);
+    if (has_probes) {
+        nvbit_set_at_launch(context.handle, call.function, id); // NVBit takes the value as it enables the probes
+        context.probes.turn_on_kernel(known.code);
+    }
+    kernel_launch(known.kernel, &call.facts, id); // last, since it starts the timeouts and enabling can take long
 }
 
 void enter_graph(Tracer *tracer, Pending &launch) {
     launch.stack.reset(tracer_call_stack(tracer, tracer_instruments(tracer)));
     if (!launch.context->has_traced_kernel) return;
-    wait_for(launch.call.stream);
+    wait_for_stream(launch.context->handle, launch.call.stream);
     launch.launching = std::unique_lock(launch.context->launching);
+    launch.context->probes.resume();
 }
 
-void enter(Tracer *tracer, CUcontext handle, nvbit_api_cuda_t id, const Call &call) {
-    if (call.context) handle = call.context;
-    std::shared_ptr<Context> context = find(handle);
-    if (!context || (call.kind != Call::GRAPH && !call.function)) return;
-    if (call.kind == Call::NODE || !runs_now(call.stream)) {
-        if (!call.function || !context->prepare(call.function, call.facts.cluster).is_traced) return;
+void enter_node(Context &context, const Call &call) {
+    KnownKernel known = context.prepare(call.function, call.facts.cluster);
+    if (!known.is_traced() && known.stale.empty()) return;
+    std::lock_guard lock(context.launching);
+    context.probes.turn_off(known.stale);
+    if (known.is_traced()) context.probes.turn_on_kernel(known.code);
+}
+
+// False if the call is about to fail.
+bool resolve(CUcontext handle, Call &call) {
+    CUfunction given = call.function;
+    if (!given || !(call.function = resolve_function(handle, given))) return false;
+    if (call.function == given) return true;
+    std::lock_guard lock(process().lock);
+    process().unloading.add_part(given, call.function);
+    return true;
+}
+
+void enter(Tracer *tracer, CUcontext handle, nvbit_api_cuda_t id, const Call &given) {
+    std::shared_ptr<Context> context = find(given.context ? given.context : handle);
+    if (!context) return;
+    auto launch = std::unique_ptr<Pending>(new Pending{id, given, context, {nullptr, call_stack_free}, {}});
+    Call &call = launch->call;
+    switch (call.kind) {
+    case Call::BEGIN_CAPTURE: {
+        if (!tracer_instruments(tracer)) return;
         std::lock_guard lock(context->launching);
-        return context->enable_kernel(call.function);
+        context->probes.begin_capture();
+        break;
     }
-    auto launch = std::unique_ptr<Pending>(new Pending{id, call, context, {nullptr, call_stack_free}, {}, {}});
-    if (call.kind == Call::GRAPH)
+    case Call::END_CAPTURE:
+        if (runs_now(call.stream)) return;
+        break;
+    case Call::GRAPH:
+        if (!runs_now(call.stream)) return;
         enter_graph(tracer, *launch);
-    else
-        enter_kernel(tracer, handle, *launch);
+        break;
+    default:
+        if (!resolve(context->handle, call)) return;
+        if (call.kind == Call::NODE || !runs_now(call.stream)) return enter_node(*context, call);
+        enter_kernel(tracer, *launch);
+    }
     pending = launch.release();
 }
 
 void leave(const CUresult *status) {
     std::unique_ptr<Pending> launch(std::exchange(pending, nullptr));
-    if (!launch->launching) return;
+    const Call &call = launch->call;
+    Context &context = *launch->context;
     bool has_run = !status || *status == CUDA_SUCCESS;
-    bool is_traced = launch->call.kind != Call::GRAPH || launch->context->has_traced_node.exchange(false);
-    if (is_traced) launch->context->finish_launches(wait_for(launch->call.stream) != CUDA_SUCCESS || !has_run);
-    launch->context->enable_callees(launch->disabled, true);
+    // A capture that was spoilt ends too, though with an error.
+    if (call.kind == Call::BEGIN_CAPTURE ? !has_run : call.kind == Call::END_CAPTURE && runs_now(call.stream))
+        ProbeSwitch::end_capture();
+    if (!launch->launching) return;
+    if (call.kind != Call::GRAPH || context.has_traced_node.exchange(false))
+        context.finish_launches(wait_for_stream(context.handle, call.stream) != CUDA_SUCCESS || !has_run);
 }
 
 // A library's code is in every context.
@@ -139,7 +169,7 @@ void follow_unloading(nvbit_api_cuda_t id, bool is_exit, const void *parameters,
     auto contexts = process().contexts;
     lock.unlock();
     for (const auto &[handle, context] : contexts)
-        context->forget(gone);
+        context->retire(gone);
 }
 
 } // namespace
@@ -191,7 +221,7 @@ void nvbit_at_cuda_event(CUcontext handle, int is_exit, nvbit_api_cuda_t id, con
 }
 
 void nvbit_at_graph_node_launch(CUcontext handle, CUfunction function, CUstream stream, uint64_t launch_handle) {
-    guarded([&](Tracer *) {
+    guarded([&](Tracer *tracer) {
         std::shared_ptr<Context> context = find(handle);
         if (!context) return;
         func_config_t config{};
@@ -204,9 +234,10 @@ void nvbit_at_graph_node_launch(CUcontext handle, CUfunction function, CUstream 
                           uintptr_t(stream),
                           true,
                           pending ? pending->stack.get() : nullptr};
-        uint64_t value = kernel_launch(known.kernel, &facts);
-        if (!known.is_traced) return;
-        nvbit_set_at_launch(handle, function, value, stream, launch_handle);
+        uint64_t id = tracer_number_launch(tracer);
+        kernel_launch(known.kernel, &facts, id);
+        if (!known.is_traced()) return;
+        nvbit_set_at_launch(handle, function, id, stream, launch_handle);
         context->has_traced_node = true;
     });
 }

@@ -66,10 +66,14 @@ template <class Parameters> Call node(const void *parameters) {
     return given ? node_of(*given) : Call{};
 }
 
+template <class Parameters> Call ending(const void *parameters, bool is_per_thread) {
+    return on_stream(Call::END_CAPTURE, nullptr, static_cast<const Parameters *>(parameters)->hStream, is_per_thread);
+}
+
 } // namespace
 
 // clang-format off
-#define LAUNCH(name, read) \
+#define ON_STREAM(name, read) \
     case API_CUDA_##name: return read<name##_params>(parameters, false); \
     case API_CUDA_##name##_ptsz: return read<name##_ptsz_params>(parameters, true)
 #define NODE(name) case API_CUDA_##name: return node<name##_params>(parameters)
@@ -77,9 +81,9 @@ template <class Parameters> Call node(const void *parameters) {
 
 Call describe_call(nvbit_api_cuda_t id, const void *parameters) {
     switch (id) {
-        LAUNCH(cuLaunchKernel, plain);
-        LAUNCH(cuLaunchCooperativeKernel, plain);
-        LAUNCH(cuLaunchKernelEx, extended);
+        ON_STREAM(cuLaunchKernel, plain);
+        ON_STREAM(cuLaunchCooperativeKernel, plain);
+        ON_STREAM(cuLaunchKernelEx, extended);
         NODE(cuGraphAddKernelNode);
         NODE(cuGraphAddKernelNode_v2);
         NODE(cuGraphAddNode);
@@ -90,6 +94,13 @@ Call describe_call(nvbit_api_cuda_t id, const void *parameters) {
         NODE(cuGraphExecKernelNodeSetParams_v2);
         NODE(cuGraphNodeSetParams);
         NODE(cuGraphExecNodeSetParams);
+        ON_STREAM(cuStreamEndCapture, ending);
+    case API_CUDA_cuStreamBeginCapture:
+    case API_CUDA_cuStreamBeginCapture_ptsz:
+    case API_CUDA_cuStreamBeginCapture_v2:
+    case API_CUDA_cuStreamBeginCapture_v2_ptsz:
+    case API_CUDA_cuStreamBeginCaptureToGraph:
+    case API_CUDA_cuStreamBeginCaptureToGraph_ptsz: return {Call::BEGIN_CAPTURE};
     case API_CUDA_cuGraphLaunch:
         return on_stream(Call::GRAPH, nullptr, static_cast<const cuGraphLaunch_params *>(parameters)->hStream, false);
     case API_CUDA_cuGraphLaunch_ptsz:

@@ -1,4 +1,4 @@
-// The driver calls that launch a kernel, or that put one into a graph.
+// The driver calls that launch a kernel, that put one into a graph, or that begin or end a capture.
 #pragma once
 
 #include "api.h"
@@ -7,7 +7,7 @@
 namespace warpsight {
 
 struct Call {
-    enum Kind { OTHER, KERNEL, OLD_KERNEL, GRAPH, NODE } kind = OTHER;
+    enum Kind { OTHER, KERNEL, OLD_KERNEL, GRAPH, NODE, BEGIN_CAPTURE, END_CAPTURE } kind = OTHER;
     CUfunction function = nullptr;
     CUcontext context = nullptr; // of a node that names one
     CUstream stream = nullptr;   // the one to wait for

@@ -61,7 +61,7 @@ static Instruction describe(Instr &instr) {
         instruction.guard.number = instr.getPredNum();
     }
 #ifdef NVBIT_HAS_TMA
-    instruction.is_tma = instr.isTMAMem();
+    instruction.is_tma = instr.isTMAMem() || instr.isTMATensor();
     instr.getSassBinary(
         [](uint8_t byte, void *to) {
             auto &described = *static_cast<Instruction *>(to);

@@ -2,49 +2,44 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "code.h"
 
 namespace warpsight {
 
-// NVBit does not promise that two threads may inspect at once. It may call nvbit_tool_init from within.
-static std::recursive_mutex inspecting;
-
-static uint32_t attribute(CUfunction function, CUfunction_attribute which) {
-    int value = 0;
-    if (cuFuncGetAttribute(&value, which, function) == CUDA_SUCCESS) return uint32_t(value);
-    CUdevice device;
-    bool is_known = cuCtxGetDevice(&device) == CUDA_SUCCESS &&
-                    cuKernelGetAttribute(&value, which, reinterpret_cast<CUkernel>(function), device) == CUDA_SUCCESS;
-    return is_known ? uint32_t(value) : 0;
+// From 1.8.1 on, NVBit knows a tool's thread by the hash of its std::thread::id.
+static void mark_tool_thread(pthread_t thread, bool is_ours) {
+#ifdef NVBIT_HAS_THREAD_KEYS
+    (is_ours ? nvbit_set_tool_thread : nvbit_unset_tool_thread)(std::hash<std::thread::id>{}(std::thread::id(thread)));
+#else
+    (is_ours ? nvbit_set_tool_pthread : nvbit_unset_tool_pthread)(thread);
+#endif
 }
 
 static ClusterShape required_cluster(CUfunction function) {
-    uint32_t width = attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+    uint32_t width = function_attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
     if (!width) return {};
     return {CLUSTER_OF_FUNCTION,
-            {width, attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
-             attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)}};
+            {width, function_attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+             function_attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)}};
 }
 
 Channel *Context::channel() {
-    uint32_t family = nvbit_get_sm_family(handle_);
+    uint32_t family = nvbit_get_sm_family(handle);
     std::lock_guard lock(tables_);
-    if (!channel_ && !(channel_ = channel_new(tracer_, uintptr_t(handle_), family))) throw std::bad_alloc();
+    if (!channel_ && !(channel_ = channel_new(tracer_, uintptr_t(handle), family))) throw std::bad_alloc();
     return channel_;
 }
 
-// nvbit.h gives the plain names to the driver's oldest functions, so the newer are named in full. The context frees
-// the memory when it ends.
+// The context frees the memory when it ends.
 bool Context::allocate_ring() {
-    RelaxedCapture relaxed;
+    Visit visit(handle);
     Ring ring{0, 0, tracer_ring_capacity(tracer_), 0};
     void *memory = nullptr;
     CUdeviceptr mapped = 0, on_device = 0;
     CUstream stream = nullptr; // of its own, since the null stream would join a capture
-    // A graph's node, or a launch's stream, may belong to another context than the thread's.
-    CUresult status = cuCtxPushCurrent_v2(handle_);
-    bool is_pushed = !status;
+    CUresult status = visit.status;
     if (!status) status = cuMemHostAlloc(&memory, ring.capacity + RING_OVERHEAD, CU_MEMHOSTALLOC_DEVICEMAP);
     if (!status) status = cuMemHostGetDevicePointer_v2(&mapped, memory, 0);
     ring.host_memory = mapped;
@@ -53,21 +48,20 @@ bool Context::allocate_ring() {
     if (!status) status = cuMemcpyHtoDAsync_v2(on_device, &ring, sizeof ring, stream);
     if (!status) status = cuStreamSynchronize(stream);
     if (stream) cuStreamDestroy_v2(stream);
-    if (CUcontext popped; is_pushed) cuCtxPopCurrent_v2(&popped);
     if (!status) memset(memory, 0, ring.capacity + RING_OVERHEAD);
     if (!status && channel_start(channel(), memory, on_device, &receiver_)) {
-        nvbit_set_tool_pthread(receiver_);
+        mark_tool_thread(receiver_, true);
         return true;
     }
     const char *reason = "no thread could be started";
     if (status && cuGetErrorString(status, &reason)) reason = "an unknown error";
-    tracer_warn(tracer_, "context %p has no ring, so its kernels are not traced: %s", static_cast<void *>(handle_),
+    tracer_warn(tracer_, "context %p has no ring, so its kernels are not traced: %s", static_cast<void *>(handle),
                 reason);
     return false;
 }
 
 void Context::start() {
-    std::lock_guard lock(inspecting);
+    std::lock_guard lock(using_nvbit);
     if (has_ring_) return;
     has_ring_ = false;
     has_ring_ = tracer_instruments(tracer_) && allocate_ring();
@@ -78,143 +72,151 @@ void Context::stop() {
     Channel *stopping = channel_;
     lock.unlock();
     if (stopping) channel_stop(stopping);
-    if (stopping && has_ring_ == true) nvbit_unset_tool_pthread(receiver_);
+    if (stopping && has_ring_ == true) mark_tool_thread(receiver_, false);
 }
 
 void Context::finish_launches(bool has_failed) {
     channel_finish_launches(channel(), has_failed);
 }
 
-Context::Identity Context::identify(CUfunction function) const {
-    return {nvbit_get_func_name(handle_, function, true), nvbit_get_func_addr(handle_, function)};
-}
-
 // By name, since NVBit's order is that of a hash of their handles, and opcode ids must be the same in each run.
-std::vector<CUfunction> Context::callees(CUfunction kernel) const {
+Functions Context::callees(CUfunction kernel) const {
     std::vector<std::pair<std::string, CUfunction>> named;
-    for (CUfunction callee : nvbit_get_related_functions(handle_, kernel))
-        if (callee != kernel) named.emplace_back(nvbit_get_func_name(handle_, callee, true), callee);
+    for (CUfunction callee : nvbit_get_related_functions(handle, kernel))
+        if (callee != kernel) named.emplace_back(nvbit_get_func_name(handle, callee, true), callee);
     std::sort(named.begin(), named.end());
-    std::vector<CUfunction> sorted;
+    Functions sorted;
     for (const auto &[name, callee] : named)
         sorted.push_back(callee);
     return sorted;
 }
 
-TracedFunction *Context::instrument(CUfunction function, const void *owner) {
+TracedFunction *Context::instrument(CUfunction function, CUmodule module) {
     auto found = functions_.find(function);
-    if (found != functions_.end() && found->second.identity == identify(function)) return found->second.value;
-    TracedFunction *traced = Code(handle_, function).instrument(channel());
-    functions_[function] = {identify(function), owner, traced};
-    return traced;
+    if (found == functions_.end())
+        found = functions_.insert({function, {module, Code(handle, function).instrument(channel())}}).first;
+    if (!found->second.value) throw std::bad_alloc();
+    return found->second.value;
 }
 
-Context::Entry<KnownKernel> Context::inspect(CUfunction function) {
-    std::string mangled = nvbit_get_func_name(handle_, function, true), name = nvbit_get_func_name(handle_, function);
-    bool is_wanted = tracer_wants_kernel(tracer_, mangled.c_str(), name.c_str());
-    KernelFacts facts{mangled.c_str(),
-                      name.c_str(),
-                      0,
-                      0,
-                      attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-                      attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
-    if (tracer_wants_checksum(tracer_, mangled.c_str(), name.c_str()))
-        facts.checksum = Code(handle_, function).checksum();
-    CUmodule module = nullptr;
-    const void *owner = cuFuncGetModule(&module, function) ? static_cast<void *>(function) : module;
-
-    std::vector<TracedFunction *> functions;
-    if (is_wanted && has_ring_ == true) {
-        functions.push_back(instrument(function, owner));
-        for (CUfunction callee : callees(function))
-            functions.push_back(instrument(callee, owner));
-        has_traced_callee_ |= functions.size() > 1;
-    }
-    for (TracedFunction *traced : functions)
-        if (!traced) throw std::bad_alloc();
-    Identity identity = identify(function);
-    facts.address = identity.address;
+TracedKernel *Context::describe(CUfunction function, const FunctionNames &names, KernelFacts facts,
+                                const std::vector<TracedFunction *> &functions) {
+    facts.mangled_name = names.mangled.c_str();
+    facts.name = names.plain.c_str();
+    facts.registers = function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS);
+    facts.static_shared_bytes = function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     TracedKernel *kernel = kernel_new(channel(), &facts, functions.data(), functions.size());
     if (!kernel) throw std::bad_alloc();
-    std::pair<CUcontext, CUfunction> which{handle_, function};
+    return kernel;
+}
+
+KnownKernel Context::pass_over(CUfunction function, Functions stale) {
+    FunctionNames names = names_from_driver(function);
+    bool is_wanted = names.mangled.empty() || tracer_wants_kernel(tracer_, names.mangled.c_str(), names.plain.c_str());
+    if (names.mangled.empty()) names = {"unknown", "unknown"};
+    if (is_wanted && tracer_instruments(tracer_))
+        tracer_warn(tracer_, "%s is not traced: it reuses the handle of unloaded code, which NVBit would run instead",
+                    names.plain.c_str());
+    return {describe(function, names, {}, {}), {}, std::move(stale)};
+}
+
+KnownKernel Context::inspect(CUfunction function, CUmodule module) {
+    Functions code{function}, stale;
+    if (!retired_.empty() && !retired_.count(function))
+        for (CUfunction callee : callees(function))
+            if (retired_.count(callee)) stale.push_back(callee);
+    if (retired_.count(function)) {
+        stale = callees(function); // those of the unloaded kernel
+        stale.push_back(function);
+    }
+    if (!stale.empty()) return pass_over(function, stale);
+
+    FunctionNames names{nvbit_get_func_name(handle, function, true), nvbit_get_func_name(handle, function)};
+    KernelFacts facts{};
+    if (tracer_wants_checksum(tracer_, names.mangled.c_str(), names.plain.c_str()))
+        facts.checksum = Code(handle, function).checksum();
+    bool is_wanted = tracer_wants_code(tracer_, names.mangled.c_str(), names.plain.c_str(), facts.checksum);
+    std::vector<TracedFunction *> functions;
+    if (is_wanted && has_ring_ == true) {
+        for (CUfunction callee : callees(function))
+            code.push_back(callee);
+        for (CUfunction each : code)
+            functions.push_back(instrument(each, module));
+        has_traced_callee_ |= code.size() > 1;
+    }
+    facts.address = nvbit_get_func_addr(handle, function);
+    TracedKernel *kernel = describe(function, names, facts, functions);
+    std::pair<CUcontext, CUfunction> which{handle, function};
     auto dump = [](void *opaque, const char *path) {
         auto [context, dumped] = *static_cast<decltype(which) *>(opaque);
         return nvbit_dump_cubin(context, dumped, path);
     };
     if (is_wanted) kernel_dump_cubin(kernel, dump, &which);
-    return {identity, owner, {kernel, !functions.empty(), {}}};
+    return {kernel, functions.empty() ? Functions{} : code};
 }
 
 KnownKernel Context::prepare(CUfunction function, ClusterShape cluster) {
-    std::lock_guard lock(inspecting);
+    std::lock_guard lock(using_nvbit);
     start();
-    Identity identity = identify(function);
     std::unique_lock tables(tables_);
     auto found = kernels_.find(function);
-    bool is_known = found != kernels_.end() && found->second.identity == identity;
-    Entry<KnownKernel> entry = is_known ? found->second : Entry<KnownKernel>{};
+    Entry<KnownKernel> entry = found != kernels_.end() ? found->second : Entry<KnownKernel>{};
     tables.unlock();
-    if (!is_known) entry = inspect(function);
-    if (entry.value.is_traced) entry.value.cluster = cluster.source ? cluster : required_cluster(function);
-    if (entry.value.is_traced) has_traced_kernel = true;
+    if (!entry.value.kernel) {
+        if (cuFuncGetModule(&entry.module, function) != CUDA_SUCCESS) entry.module = nullptr;
+        entry.value = inspect(function, entry.module);
+    }
+    if (entry.value.is_traced()) {
+        entry.value.cluster = cluster.source ? cluster : required_cluster(function);
+        has_traced_kernel = true;
+    }
     tables.lock();
     kernels_[function] = entry;
     return entry.value;
 }
 
-std::vector<CUfunction> Context::traced_callees(CUfunction kernel) {
-    std::lock_guard lock(inspecting);
-    std::vector<CUfunction> traced;
-    if (!has_traced_callee_) return traced;
+Functions Context::traced_callees(CUfunction kernel) {
+    std::lock_guard lock(using_nvbit);
+    Functions traced;
+    if (!has_traced_callee_ || retired_.count(kernel)) return traced;
     for (CUfunction callee : callees(kernel))
         if (functions_.count(callee)) traced.push_back(callee);
     return traced;
 }
 
-void Context::enable_kernel(CUfunction kernel) {
-    std::lock_guard lock(inspecting);
-    nvbit_enable_instrumented(handle_, kernel, true);
-}
-
-void Context::enable_callees(const std::vector<CUfunction> &functions, bool is_enabled) {
-    std::lock_guard lock(inspecting);
-    for (CUfunction function : functions)
-        nvbit_enable_instrumented(handle_, function, is_enabled, false);
-}
-
-// A node may have been given as a CUkernel and be launched as a function, so the handle can differ.
 KnownKernel Context::recall(CUfunction function, const func_config_t &config) {
-    Identity identity = identify(function);
     {
         std::lock_guard lock(tables_);
-        auto found = kernels_.find(function);
-        if (found != kernels_.end() && found->second.identity == identity) return found->second.value;
-        for (const auto &[handle, entry] : kernels_)
-            if (entry.identity == identity) return entry.value;
-        found = unprepared_.find(function);
-        if (found != unprepared_.end() && found->second.identity == identity) return found->second.value;
+        for (const auto *table : {&kernels_, &unprepared_})
+            if (auto found = table->find(function); found != table->end()) return found->second.value;
     }
-    std::string name = nvbit_get_func_name(handle_, function);
-    if (tracer_instruments(tracer_) && tracer_wants_kernel(tracer_, identity.name.c_str(), name.c_str()))
-        tracer_warn(tracer_, "%s is not traced in this graph, since it was not seen being added", name.c_str());
-    KernelFacts facts{identity.name.c_str(),     name.c_str(), identity.address, 0, config.num_registers,
-                      config.shmem_static_nbytes};
-    KnownKernel known{kernel_new(channel(), &facts, nullptr, 0), false, {}};
+    FunctionNames names{nvbit_get_func_name(handle, function, true), nvbit_get_func_name(handle, function)};
+    if (tracer_instruments(tracer_) && tracer_wants_kernel(tracer_, names.mangled.c_str(), names.plain.c_str()))
+        tracer_warn(tracer_, "%s is not traced in this graph, since it was not seen being added", names.plain.c_str());
+    KernelFacts facts{names.mangled.c_str(), names.plain.c_str(),       nvbit_get_func_addr(handle, function), 0,
+                      config.num_registers,  config.shmem_static_nbytes};
+    KnownKernel known{kernel_new(channel(), &facts, nullptr, 0)};
     if (!known.kernel) throw std::bad_alloc();
     std::lock_guard lock(tables_);
-    unprepared_[function] = {identity, nullptr, known};
+    unprepared_[function] = {nullptr, known};
     return known;
 }
 
-void Context::forget(const Handles &handles) {
-    auto erase_from = [&](auto &table) {
-        for (auto at = table.begin(); at != table.end();)
-            at = handles.count(at->first) || handles.count(at->second.owner) ? table.erase(at) : std::next(at);
+void Context::retire(Handles handles) {
+    auto retire_from = [&](auto &table) {
+        for (auto at = table.begin(); at != table.end();) {
+            bool is_gone = handles.count(at->first) || handles.count(at->second.module);
+            if (is_gone) probes.forget(*retired_.insert(at->first).first);
+            at = is_gone ? table.erase(at) : std::next(at);
+        }
     };
-    std::scoped_lock lock(inspecting, tables_);
-    erase_from(functions_);
-    erase_from(kernels_);
-    erase_from(unprepared_);
+    std::scoped_lock lock(using_nvbit, tables_);
+    // A library's module goes with it, whether or not the program ever asked for that.
+    for (const auto &[function, entry] : kernels_)
+        if (entry.module && handles.count(function)) handles.insert(entry.module);
+    retire_from(functions_);
+    retire_from(kernels_);
+    retire_from(unprepared_);
 }
 
 } // namespace warpsight

@@ -1,41 +1,30 @@
 // What is kept for one CUDA context: its ring, and the kernels that have been seen in it.
 #pragma once
 
-#include <atomic>
-#include <mutex>
 #include <optional>
 #include <unordered_map>
 
-#include "api.h"
 #include "capture.h"
+#include "driver.h"
+#include "probe_switch.h"
 #include "unloading.h"
 
 namespace warpsight {
 
 struct KnownKernel {
-    TracedKernel *kernel;
-    bool is_traced;
-    ClusterShape cluster; // that of its last launch, since a graph does not tell a node's
-};
+    TracedKernel *kernel = nullptr;
+    Functions code;         // if it is traced: itself, and then all that it may call
+    Functions stale;        // those of its functions that NVBit takes for unloaded ones
+    ClusterShape cluster{}; // that of its last launch, since a graph does not tell a node's
 
-// While it lives, this thread's calls to the driver cannot spoil a stream capture that is under way.
-class RelaxedCapture {
-  public:
-    RelaxedCapture() {
-        is_exchanged_ = cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS;
+    bool is_traced() const {
+        return !code.empty();
     }
-    ~RelaxedCapture() {
-        if (is_exchanged_) cuThreadExchangeStreamCaptureMode(&mode_);
-    }
-
-  private:
-    CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-    bool is_exchanged_;
 };
 
 class Context {
   public:
-    Context(Tracer *tracer, CUcontext handle) : tracer_(tracer), handle_(handle) {
+    Context(Tracer *tracer, CUcontext context) : handle(context), probes(context), tracer_(tracer) {
     }
     // Allocates the ring, once. Not while the context is being made.
     void start();
@@ -45,45 +34,39 @@ class Context {
     // For a graph's node, which it is too late to instrument. It makes no call to the driver.
     KnownKernel recall(CUfunction function, const func_config_t &config);
     // What an untraced kernel shares with traced ones. Their probes must be off while it runs.
-    std::vector<CUfunction> traced_callees(CUfunction kernel);
-    // These exchange code on the device, so the caller holds `launching`.
-    void enable_kernel(CUfunction kernel);
-    void enable_callees(const std::vector<CUfunction> &functions, bool is_enabled);
-    // They are being unloaded, and may be used again for other code.
-    void forget(const Handles &handles);
+    Functions traced_callees(CUfunction kernel);
+    // They are being unloaded. The driver may give their handles to other code, but NVBit keeps the old instructions
+    // and probes under them, so they are never traced again.
+    void retire(Handles handles);
     void finish_launches(bool has_failed);
 
+    const CUcontext handle;
     // Held from a traced launch until its files are whole. NVBit keeps one launch value for each function.
     std::mutex launching;
+    ProbeSwitch probes;
     std::atomic<bool> has_traced_kernel{false}, has_traced_node{false};
 
   private:
-    struct Identity {
-        std::string name;
-        uint64_t address;
-        bool operator==(const Identity &other) const {
-            return address == other.address && name == other.name;
-        }
-    };
     template <class Value> struct Entry {
-        Identity identity;
-        const void *owner; // its module; for a CUkernel, which has none, that handle
+        CUmodule module; // null if it is not known
         Value value;
     };
 
-    Identity identify(CUfunction function) const;
     Channel *channel();
     bool allocate_ring();
-    std::vector<CUfunction> callees(CUfunction kernel) const;
-    TracedFunction *instrument(CUfunction function, const void *owner);
-    Entry<KnownKernel> inspect(CUfunction function);
+    Functions callees(CUfunction kernel) const;
+    TracedFunction *instrument(CUfunction function, CUmodule module);
+    TracedKernel *describe(CUfunction function, const FunctionNames &names, KernelFacts facts,
+                           const std::vector<TracedFunction *> &functions);
+    KnownKernel pass_over(CUfunction function, Functions stale);
+    KnownKernel inspect(CUfunction function, CUmodule module);
 
     Tracer *tracer_;
-    CUcontext handle_;
     std::optional<bool> has_ring_;
     bool has_traced_callee_ = false;
     pthread_t receiver_{};
     std::unordered_map<CUfunction, Entry<TracedFunction *>> functions_;
+    std::unordered_set<CUfunction> retired_;
 
     std::mutex tables_; // guards the rest, and is never held during a call to the driver
     Channel *channel_ = nullptr;

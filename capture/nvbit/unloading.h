@@ -16,6 +16,9 @@ class Unloading {
     static bool follows(nvbit_api_cuda_t id);
     // After a call that succeeded.
     void see_handles(nvbit_api_cuda_t id, const void *parameters);
+    void add_part(const void *whole, const void *part) {
+        parts_[whole].insert(part);
+    }
     // Before a call: what it will unload.
     Handles take_unloaded(nvbit_api_cuda_t id, const void *parameters);
 

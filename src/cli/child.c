@@ -100,3 +100,10 @@ bool child_find(const char *name, Buffer *path) {
         if (is_program(folder.length ? folder : TEXT("."), name, path)) return true;
     return false;
 }
+
+bool child_exists(const char *name) {
+    Buffer path = {0};
+    bool exists = child_find(name, &path);
+    buffer_free(&path);
+    return exists;
+}

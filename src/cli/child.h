@@ -23,3 +23,4 @@ int child_wait(pid_t child);
 int child_become(const char *const *words, ws_error *error);
 // Whether running `name` would find a program. `path` receives it, sealed.
 bool child_find(const char *name, Buffer *path);
+bool child_exists(const char *name);

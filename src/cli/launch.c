@@ -116,11 +116,9 @@ const char *nvdisasm_name(void) {
 
 // Only a warning, since the command may set a PATH of its own.
 static void warn_if_missing(const char *tool) {
-    Buffer path = {0};
-    if (!child_find(tool, &path))
+    if (!child_exists(tool))
         console_say("Warning: ", "%s was not found, and NVBit runs it; put the CUDA toolkit's bin folder on the PATH",
                     tool);
-    buffer_free(&path);
 }
 
 bool launch_inject(const Arguments *arguments, bool refuses_inherited) {
@@ -145,9 +143,11 @@ bool launch_check_format(void) {
     if (!format) return true;
     for (size_t i = 0; i < COUNT_OF(WRITTEN); i++)
         if (text_is_any_case(text_of(format), WRITTEN[i])) return true;
-    if (text_is_any_case(text_of(format), "clp") || !strcmp(format, "3"))
-        return refuse("CLP archives are neither written nor read. For small traces use the format zstd");
-    return refuse("the trace format '%s' is not text, zstd or ndjson (0, 1 or 2)", format);
+    if (!text_is_any_case(text_of(format), "clp") && strcmp(format, "3") != 0)
+        return refuse("the trace format '%s' is not text, zstd, ndjson or clp (0 to 3)", format);
+    if (!child_exists("clp-s"))
+        console_say("Warning: ", "clp-s was not found, so the traces will stay NDJSON; " CLP_SOURCE);
+    return true;
 }
 
 bool launch_set_delays(const char *folder) {

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+#define CLP_SOURCE "it comes with CLP, as in `pip install --pre yscope-clp-core`"
 
 // --cutracer-so and --kernel-filters.
 extern const Option INJECTION_OPTIONS[];

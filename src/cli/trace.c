@@ -18,7 +18,7 @@ static const Option OPTIONS[] = {
     {"instr-categories", 0, OPTION_TEXT, "NAMES", "Only instructions of these kinds: " CATEGORIES},
     {"output-dir", 'o', OPTION_TEXT, "DIR", "Where the files go (default: here)"},
     {"trace-output-dir", 0, OPTION_TEXT, "DIR", NULL},
-    {"trace-format", 0, OPTION_TEXT, "FORMAT", "text, zstd or ndjson (default)"},
+    {"trace-format", 0, OPTION_TEXT, "FORMAT", "text, zstd, ndjson (default) or clp"},
     {"zstd-level", 0, OPTION_INTEGER, "N", "From 1 to 22"},
     {"verbose", 'v', OPTION_INTEGER, "N", "How much the library logs, from 0 to 2"},
     {"cpu-callstack", 0, OPTION_CHOICE, "auto|auto_gil|pytorch|backtrace|0|1", "How a launch's call stack is taken"},
@@ -29,6 +29,10 @@ static const Option OPTIONS[] = {
     {"trace-size-limit-mb", 0, OPTION_INTEGER, "N", "Stop writing a trace at this size (default: 0, never)"},
     {"kernel-timeout-s", 0, OPTION_INTEGER, "N", "End the program if a kernel runs this long (default: 0, never)"},
     {"no-data-timeout-s", 0, OPTION_INTEGER, "N", "End it if a kernel is silent this long (default: 15; 0: never)"},
+    {"hang-check-interval-ms", 0, OPTION_INTEGER, "N", "How often deadlock_detection looks (default: 1000)"},
+    {"hang-check-hits", 0, OPTION_INTEGER, "N", "Looks in a row without progress that make a hang (default: 3)"},
+    {"hang-min-stall-s", 0, OPTION_INTEGER, "N", "How long they must have lasted, too (default: 0)"},
+    {"nonblocking-launches", 0, OPTION_FLAG, NULL, NULL}, // for CUTracer's own library
     {0},
 };
 
@@ -42,6 +46,7 @@ static const Option DELAY_OPTIONS[] = {
     {"delay-warpgroup-id", 0, OPTION_INTEGER, "N", "Delay only warps 4N to 4N+3 of each block"},
     {"delay-warp-mask", 0, OPTION_TEXT, "MASK", "Delay only these warps of each block, as in 0xf0"},
     {"delay-patterns", 0, OPTION_TEXT, "A,B", "Delay the instructions that contain one of these; * is all"},
+    {"delay-seed", 0, OPTION_TEXT, "N", "The same seed switches the same delay points on (default: a new one)"},
     {"delay-dump-path", 0, OPTION_TEXT, "FILE", "Save the delays for replay"},
     {"delay-load-path", 0, OPTION_TEXT, "FILE", "Replay saved delays"},
     {0},
@@ -77,6 +82,7 @@ static const Setting SETTINGS[] = {
     {"CUTRACER_DELAY_WARPGROUP_ID", "delay-warpgroup-id", AS_NUMBER},
     {"CUTRACER_DELAY_WARP_MASK", "delay-warp-mask"},
     {"CUTRACER_DELAY_PATTERNS", "delay-patterns"},
+    {"CUTRACER_DELAY_SEED", "delay-seed"},
     {"CUTRACER_DELAY_DUMP_PATH", "delay-dump-path", AS_PATH},
     {"CUTRACER_DELAY_LOAD_PATH", "delay-load-path", AS_PATH},
     {"CUTRACER_CPU_CALLSTACK", "cpu-callstack"},
@@ -85,6 +91,16 @@ static const Setting SETTINGS[] = {
     {"CUTRACER_TRACE_SIZE_LIMIT_MB", "trace-size-limit-mb", AS_NUMBER},
     {"CUTRACER_KERNEL_TIMEOUT_S", "kernel-timeout-s", AS_NUMBER},
     {"CUTRACER_NO_DATA_TIMEOUT_S", "no-data-timeout-s", AS_NUMBER},
+    {"CUTRACER_HANG_CHECK_INTERVAL_MS", "hang-check-interval-ms", AS_NUMBER},
+    {"CUTRACER_HANG_CHECK_HITS", "hang-check-hits", AS_NUMBER},
+    {"CUTRACER_HANG_MIN_STALL_S", "hang-min-stall-s", AS_NUMBER},
+    {"CUTRACER_NONBLOCKING_LAUNCHES", "nonblocking-launches", AS_SWITCH},
+    {"CUTRACER_EXACT_KERNEL_NAME"},
+    {"CUTRACER_EXACT_KERNEL_CHECKSUM"},
+    {"CUTRACER_TRACE_LAUNCH_ID"},
+    {"CUTRACER_TRACE_WARP_MASK"},
+    {"CUTRACER_TRACE_PC_OFFSETS"},
+    {"CUTRACER_TRACE_INSTR_CATEGORIES"},
 };
 
 static bool apply(const Arguments *arguments, const Given *given) {

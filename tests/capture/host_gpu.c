@@ -15,6 +15,7 @@ static Ring ring;
 static void *ring_memory;
 static TracedFunction *functions[MOST_FUNCTIONS];
 static TracedKernel *kernels[MOST_FUNCTIONS];
+static bool are_traced[MOST_FUNCTIONS];
 
 static void insert(void *function, size_t instruction, const ProbeCall *call) {
     machine_insert(*(size_t *)function, instruction, call);
@@ -32,14 +33,15 @@ static bool dump(void *name, const char *path) {
     return file && (fputs(name, file) < 0) + fclose(file) == 0;
 }
 
-static TracedKernel *prepare(size_t index, bool is_traced) {
+static TracedKernel *prepare(size_t index) {
     const MachineFunction *function = machine_function(index);
     const char *name = function->code.mangled_name;
+    uint64_t checksum = tracer_wants_checksum(tracer, name, name) ? function_checksum(&function->code) : 0;
+    bool is_traced = are_traced[index] = tracer_instruments(tracer) && tracer_wants_code(tracer, name, name, checksum);
     TracedFunction *all[1 + MOST_CALLEES];
     size_t count = is_traced ? 1 + function->callee_count : 0;
     for (size_t i = 0; i < count; i++)
         all[i] = instrumented(i ? function->callees[i - 1] : index);
-    uint64_t checksum = tracer_wants_checksum(tracer, name, name) ? function_checksum(&function->code) : 0;
     TracedKernel *kernel = kernel_new(channel, &(KernelFacts){name, name, 0x7000, checksum, 32, 128}, all, count);
     machine_require(kernel, "memory");
     if (is_traced) kernel_dump_cubin(kernel, dump, (void *)name);
@@ -48,17 +50,17 @@ static TracedKernel *prepare(size_t index, bool is_traced) {
 
 // A "node" is a launch whose files stay open until the next "launch" ends, as in a graph.
 static void launch(const MachineOrder *order) {
-    const char *name = machine_function(order->function)->code.mangled_name;
-    bool is_traced = tracer_instruments(tracer) && tracer_wants_kernel(tracer, name, name);
-    if (!kernels[order->function]) kernels[order->function] = prepare(order->function, is_traced);
+    if (!kernels[order->function]) kernels[order->function] = prepare(order->function);
+    uint64_t id = tracer_number_launch(tracer);
+    bool is_node = !strcmp(order->verb, "node");
+    bool is_traced = are_traced[order->function] && (is_node || tracer_probes_launch(tracer, id));
     CallStack *stack = tracer_call_stack(tracer, is_traced);
-    LaunchFacts facts = {
-        .dynamic_shared_bytes = 64, .stream = 7, .is_graph_node = !strcmp(order->verb, "node"), .stack = stack};
+    LaunchFacts facts = {.dynamic_shared_bytes = 64, .stream = 7, .is_graph_node = is_node, .stack = stack};
     memcpy(facts.grid, order->grid, sizeof facts.grid);
     memcpy(facts.block, order->block, sizeof facts.block);
-    uint64_t value = kernel_launch(kernels[order->function], &facts);
+    kernel_launch(kernels[order->function], &facts, id);
     call_stack_free(stack);
-    bool has_failed = !machine_run(is_traced, strcmp(order->verb, "stray") ? value : value + 100);
+    bool has_failed = !machine_run(is_traced, strcmp(order->verb, "stray") ? id : id + 100);
     if (!facts.is_graph_node) channel_finish_launches(channel, has_failed);
 }
 

@@ -157,11 +157,6 @@ void machine_insert(size_t function, size_t instruction, const ProbeCall *call) 
     machine_require(ARRAY_ADD(functions[function].calls.items[instruction], *call), "memory");
 }
 
-void machine_remove_probes(size_t function) {
-    for (size_t i = 0; i < functions[function].calls.count; i++)
-        functions[function].calls.items[i].count = 0;
-}
-
 const char *machine_decode_tma(uint64_t context, const char *mnemonic, const uint8_t *handle, size_t size) {
     static _Thread_local char text[128];
     (void)context;

@@ -26,7 +26,6 @@ void machine_require(bool holds, const char *what);
 bool machine_next_order(MachineOrder *order);
 const MachineFunction *machine_function(size_t index);
 void machine_insert(size_t function, size_t instruction, const ProbeCall *call);
-void machine_remove_probes(size_t function);
 // Runs the warps that have been read since the last run. False if one of them faulted.
 bool machine_run(bool is_instrumented, uint64_t launch);
 // Gives the bytes of a TMA handle back as "desc_raw".

@@ -30,6 +30,7 @@ def slept(gpu, code=CODE, **variables):
         ({"delay_warp_mask": "0x5"}, [0, 2, 8, 10], 1000),
         ({"delay_warp_mask": 1, "delay_warpgroup_id": 1}, [4, 5, 6, 7, 12, 13, 14, 15], 1000),
         ({"delay_mode": "cluster_fixed", "cluster_cta_id": 1}, range(8, 16), 1000),
+        ({"delay_mode": "cluster", "cluster_cta_id": 1, "delay_warp_mask": 6}, [9, 10], 1000),
     ],
 )
 def test_fixed_delays(gpu, variables, warps, nanoseconds):
@@ -53,6 +54,21 @@ def test_a_dump_replays_as_it_ran(gpu):
     assert [first.get(8 * block, (0,))[0] for block in range(2)] == [1000 * on.count(block) for block in range(2)]
     assert slept(gpu, code, delay_mode="cluster_fixed", delay_ns=7, delay_load_path="delays.json") == first
     assert slept(gpu, code[1:], delay_load_path="delays.json") == {}
+
+
+def test_a_seed_gives_the_same_points_whatever_else_is_delayed(gpu):
+    def points(**variables):
+        code = ["LDS R0, [R1] ;", "STS [R1], R0 ;"] * 48
+        slept(gpu, code, delay_mode="cluster", delay_enable_prob=0.5, delay_dump_path="delays.json", **variables)
+        (kernel,) = json.loads(gpu.file("delays.json").read_text())["kernels"].values()
+        return kernel["instrumentation_points"]
+
+    unseeded = points()
+    seed = int(gpu.file("cutracer_main*").read_text().split("CUTRACER_DELAY_SEED=")[1].split()[0])
+    assert points(delay_seed=seed) == unseeded
+    stores = points(delay_seed=hex(seed), delay_patterns="STS")
+    assert stores == {pc: point for pc, point in unseeded.items() if "STS" in point["sass"]}
+    assert [point["on"] for point in points(delay_seed=seed ^ 1).values()] != [p["on"] for p in unseeded.values()]
 
 
 def test_a_dump_holds_every_function_even_after_a_kill(gpu):

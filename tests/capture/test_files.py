@@ -138,7 +138,6 @@ def test_the_live_histogram_is_that_of_the_trace(gpu):
 @pytest.mark.parametrize(
     ("variables", "words"),
     [
-        ({"trace_format": "clp"}, "does not write CLP"),
         ({"TRACE_FORMAT_NDJSON": "xml"}, "it takes text, zstd, ndjson"),
         ({"instrument": "reg_trace", "instrument_ipoint": "a,b"}, "2 points for 1 modes"),
         ({"instrument_ipoint": "a", "instrument_ipoint_uniform": "a"}, "not both"),
@@ -146,7 +145,12 @@ def test_the_live_histogram_is_that_of_the_trace(gpu):
         ({"delay_ns": 5, "delay_min_ns": 6}, "exceeds"),
         ({"delay_ns": 2**32}, "whole number"),
         ({"delay_enable_prob": "nan"}, "from 0 to 1"),
-        ({"delay_mode": "cluster", "delay_warpgroup_id": 1}, "both chosen warps"),
+        ({"delay_seed": 2**64}, "at most 64 bits"),
+        ({"exact_kernel_name": "kernel"}, "set both"),
+        ({"exact_kernel_name": "kernel", "exact_kernel_checksum": "xyz"}, "must be hexadecimal"),
+        ({"trace_launch_id": -1}, "whole number"),
+        ({"trace_pc_offsets": "0x10,1f"}, "'1f', which is no offset"),
+        ({"trace_pc_offsets": ",".join(map(str, range(33)))}, "more than 32"),
         ({"instrument": "random_delay", "delay_load_path": "absent"}, "absent: No such file"),
         ({"instrument": "random_delay", "delay_load_path": "script"}, "not JSON"),
         ({"output_dir": "script/below"}, "Not a directory"),

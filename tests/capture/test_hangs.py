@@ -57,6 +57,18 @@ def test_a_deadlock_is_reported_and_ends_the_process_after_its_files(gpu):
     assert {record["warp"] for record in gpu.trace("*spin.ndjson")[1]} == {0, 1, 2}
 
 
+def test_a_stall_must_last_as_long_as_asked(gpu):
+    script = kernel()
+    spin(script, milliseconds=400)
+    script.launch()
+    assert gpu.run(script, hang_min_stall_s=600, **QUICK).err.count("Possible kernel hang") >= 1
+    script = kernel()
+    spin(script)
+    script.launch()
+    checks = gpu.run(script, status=TERMINATED, hang_min_stall_s=1, **QUICK).err.split("sustained for ")[1].split()[0]
+    assert int(checks) > 3
+
+
 def test_a_spin_around_a_counted_loop_is_a_hang_however_long(gpu):
     script = kernel()
     start = len(script.lines)

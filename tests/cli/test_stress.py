@@ -125,7 +125,7 @@ def test_failures_come_before_the_search(launcher):
     test = launcher.script("t", DUMP)
     assert "cannot write" in launcher.run("stress", "--report", "t/report.json", test, status=1).stderr
     assert "already set" in launcher.run("stress", test, status=1, CUDA_INJECTION64_PATH="x").stderr
-    assert "CLP" in launcher.run("stress", test, status=1, CUTRACER_TRACE_FORMAT="clp").stderr
+    assert "'xml' is not" in launcher.run("stress", test, status=1, CUTRACER_TRACE_FORMAT="xml").stderr
     assert "absent: cannot run" in launcher.run("stress", "absent", status=1).stderr
     assert not launcher.exists("runs")
 

@@ -138,12 +138,7 @@ def test_where_the_library_is_looked_for(launcher):
         ("--cutracer-so absent.so --", {}, "absent.so: --cutracer-so names no file"),
         ("--", {"CUTRACER_LIB_PATH": "bin"}, "CUTRACER_LIB_PATH is bin"),
         ("--", {"CUDA_INJECTION64_PATH": "other.so"}, "already set, to other.so"),
-        ("--trace-format Clp --", {}, "CLP"),
-        ("--trace-format 3 --", {}, "CLP"),
-        ("--", {"CUTRACER_TRACE_FORMAT": "clp"}, "CLP"),
-        ("--", {"TRACE_FORMAT_NDJSON": "3"}, "CLP"),
-        ("-- CUTRACER_TRACE_FORMAT=clp", {}, "CLP"),
-        ("--trace-format xml --", {}, "'xml' is not text, zstd or ndjson"),
+        ("--trace-format xml --", {}, "'xml' is not text, zstd, ndjson or clp"),
         ("-o bin/nvdisasm/a --", {}, "cannot make this folder: Not a directory"),
     ],
 )
@@ -151,6 +146,21 @@ def test_what_is_refused_before_the_program_starts(launcher, words, variables, m
     done = launcher.run("trace", *words.split(), *SAVE[1:], status=1, **variables)
     assert message in done.stderr
     assert (done.stdout, launcher.exists("seen")) == ("", False)
+
+
+@pytest.mark.parametrize("words", ["--trace-format Clp --", "--trace-format 3 --", "-- TRACE_FORMAT_NDJSON=clp"])
+def test_clp_needs_its_program(launcher, words):
+    assert "clp-s was not found" in launcher.run("trace", *words.split(), "true").stderr
+    launcher.script("bin/clp-s", "")
+    assert launcher.run("trace", *words.split(), "true").stderr == ""
+
+
+def test_the_later_flags(launcher):
+    flags = "--hang-check-interval-ms 50 --hang-check-hits 4 --hang-min-stall-s 9 --nonblocking-launches"
+    done = launcher.run("trace", *flags.split(), "--delay-seed", str(2**64 - 1), *SAVE, CUTRACER_TRACE_LAUNCH_ID="7")
+    names = "HANG_CHECK_INTERVAL_MS HANG_CHECK_HITS HANG_MIN_STALL_S NONBLOCKING_LAUNCHES DELAY_SEED"
+    assert [int(launcher.seen()[f"CUTRACER_{name}"]) for name in names.split()] == [50, 4, 9, 1, 2**64 - 1]
+    assert "  CUTRACER_TRACE_LAUNCH_ID = 7\n" in done.stdout
 
 
 def test_warnings(launcher):

@@ -37,6 +37,14 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return enter_unsafe_for_capture();
 }
 
+CUresult cuCtxSynchronize() {
+    machine_require(!stand_in.capturing, "a wait for the context, which spoils its captures in any mode");
+    run_queued();
+    stand_in.is_busy_elsewhere = stand_in.is_code_in_flight = false;
+    printf("waited for all\n");
+    return enter();
+}
+
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
     *status = stream && stream == stand_in.capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
     return enter();
@@ -50,7 +58,8 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 
 CUresult cuCtxPushCurrent_v2(CUcontext context) {
     stand_in.pushed.push_back(context);
-    return enter();
+    enter();
+    return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent_v2(CUcontext *context) {
@@ -98,20 +107,30 @@ CUresult cuGetErrorString(CUresult, const char **text) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction) {
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
     *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 40 : which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? 128 : 0;
+    return is_kernel(function) ? CUDA_ERROR_INVALID_HANDLE : enter();
+}
+
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function) {
+    if (is_kernel(function)) return CUDA_ERROR_INVALID_HANDLE;
+    *module = function_of(function).module;
     return enter();
 }
 
-CUresult cuFuncGetModule(CUmodule *module, CUfunction) {
-    *module = MODULE;
-    return stand_in.gives_kernels ? CUDA_ERROR_INVALID_HANDLE : enter();
+CUresult cuFuncGetName(const char **name, CUfunction handle) {
+    const Function &function = function_of(handle);
+    *name = function.is_stale ? "_Z5newerv" : machine_function(function.index)->code.mangled_name;
+    return enter();
 }
 
-CUresult cuCtxGetDevice(CUdevice *) {
-    return CUDA_ERROR_INVALID_CONTEXT;
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
+    machine_require(stand_in.pushed == std::vector{CONTEXT}, "a kernel's function in whichever context is current");
+    *function = resolved(kernel);
+    return is_kernel(kernel) ? enter_unsafe_for_capture() : CUDA_ERROR_INVALID_HANDLE;
 }
 
-CUresult cuKernelGetAttribute(int *, CUfunction_attribute, CUkernel, CUdevice) {
-    return CUDA_ERROR_INVALID_HANDLE;
+CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary) {
+    *count = 1;
+    return enter();
 }

@@ -1,5 +1,6 @@
 #include <cstring>
 #include <fstream>
+#include <thread>
 
 #include "stand_in.h"
 
@@ -62,11 +63,43 @@ void require_inspectable() {
     machine_require(stand_in.phase == Phase::PROGRAM, "inspecting or instrumenting outside a launch");
 }
 
+std::set<uint64_t> &started_threads = *new std::set<uint64_t>;
+
+uint64_t key_of(pthread_t thread) {
+    return std::hash<std::thread::id>{}(std::thread::id(thread));
+}
+
+void add_tool_thread(uint64_t key) {
+    machine_require(started_threads.count(key), "a tool thread that was never started");
+    stand_in.tool_threads.insert(key);
+}
+
+void enable(CUfunction handle, bool is_enabled) {
+    Function &function = function_of(handle);
+    machine_require(!is_enabled || !function.is_stale, "the probes of unloaded code enabled");
+    if (function.is_enabled != is_enabled) {
+        machine_require(stand_in.queued.empty() && !stand_in.is_busy_elsewhere,
+                        "code exchanged under a running kernel");
+        stand_in.is_code_in_flight = !stand_in.capturing; // during a capture nothing could wait for it
+    }
+    function.is_enabled = is_enabled;
+}
+
 } // namespace
+
+extern "C" decltype(pthread_create) __real_pthread_create, __wrap_pthread_create;
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*work)(void *),
+                          void *context) noexcept {
+    int error = __real_pthread_create(thread, attributes, work, context);
+    if (!error) started_threads.insert(key_of(*thread));
+    return error;
+}
 
 CUfunction handle_of(size_t index) {
     Function &function = stand_in.functions[index];
     function.index = index;
+    if (!function.module) function.module = reinterpret_cast<CUmodule>(stand_in.newest_module);
     return reinterpret_cast<CUfunction>(&function);
 }
 
@@ -99,8 +132,14 @@ uint32_t nvbit_get_sm_family(CUcontext) { return 90; }
 uint64_t nvbit_get_func_addr(CUcontext, CUfunction handle) { return 0x7000 + 0x1000 * function_of(handle).index; }
 void nvbit_get_func_config(CUcontext, CUfunction handle, func_config_t *config) { *config = function_of(handle).config; }
 bool nvbit_dump_cubin(CUcontext, CUfunction, const char *path) { return bool(std::ofstream(path) << "cubin"); }
-void nvbit_set_tool_pthread(pthread_t) { stand_in.tool_threads++; }
-void nvbit_unset_tool_pthread(pthread_t) { stand_in.tool_threads--; }
+
+#ifdef NVBIT_HAS_THREAD_KEYS
+void nvbit_set_tool_thread(uint64_t key) { add_tool_thread(key); }
+void nvbit_unset_tool_thread(uint64_t key) { stand_in.tool_threads.erase(key); }
+#else
+void nvbit_set_tool_pthread(pthread_t thread) { add_tool_thread(key_of(thread)); }
+void nvbit_unset_tool_pthread(pthread_t thread) { stand_in.tool_threads.erase(key_of(thread)); }
+#endif
 
 void nvbit_add_call_arg_guard_pred_val(const Instr *at, bool more) { add(at, ARGUMENT_GUARD, 0, '4', more); }
 void nvbit_add_call_arg_const_val32(const Instr *at, uint32_t n, bool more) { add(at, ARGUMENT_32, n, '4', more); }
@@ -114,7 +153,9 @@ void nvbit_add_call_arg_cbank_val(const Instr *at, int bank, int n, bool more) {
 void nvbit_add_call_arg_mref_addr64(const Instr *at, int n, bool more) { add(at, ARGUMENT_ADDRESS, unsigned(n), '8', more); }
 
 #ifdef NVBIT_HAS_TMA
-bool Instr::isTMAMem() { return source_of(this).is_tma; }
+// The header does not say that either implies the other.
+bool Instr::isTMATensor() { return source_of(this).is_tma && strstr(getSass(), "UTMA"); }
+bool Instr::isTMAMem() { return source_of(this).is_tma && !isTMATensor(); }
 void Instr::getSassBinary(perBytesCallBack_t take, void *to) { take(0x0a, to), take(0xbc, to); }
 void nvbit_add_call_arg_tma_param_handle_and_size(const Instr *at, CUcontext, bool more) { add(at, ARGUMENT_TMA_HANDLE, 0, 'H', more); }
 // clang-format on
@@ -141,6 +182,7 @@ const char *nvbit_get_func_name(CUcontext, CUfunction handle, bool is_mangled) {
 const std::vector<Instr *> &nvbit_get_instrs(CUcontext, CUfunction handle) {
     require_inspectable();
     Function &function = function_of(handle);
+    machine_require(!function.is_stale, "the instructions of unloaded code");
     const FunctionCode &code = machine_function(function.index)->code;
     if (function.instrs.empty()) printf("disassembled %s\n", code.mangled_name);
     for (size_t i = function.instrs.size(); i < code.count; i++) {
@@ -176,10 +218,9 @@ void nvbit_insert_call(const Instr *instr, const char *name, ipoint_t point) {
 void nvbit_enable_instrumented(CUcontext, CUfunction handle, bool is_enabled, bool with_related) {
     require_inspectable();
     finish_probe();
-    machine_require(stand_in.queued.empty(), "code exchanged under a running kernel");
     for (CUfunction callee : with_related ? nvbit_get_related_functions(CONTEXT, handle) : std::vector<CUfunction>{})
-        function_of(callee).is_enabled = is_enabled;
-    function_of(handle).is_enabled = is_enabled;
+        enable(callee, is_enabled);
+    enable(handle, is_enabled);
     function_of(handle).enabled_in = stand_in.call;
 }
 
@@ -187,6 +228,7 @@ void nvbit_set_at_launch(CUcontext, CUfunction handle, uint64_t value, CUstream 
     bool is_node = stand_in.phase == Phase::NODE_LAUNCH;
     machine_require(launch == (is_node ? NODE_HANDLE : 0) && (!is_node || stream == STREAM),
                     "a node's stream or handle");
+    machine_require(is_node || function_of(handle).enabled_in != stand_in.call, "a launch value set after enabling");
     function_of(handle).value = value;
     function_of(handle).value_in = stand_in.call;
 }

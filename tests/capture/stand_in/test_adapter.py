@@ -1,4 +1,4 @@
-"""The adapter's order of calls, against the stand-in driver. `.ci/capture` runs this when NVBIT is set."""
+"""The adapter's order of calls, against the stand-in driver. `.ci/capture` runs this."""
 
 import os
 import subprocess
@@ -11,6 +11,7 @@ from cuda_tools import disassemble
 from script import Script, straight
 
 BUILD = Path(WARPSIGHT).parent
+NVBIT = Path(os.environ.get("NVBIT") or Path(__file__).parent / "made_up_nvbit")
 MODES = "opcode_only,reg_trace,mem_addr_trace,mem_value_trace,sync_trace,random_delay"
 DIRECT = [f"cuLaunch{kind}{end}" for kind in ("Kernel", "KernelEx", "CooperativeKernel") for end in ("", "_ptsz")]
 NODES = [
@@ -124,17 +125,86 @@ def test_opcode_ids_do_not_depend_on_nvbits_order_of_callees(driver, calls):
     assert [entry["sass"][:4] for entry in header["instructions"].values()] == ["EXIT", "FADD", "FMUL"]
 
 
+def test_tracing_goes_on_after_a_fork(driver):
+    script = program()
+    launch(script, "cuLaunchKernel")
+    script.add("fork")
+    launch(script, "cuLaunchKernel")
+    assert launch_ids(driver.run(script, instrument="opcode_only"), "*iter1_alpha") == {1}
+
+
+@pytest.mark.parametrize("again", [["cuLaunchKernel"], ["cuGraphAddKernelNode", "cuGraphLaunch"]])
 @pytest.mark.parametrize(
-    ("before", "between"),
-    [("mark", "reload_module"), ("get_kernel", "reload_library"), ("get_module", "reload_library"), ("mark", "fork")],
+    ("before", "unload"),
+    [("mark", "reload_module")] + [(how, "reload_library") for how in ("get_kernel", "list_kernels", "get_module")],
 )
-def test_tracing_goes_on_after(driver, before, between):
+def test_a_handle_that_is_reused_after_an_unload_runs_its_own_code_untraced(driver, before, unload, again):
     script = program()
     script.add(before, 1)
     launch(script, "cuLaunchKernel")
-    script.add(between)
+    script.add(unload, 1)
+    for how in again * 2:
+        launch(script, how, runs=False)
+    launch(script, "cuLaunchKernel", 2, runs=False)  # new, but its callee's handle is not
+    script.launch(script.function("fresh", ["EXIT ;"]), how="cuLaunchKernel")
+    warnings = driver.run(script, instrument="opcode_only").err.splitlines()
+    assert [line.split(" is not traced: it reuses")[0].split()[-1] for line in warnings] == ["newer()", "beta"]
+    assert launch_ids(driver, "*iter0_alpha") == {0}
+    assert sorted(path.stem.split("_", 2)[2] for path in driver.files("*.ndjson")) == ["iter0_alpha", "iter0_fresh"]
+    assert (driver.out.count("name alpha"), "name newer() -" in driver.out) == (1, True)
+
+
+@pytest.mark.parametrize("add", ["cuGraphAddKernelNode_v2", "capture"])
+def test_a_cukernel_is_traced_as_its_function(driver, add):
+    script = program()
+    script.add("get_kernel", 1)
     launch(script, "cuLaunchKernel")
-    assert launch_ids(driver.run(script, instrument="opcode_only"), "*iter1_alpha") == {1}
+    if add == "capture":
+        script.add("begin_capture")
+    launch(script, "cuLaunchKernel" if add == "capture" else add, runs=False)
+    script.add("end_capture")
+    launch(script, "cuGraphLaunch")
+    assert driver.run(script, instrument="opcode_only").err == ""
+    assert [launch_ids(driver, f"*iter{n}_alpha") for n in range(2)] == [{0}, {1}]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "on_other_stream cuLaunchKernel",
+        "on_other_stream cuGraphAddKernelNode cuGraphLaunch",
+        "on_other_stream begin_capture captured end_capture cuGraphLaunch",
+        "begin_capture end_capture on_other_stream cuLaunchKernel",
+    ],
+)
+def test_code_changes_only_once_every_stream_is_idle(driver, steps):
+    script = program()
+    for step in steps.split():
+        function = 2 if step == "on_other_stream" else 1
+        launch(script, step.replace("captured", "cuLaunchKernel"), function, runs="Launch" in step)
+    assert launch_ids(driver.run(script, instrument="opcode_only", KERNEL_FILTERS="alpha"), "*alpha") == {1}
+
+
+def test_other_streams_run_on_while_no_code_changes(driver):
+    script = program()
+    gamma = script.function("gamma", ["EXIT ;"])
+    launch(script, "cuLaunchKernel")
+    script.add("mark")
+    launch(script, "on_other_stream", gamma, runs=False)
+    launch(script, "cuLaunchKernel")
+    before, after = driver.run(script, instrument="opcode_only", KERNEL_FILTERS="alpha").out.split("mark")
+    assert ("waited for all" in before, "waited for all" in after) == (True, False)
+
+
+@pytest.mark.parametrize("chosen", range(5))
+def test_one_launch_is_chosen_among_direct_ones_and_nodes(driver, chosen):
+    script = program()
+    launch(script, "cuGraphAddKernelNode", runs=False)
+    for how in "cuLaunchKernel", "cuLaunchKernel", "cuGraphLaunch", "cuGraphLaunch", "cuLaunchKernel":
+        launch(script, how)
+    assert driver.run(script, instrument="opcode_only", trace_launch_id=chosen).err == ""
+    assert driver.file("*.ndjson").name.endswith(f"iter{chosen}_alpha.ndjson")
+    assert launch_ids(driver, "*alpha") == {chosen}
 
 
 @pytest.mark.parametrize(
@@ -178,7 +248,7 @@ def test_tma_is_decoded_or_said_to_need_a_newer_nvbit(driver):
     script = straight(["UTMALDG.2D [UR8], [UR4] ;"], UR8=48)
     script.lines[-1] = script.lines[-1].replace("launch", "cuLaunchKernel")
     header, records = driver.run(script, instrument="opcode_only,tma_trace").trace()
-    (nvbit,) = Path(os.environ["NVBIT"]).glob("**/nvbit.h")
+    (nvbit,) = NVBIT.glob("**/nvbit.h")
     if "nvbit_parse_tma_transfer_info" not in nvbit.read_text():
         assert "tma_trace is off" in driver.err
         assert header["instrument_modes"] == ["opcode_only"]
@@ -196,6 +266,7 @@ def test_tma_is_decoded_or_said_to_need_a_newer_nvbit(driver):
     assert header["instructions"]["0"]["binary"] == "0abc"
 
 
+@pytest.mark.skipif(not os.environ.get("NVBIT"), reason="NVBIT is not set")
 def test_the_real_library_exports_each_callback_and_the_real_nvbit_starts_it(tmp_path):
     library = BUILD / "libwarpsight_trace.so"
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
@@ -218,7 +289,7 @@ def test_the_real_library_exports_each_callback_and_the_real_nvbit_starts_it(tmp
         if line.startswith("CUDA_cuda_driver_LIBRARY:")
     )
     (tmp_path / "libcuda.so.1").symlink_to(stub)
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "CUTRACER_TRACE_FORMAT": "clp"}
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "CUTRACER_TRACE_FORMAT": "xml"}
     environment["CUDA_INJECTION64_PATH"] = str(library)
     done = subprocess.run(
         [sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(library)!r})"],
@@ -227,4 +298,4 @@ def test_the_real_library_exports_each_callback_and_the_real_nvbit_starts_it(tmp
         text=True,
         cwd=tmp_path,
     )
-    assert (done.returncode, done.stderr[:35]) == (1, "FATAL: warpsight does not write CLP")
+    assert (done.returncode, done.stderr[:35]) == (1, "FATAL: CUTRACER_TRACE_FORMAT has 'x")
