@@ -43,6 +43,7 @@ static const Target TARGETS[] = {
      .mend = seal_index},
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
     {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --cubin @"}},
+    {"sanitizer", .commands = {"analyze sanitizer @", "analyze sanitizer @ @ --json"}},
     {"filter", .check = use_as_filter},
     {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",
                          "ipc --chrome-trace fuzz/inputs/proton.json --cutracer-trace fuzz/inputs/hist.csv "

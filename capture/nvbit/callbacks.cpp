@@ -10,6 +10,9 @@
 
 using namespace warpsight;
 
+// `warpsight doctor` looks for these words in the file.
+[[gnu::used]] static const char BUILT_WITH[] = "warpsight's tracer on NVBit " NVBIT_VERSION;
+
 namespace {
 
 using Stack = std::unique_ptr<CallStack, decltype(&call_stack_free)>;

@@ -12,6 +12,7 @@
 
 #define OUR_LIBRARY "libwarpsight_trace.so"
 #define CUTRACER_LIBRARY "cutracer.so"
+#define INSTALLED_LIBRARY LIBDIR_FROM_BINDIR "/warpsight/" OUR_LIBRARY
 
 const Option INJECTION_OPTIONS[] = {
     {"kernel-filters", 'k', OPTION_TEXT, "A,B", "Only kernels whose name contains one of these"},
@@ -86,26 +87,36 @@ static bool is_in(const char *folder, const char *name, char path[static PATH_MA
     return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX && is_file(path);
 }
 
-static bool find_library(char path[static PATH_MAX]) {
-    static const char INSTALLED[] = LIBDIR_FROM_BINDIR "/warpsight/" OUR_LIBRARY;
-    const char *named = launch_variable("CUTRACER_LIB_PATH");
-    if (named)
-        return is_in(named, OUR_LIBRARY, path) || is_in(named, CUTRACER_LIBRARY, path) ||
-               refuse("CUTRACER_LIB_PATH is %s, which is no folder with " OUR_LIBRARY " or " CUTRACER_LIBRARY " in it",
-                      named);
-    char own[PATH_MAX];
-    char *slash = realpath("/proc/self/exe", own) ? strrchr(own, '/') : NULL;
+static bool find_own_folder(char folder[static PATH_MAX]) {
+    char *slash = realpath("/proc/self/exe", folder) ? strrchr(folder, '/') : NULL;
     if (slash) *slash = '\0';
-    if (slash && (is_in(own, OUR_LIBRARY, path) || is_in(own, INSTALLED, path))) return true;
-    if (is_in("lib", CUTRACER_LIBRARY, path)) {
-        console_say("", "Using CUTracer's library, %s", path);
+    return slash;
+}
+
+bool launch_find_library(char path[static PATH_MAX]) {
+    const char *named = launch_variable("CUTRACER_LIB_PATH");
+    if (named) return is_in(named, OUR_LIBRARY, path) || is_in(named, CUTRACER_LIBRARY, path);
+    char own[PATH_MAX];
+    return (find_own_folder(own) && (is_in(own, OUR_LIBRARY, path) || is_in(own, INSTALLED_LIBRARY, path))) ||
+           is_in("lib", CUTRACER_LIBRARY, path);
+}
+
+static bool find_library(char path[static PATH_MAX]) {
+    const char *named = launch_variable("CUTRACER_LIB_PATH");
+    if (launch_find_library(path)) {
+        if (!named && *path != '/') console_say("", "Using CUTracer's library, %s", path);
         return true;
     }
+    if (named)
+        return refuse("CUTRACER_LIB_PATH is %s, which is no folder with " OUR_LIBRARY " or " CUTRACER_LIBRARY " in it",
+                      named);
     refuse("the tracing library, " OUR_LIBRARY ", is missing. It needs NVIDIA's NVBit, so it is built separately:");
     console_say("  ", "make capture NVBIT=DIR    in warpsight's source, with the CUDA toolkit; see docs/capture.md");
     console_say("", "If you have it elsewhere, name its folder in CUTRACER_LIB_PATH or the file with --cutracer-so.");
-    if (slash)
-        console_say("", "Looked for %s/" OUR_LIBRARY ", %s/%s and lib/" CUTRACER_LIBRARY ".", own, own, INSTALLED);
+    char own[PATH_MAX];
+    if (find_own_folder(own))
+        console_say("", "Looked for %s/" OUR_LIBRARY ", %s/" INSTALLED_LIBRARY " and lib/" CUTRACER_LIBRARY ".", own,
+                    own);
     return false;
 }
 

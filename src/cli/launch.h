@@ -2,6 +2,8 @@
 // Each function that can fail prints why.
 #pragma once
 
+#include <limits.h>
+
 #include "cli/command.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
@@ -12,6 +14,8 @@ extern const Option INJECTION_OPTIONS[];
 
 // Finds the tracing library and sets the variables of those options. Warns of tools that the library will lack.
 bool launch_inject(const Arguments *arguments, bool refuses_inherited) MUST_CHECK;
+// Where `trace` would find it without the option. It prints nothing.
+bool launch_find_library(char path[static PATH_MAX]) MUST_CHECK;
 // Sets the variables for delays and nothing else, and the output folder, which is made.
 bool launch_set_delays(const char *folder) MUST_CHECK;
 // Refuses a trace format that the environment asks for and that cannot be written.

@@ -137,6 +137,13 @@ void timed_run_show_ending(const TimedRun *run) {
         console_say("  ", "%.*s", TEXT_ARGS(line));
 }
 
+Text timed_run_last_complaint(const TimedRun *run) {
+    Text last = TEXT("");
+    for (Text rest = buffer_view(&run->errors), line; text_split(&rest, '\n', &line);)
+        if (text_trim(line).length) last = text_trim(line);
+    return last;
+}
+
 void timed_run_free(TimedRun *run) {
     buffer_free(&run->output);
     buffer_free(&run->errors);

@@ -17,6 +17,8 @@ typedef enum RunOutput { RUN_COLLECTS_OUTPUT, RUN_SHOWS_OUTPUT } RunOutput;
 bool timed_run(const char *const *words, int64_t seconds, RunOutput output, TimedRun *run, ws_error *error) MUST_CHECK;
 // The last lines that it printed, for a run that went wrong.
 void timed_run_show_ending(const TimedRun *run);
+// The last line of its standard error that is not blank.
+Text timed_run_last_complaint(const TimedRun *run);
 void timed_run_free(TimedRun *run);
 
 // Between these, SIGHUP, SIGINT, SIGQUIT and SIGTERM end only a timed run, so that the caller can save and tidy up.

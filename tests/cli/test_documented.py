@@ -34,6 +34,7 @@ def stock(tool):
         "memory.json": (ROOT / "fuzz/inputs/memory.json").read_text(),
         "smi.csv": "index, memory.used [MiB]\n0, 0 MiB\n",
         "kernel.cubin": (ROOT / "fuzz/cases/listing/inlined").read_text(),
+        "logs/memcheck.log": (ROOT / "fuzz/cases/sanitizer/made_up").read_text(),
         "reduced/.keep train.py": "",
     }
     for names, content in files.items():

@@ -8,6 +8,8 @@
 
 #include "driver_calls.h"
 
+#define NVBIT_VERSION "made up"
+
 // clang-format off
 namespace InstrType {
 constexpr int RZ = 255, URZ = 63, MAX_CHARS = 256, MAX_TMA_REGS = 4;
