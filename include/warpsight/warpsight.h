@@ -48,6 +48,10 @@ typedef bool ws_progress_fn(void *context, uint64_t done, uint64_t total);
  * runs no program. */
 typedef char *ws_disassemble_fn(void *context, const char *cubin, ws_error *error);
 
+/* Gives a descriptor of a regular file with the NDJSON of a CLP archive, for the library to close; or -1, with the
+ * error. */
+typedef int ws_unpack_fn(void *context, const char *archive, ws_error *error);
+
 typedef struct ws_open_options {
     size_t size;
     size_t threads;     /* 0: one for each core, up to 16 */
@@ -63,6 +67,8 @@ typedef struct ws_open_options {
     const char *cubin;
     ws_disassemble_fn *disassemble;
     void *disassemble_context;
+    ws_unpack_fn *unpack; /* NULL: archives are refused */
+    void *unpack_context;
 } ws_open_options;
 
 enum {

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "cli/disassemble.h"
+#include "cli/unpack.h"
 #include "record/folder.h"
 #include "timeline/index/index.h"
+#include "trace/archive.h"
 #include "trace/origin.h"
 
 enum { SLOW_MS = 2000, LARGE_BYTES = 16 << 20 };
@@ -49,7 +51,6 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
     if (!ok) return console_error(&error);
     const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
     if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
-    if (traces.has_archive) console_say("Note: ", "%s: %s", folder, CLP_ADVICE);
     if (added && added < traces.entries)
         console_say("Note: ", "%s: left out %zu of %zu entries, which are not %s", folder, traces.entries - added,
                     traces.entries, wanted);
@@ -75,7 +76,8 @@ Inputs inputs_from_options(const Arguments *arguments) {
                     .progress = shows_progress ? progress_update : NULL,
                     .flags = WS_OPEN_ONCE | (option_given(arguments, "no-simd") ? WS_OPEN_PORTABLE : 0),
                     .cubin = option_text(arguments, "cubin", NULL),
-                    .disassemble = disassemble_cubin},
+                    .disassemble = disassemble_cubin,
+                    .unpack = unpack_archive},
     };
 }
 
@@ -114,8 +116,8 @@ int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, in
         const char *path = arguments->operands.items[i];
         if (indexes_another(arguments, path)) continue;
         struct stat about;
-        bool is_folder =
-            strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode) && !is_spool_folder(path);
+        bool is_folder = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode) &&
+                         !is_spool_folder(path) && !is_clp_archive(path);
         inputs->are_several |= is_folder || inputs->files.count;
         status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);
     }

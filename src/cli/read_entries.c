@@ -50,7 +50,8 @@ int read_entries(Inputs *inputs, InputFile file, Takes takes, EntryReader *read,
     EntryJob job = {read, context, read_options_from(&inputs->options), &inputs->cut};
     progress_begin(&inputs->progress, file.path);
     Source *source;
-    if (trace_open_source(file.path, &source, &job.error)) read_source(&job, source, file, inputs->options, takes);
+    if (trace_open_source(file.path, &job.options, &source, &job.error))
+        read_source(&job, source, file, inputs->options, takes);
     progress_end(&inputs->progress);
     error_name_file(&job.error, file.path);
     return job.error.status == WS_OK ? report_damage(inputs, file.path, &job.damage) : console_error(&job.error);

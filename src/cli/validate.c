@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 #include "compat/cutracer/schema.h"
 #include "compat/cutracer/validator.h"
+#include "trace/archive.h"
 
 enum { KIND_AUTO = FILE_DELAY_CONFIG + 1 };
 
@@ -34,7 +35,7 @@ static int decide_kind(int asked, InputFile file, Source *source) {
     compression_of_name(basename(file.path), &name);
     if ((asked == KIND_AUTO || asked == FILE_NDJSON) && is_delay_config(start)) return FILE_DELAY_CONFIG;
     if (asked != KIND_AUTO) return asked;
-    if (text_has_any_case(name, ".ndjson")) return FILE_NDJSON;
+    if (text_has_any_case(name, ".ndjson") || is_clp_archive(file.path)) return FILE_NDJSON;
     if (text_ends(name, ".log")) return FILE_TEXT;
     if (source->file->is_regular && strcmp(file.path, "-") != 0 && !file.is_from_folder) return KIND_AUTO;
     return NDJSON_SYNTAX.recognize(start) ? FILE_NDJSON : TEXT_SYNTAX.recognize(start) ? FILE_TEXT : KIND_AUTO;
@@ -45,7 +46,7 @@ static int validate_file(const Arguments *arguments, Inputs *inputs, InputFile f
     ws_error error = {WS_OK};
     ReadOptions options = read_options_from(&inputs->options);
     progress_begin(&inputs->progress, file.path);
-    Source *source = source_open(file.path, &error);
+    Source *source = source_open_unpacked(file.path, &options, &error);
     bool ok = source && format_is_readable(source, file.path, &error);
     int kind = ok ? decide_kind(option_choice(arguments, "format", KIND_AUTO), file, source) : KIND_AUTO;
     if (kind == FILE_DELAY_CONFIG)

@@ -39,6 +39,8 @@ ReadOptions read_options_from(const ws_open_options *options) {
         .portable = options->flags & WS_OPEN_PORTABLE,
         .progress = options->progress,
         .progress_context = options->progress_context,
+        .unpack = options->unpack,
+        .unpack_context = options->unpack_context,
     };
 }
 

@@ -9,6 +9,7 @@
 #include "io/output.h"
 #include "record/folder.h"
 #include "timeline/index/index.h"
+#include "trace/archive.h"
 
 // CUTracer's hang snapshots have the suffix too, but are no traces.
 bool is_named_as_trace(const char *path) {
@@ -44,6 +45,7 @@ static bool is_index_beside_trace(char *path) {
 
 // A file that is broken or cannot be opened stays, so that its error is reported.
 static bool belongs(const char *path, int kind, bool keeps_unreadable) {
+    if (is_clp_archive(path)) return kind != WS_TIMELINE;
     struct stat status;
     if (stat(path, &status) || !(S_ISREG(status.st_mode) || is_spool_folder(path))) return false;
     if (keeps_unreadable && is_named_as_timeline(path)) return true;
@@ -69,12 +71,10 @@ bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *a
         return false;
     }
     traces->entries = (size_t)count;
-    traces->has_archive = text_ends(text_of(folder), ".clp");
     Buffer path = {0};
     for (int i = 0; i < count; i++) {
         path.length = 0;
         buffer_format(&path, "%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/", entries[i]->d_name);
-        traces->has_archive |= text_ends(text_of(entries[i]->d_name), ".clp");
         free(entries[i]);
         bool is_spare = buffer_seal(&path) && is_index_beside_trace(path.data);
         traces->entries -= is_spare;

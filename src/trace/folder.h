@@ -10,7 +10,6 @@ enum { ANY_KIND = -1 };
 typedef struct FolderTraces {
     ARRAY(const char *) paths; // in natural order
     size_t entries;            // all but those that are hidden, or index another
-    bool has_archive;          // of CLP
 } FolderTraces;
 
 bool is_named_as_trace(const char *path);

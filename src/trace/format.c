@@ -68,7 +68,7 @@ const Format *format_named(const char *name) {
 static const struct {
     const char *magic, *suffix, *advice;
 } CONTAINERS[] = {
-    {"\xfd\x2f\xc5\x30", ".clp", CLP_ADVICE},
+    {CLP_MAGIC, ".clp", CLP_ADVICE},
     {"NVIDIA Tegra Profiler Report", ".nsys-rep", NSYS_ADVICE},
     {"NVIDIA Nsight Systems", ".qdrep", NSYS_ADVICE},
     {"PK\x03\x04", NULL, "this is a zip archive; unpack it first"},

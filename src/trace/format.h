@@ -4,7 +4,9 @@
 #include "instr/formats/readers.h"
 #include "timeline/formats/readers.h"
 
-#define CLP_ADVICE "a CLP archive cannot be read directly; extract it with `clp-s x ARCHIVE FOLDER` and read the result"
+#define CLP_MAGIC "\xfd\x2f\xc5\x30"
+#define CLP_ADVICE                                                                                                     \
+    "this CLP archive cannot be read directly; extract it with `clp-s x --ordered ARCHIVE FOLDER` and read the result"
 
 // What the line of each saved rank starts with.
 #define SAVED_RANKS_KEY "warpsightRanks"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "record/folder.h"
+#include "trace/archive.h"
 
 const char *ws_version(void) {
     return WARPSIGHT_VERSION;
@@ -52,9 +53,9 @@ static bool prepare(ws_trace *trace, const char *path, const ws_open_options *gi
     return !options.companion || open_companion(trace, options.companion, error);
 }
 
-bool trace_open_source(const char *path, Source **source, ws_error *error) {
+bool trace_open_source(const char *path, const ReadOptions *options, Source **source, ws_error *error) {
     *source = NULL;
-    return is_spool_folder(path) || (*source = source_open(path, error));
+    return is_spool_folder(path) || (*source = source_open_unpacked(path, options, error));
 }
 
 ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error) {
@@ -79,8 +80,12 @@ ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_err
     ws_error own;
     if (!error) error = &own;
     error->status = WS_OK;
+    ws_open_options known;
+    if (!options_copy(&known, sizeof known, options, error)) return NULL;
+    ReadOptions reading = read_options_from(&known);
     Source *source;
-    ws_trace *trace = trace_open_source(path, &source, error) ? trace_of_source(source, path, options, error) : NULL;
+    ws_trace *trace =
+        trace_open_source(path, &reading, &source, error) ? trace_of_source(source, path, options, error) : NULL;
     error_name_file(error, path);
     return trace;
 }

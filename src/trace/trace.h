@@ -37,7 +37,7 @@ struct ws_trace {
 };
 
 // Leaves `*source` NULL for a folder that is one trace.
-bool trace_open_source(const char *path, Source **source, ws_error *error) MUST_CHECK;
+bool trace_open_source(const char *path, const ReadOptions *options, Source **source, ws_error *error) MUST_CHECK;
 // As ws_trace_open, for what that gave. Takes it over, also on failure.
 ws_trace *trace_of_source(Source *source, const char *path, const ws_open_options *options, ws_error *error);
 // The input from its start, for the format's reader. The caller closes the source.

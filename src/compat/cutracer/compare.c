@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "compat/cutracer/record_diff.h"
+#include "trace/archive.h"
 #include "trace/format.h"
 #include "json/python.h"
 
@@ -155,7 +156,7 @@ static void conclude(const Side *text, const Side *json, const RecordDiff *diff,
 }
 
 static bool open_side(Side *side, FileKind kind, const ReadOptions *options, ws_error *error) {
-    side->source = source_open(side->path, error);
+    side->source = source_open_unpacked(side->path, options, error);
     if (side->source && format_is_readable(side->source, side->path, error))
         side->validator = validator_open(side->source, kind, options, true, error);
     error_name_file(error, side->path);

@@ -2,6 +2,7 @@
 #include "compat/cutracer/compare.h"
 #include "compat/cutracer/statistics.h"
 #include "compat/cutracer/validator.h"
+#include "trace/archive.h"
 #include "trace/format.h"
 #include "warpsight/cutracer.h"
 
@@ -25,7 +26,7 @@ static char *describe(Describer *describer, const char *path, ws_cutracer_syntax
     ws_error cause = {WS_OK};
     ReadOptions options;
     Buffer json = {0};
-    Source *source = take_options(given, &options, &cause) ? source_open(path, &cause) : NULL;
+    Source *source = take_options(given, &options, &cause) ? source_open_unpacked(path, &options, &cause) : NULL;
     if (source && format_is_readable(source, path, &cause))
         describer(source, syntax == WS_CUTRACER_TEXT ? FILE_TEXT : FILE_NDJSON, &options, &json, &cause);
     source_close(source);
