@@ -36,3 +36,4 @@ NativeFunction analyses, trace_index, trace_open, trace_analyze, trace_diff, tra
     recording_save, report;
 NativeFunction result_describe, result_render, table_column;
 NativeFunction table_export, trace_export;
+NativeFunction cutracer_text_open, cutracer_text_next, cutracer_schema, cutracer_check_record;

@@ -34,6 +34,6 @@ def exception_for(status: int, words: bytes) -> Exception:
 def warn_of_damage(message: str) -> None:
     """Warns at the first line outside this package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and (frame.f_globals.get("__package__") or "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DamageWarning, stacklevel=level)

@@ -1,4 +1,7 @@
-"""The functions of `cutracer.validation`, with the same arguments and results."""
+"""The chief functions of `cutracer.validation`, with the same arguments and results.
+
+`warpsight.cutracer.validation` has the rest.
+"""
 
 from __future__ import annotations
 

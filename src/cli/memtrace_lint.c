@@ -22,7 +22,7 @@ static const char *const NAMES[GATES] = {"schema", "alloc_free_pairing", "monoto
 // A spool folder or an index has no text of its own, and is checked as `convert` would write it.
 static bool read_text(const char *path, Buffer *text, Damage *damage, ws_error *error) {
     Source *source;
-    if (!trace_open_source(path, &source, error)) return false;
+    if (!trace_open_source(path, NULL, &source, error)) return false;
     if (source && !index_recognize(source_start(source))) {
         bool ok = source_read_all(source, text, damage, error);
         source_close(source);

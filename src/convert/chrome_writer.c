@@ -24,7 +24,7 @@ static bool open_input(const ChromeJob *job, WrittenInput *input, ws_error *erro
     ws_open_options options = job->options;
     options.companion = input->companion;
     Source *source;
-    if (!input->trace && trace_open_source(input->path, &source, error))
+    if (!input->trace && trace_open_source(input->path, NULL, &source, error))
         input->trace = trace_of_source(source, input->path, &options, error);
     if (input->trace && ws_trace_kind(input->trace) != WS_TIMELINE)
         return FAIL(error, WS_ERROR_ARGUMENT, "an instruction trace cannot be merged with timelines");

@@ -118,8 +118,9 @@ static void work(void *context, size_t slot, size_t worker) {
     options.flags |= WS_OPEN_ONCE;
     ws_error error = {WS_OK};
     Source *source;
-    ws_trace *trace =
-        trace_open_source(task->path, &source, &error) ? trace_of_source(source, task->path, &options, &error) : NULL;
+    ws_trace *trace = trace_open_source(task->path, NULL, &source, &error)
+                          ? trace_of_source(source, task->path, &options, &error)
+                          : NULL;
     if (!trace || !trace_reduce_ranks(trace, &reduction->options, &task->lines, &error))
         saved_ranks_write_failure(&task->lines, text_of(task->path), error.message);
     ws_trace_close(trace);

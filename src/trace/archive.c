@@ -20,8 +20,9 @@ bool is_clp_archive(const char *path) {
 
 Source *source_open_unpacked(const char *path, const ReadOptions *options, ws_error *error) {
     if (!is_clp_archive(path)) return source_open(path, error);
-    if (!options->unpack) error_set(error, WS_ERROR_FORMAT, CLP_ADVICE);
-    int file = options->unpack ? options->unpack(options->unpack_context, path, error) : -1;
+    bool can_unpack = options && options->unpack;
+    if (!can_unpack) error_set(error, WS_ERROR_FORMAT, CLP_ADVICE);
+    int file = can_unpack ? options->unpack(options->unpack_context, path, error) : -1;
     if (file < 0) {
         error_set(error, WS_ERROR_IO, "the archive could not be unpacked");
         return NULL;
