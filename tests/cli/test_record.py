@@ -66,6 +66,34 @@ def test_mistakes_are_found_before_the_command_runs(tool, words, status, message
     assert not os.listdir(tool.folder)
 
 
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        ("train.py", [PYTHON, "train.py"]),
+        ("train.py", [PYTHON, "-m", "train"]),
+        ("./settings.json", [PYTHON, "train.py", "--config=settings.json"]),
+        ("link", [PYTHON, "train.py"]),
+        ("bin/job", ["job"]),
+    ],
+)
+def test_the_trace_never_replaces_a_file_of_the_command(tool, output, words):
+    for name in ("train.py", "settings.json", "bin/job"):
+        (tool.folder / tool.write(name, "print(1)")).chmod(0o755)
+    (tool.folder / "link").symlink_to("train.py")
+    done = tool.run("record", "-o", output, "--", *words, status=2, PATH="bin")
+    assert (done.stdout, tool.read(output)) == ("", "print(1)")
+    assert "the trace would replace" in done.stderr
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [(0, 1), (7, 7)])
+def test_a_trace_that_cannot_be_written_is_a_failure(tool, theirs, ours):
+    (tool.folder / "gone").mkdir()
+    job = f"import os; os.rmdir('gone'); raise SystemExit({theirs})"
+    said = tool.run("record", "-o", "gone/out.json", "--spool", "spool", PYTHON, "-c", job, status=ours).stderr
+    assert "gone/out.json" in said
+    assert "the recording is kept in" in said
+
+
 def test_a_missing_program_leaves_the_old_trace(tool):
     tool.write("out.json", "old")
     assert "no-such-program" in tool.run("record", "-o", "out.json", "./no-such-program", status=127).stderr
@@ -138,7 +166,8 @@ def test_running_out_of_room_stops_only_the_recording(tool, limit):
         timeout=DEADLINE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
-    assert (done.returncode, done.stdout) == (0, "done\n")
+    assert (done.returncode, done.stdout) == (1, "done\n")
+    assert "out.json was not written" in done.stderr
     if limit == 1000:
         assert "nothing is recorded" in done.stderr
         return

@@ -42,11 +42,35 @@ static bool is_disk_full(int cause) {
     return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
 }
 
-// A wrong name is better found now than after the job.
-static int check_output(const char *path) {
+static bool names_file(const char *path, const struct stat *file) {
     struct stat about;
-    if (!*path || !strcmp(path, "-") || (!stat(path, &about) && !S_ISREG(about.st_mode)))
+    return !stat(path, &about) && about.st_dev == file->st_dev && about.st_ino == file->st_ino;
+}
+
+// A script need not be among the words, as with `python -m train`.
+static bool is_part_of_command(const char *path, const struct stat *file, const char *const *words, size_t count) {
+    Buffer program = {0};
+    bool is_part = text_ends(text_of(path), ".py") || text_ends(text_of(path), ".sh") ||
+                   (child_find(words[0], &program) && names_file(program.data, file));
+    buffer_free(&program);
+    for (size_t i = 1; !is_part && i < count; i++) {
+        const char *equals = strchr(words[i], '=');
+        is_part = names_file(words[i], file) || (equals && names_file(equals + 1, file));
+    }
+    return is_part;
+}
+
+// A wrong name is better found now than after the job.
+static int check_output(const char *path, const Arguments *arguments) {
+    struct stat about;
+    bool exists = !stat(path, &about);
+    if (!*path || !strcmp(path, "-") || (exists && !S_ISREG(about.st_mode)))
         return usage_error("record", "Invalid value for '--output': '%s' is not the name of a file.", path);
+    if (exists && is_part_of_command(path, &about, arguments->operands.items, arguments->operands.count))
+        return usage_error("record",
+                           "Invalid value for '--output': the trace would replace '%s', which is a script or is "
+                           "named in the command.",
+                           path);
     ws_error error = {WS_OK};
     Output *output = output_open(path, (OutputOptions){0}, &error);
     bool is_fine = output || is_disk_full(errno);
@@ -54,7 +78,8 @@ static int check_output(const char *path) {
     return is_fine ? EXIT_RAN : console_error(&error);
 }
 
-static int run_without_spool(const char *folder, const char *const *words) {
+// A full disk does not keep the job from running.
+static int run_without_spool(Recording *recording, const char *folder, const char *const *words) {
     int cause = errno;
     ws_error error = {WS_OK};
     if (!is_disk_full(cause)) {
@@ -63,16 +88,15 @@ static int run_without_spool(const char *folder, const char *const *words) {
         return console_error(&error);
     }
     console_say("Warning: ", "nothing is recorded, since %s cannot be created: %s", folder, strerror(cause));
-    int status = child_become(words, &error);
-    console_error(&error);
-    return status;
+    return supervise(recording, (ChildOptions){words});
 }
 
 static int record(const Arguments *arguments, Recording *recording, SessionOptions options, const char *const *words) {
     char beside[PATH_MAX];
     snprintf(beside, sizeof beside, "%s" SPOOL_SUFFIX, recording->output);
     const char *folder = option_text(arguments, "spool", beside);
-    if (!recording_begin(recording, folder, folder == beside, options)) return run_without_spool(folder, words);
+    if (!recording_begin(recording, folder, folder == beside, options))
+        return run_without_spool(recording, folder, words);
     Environment environment = {0};
     int status = environment_prepare(&environment, recording)
                      ? supervise(recording, (ChildOptions){words, environment.variables})
@@ -87,12 +111,16 @@ static int run(const Arguments *arguments) {
     snprintf(usual, sizeof usual, "warpsight-%d.json", getpid());
     Recording recording = {option_text(arguments, "output", usual), option_given(arguments, "keep-spool")};
     SessionOptions options = {0};
-    int status = parse(arguments, &recording.window, &options) ? check_output(recording.output) : EXIT_USAGE;
+    int status = parse(arguments, &recording.window, &options) ? check_output(recording.output, arguments) : EXIT_USAGE;
     if (status != EXIT_RAN) return status;
     OptionValues words = {0};
     if (!ARRAY_EXTEND(words, arguments->operands.count + 1)) return console_no_memory();
     memcpy(words.items, arguments->operands.items, arguments->operands.count * sizeof(char *));
     status = record(arguments, &recording, options, words.items);
+    if (status == EXIT_RAN && !recording.is_written) {
+        console_say("Error: ", "the command succeeded, but %s was not written", recording.output);
+        status = EXIT_FAILED;
+    }
     recording_free(&recording);
     ARRAY_FREE(words);
     return status;

@@ -50,6 +50,7 @@ void nvml_close(Nvml *nvml);
 
 // supervise.c
 // Runs the command, opens and closes its windows, and finishes the recording. Gives the command's exit status.
+// Without a session it only runs the command.
 int supervise(Recording *recording, ChildOptions command);
 
 // recording.c

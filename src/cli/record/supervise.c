@@ -47,7 +47,7 @@ static void wait_once(Supervisor *supervisor, const sigset_t *signals) {
     int number = sigtimedwait(signals, &about, &limit);
     bool is_ours = number == recording->window.signal;
     if (number > 0 && number != SIGCHLD && !is_ours) pass_on(supervisor, &about);
-    if (recording->is_finished) return;
+    if (!recording->session || recording->is_finished) return;
     if (is_ours || spool_now() >= supervisor->next_switch) switch_over(supervisor);
     recording_poll(recording);
     if (spool_now() < supervisor->finish_time) return;
@@ -55,37 +55,41 @@ static void wait_once(Supervisor *supervisor, const sigset_t *signals) {
     if (recording->is_written) console_say("warpsight: ", "wrote %s; the command goes on", recording->output);
 }
 
+static void begin(Supervisor *supervisor) {
+    Recording *recording = supervisor->recording;
+    const Window *window = &recording->window;
+    if (recording->session->sources & BIT(SOURCE_NVML)) recording->nvml = nvml_open(recording);
+    if (window->delay > 0)
+        supervisor->next_switch = add_saturating(spool_now(), window->delay);
+    else if (!window->signal || window->delay == 0)
+        switch_over(supervisor);
+    if (window->signal)
+        console_say("warpsight: ", "`kill -%s %d` starts and stops recording",
+                    window->signal == SIGUSR1 ? "USR1" : "USR2", getpid());
+    recording_poll(recording);
+}
+
 int supervise(Recording *recording, ChildOptions command) {
     static const int TAKEN[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    const Window *window = &recording->window;
     sigset_t signals, before;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(TAKEN); i++)
         sigaddset(&signals, TAKEN[i]);
     signal(SIGCHLD, SIG_DFL); // if it came to us ignored, the exit status would be lost
     sigprocmask(SIG_BLOCK, &signals, &before);
-    // Only now, since it may start threads, and they must not take these signals.
-    if (recording->session->sources & BIT(SOURCE_NVML)) recording->nvml = nvml_open(recording);
-
     Supervisor supervisor = {recording, .next_switch = NEVER, .finish_time = NEVER};
-    if (window->delay > 0)
-        supervisor.next_switch = add_saturating(spool_now(), window->delay);
-    else if (!window->signal || window->delay == 0)
-        switch_over(&supervisor);
-    if (window->signal)
-        console_say("warpsight: ", "`kill -%s %d` starts and stops recording",
-                    window->signal == SIGUSR1 ? "USR1" : "USR2", getpid());
-    recording_poll(recording);
+    // Only now, since NVML may start threads, and they must not take these signals.
+    if (recording->session) begin(&supervisor);
 
     ws_error error = {WS_OK};
     supervisor.child = child_start(command, &error);
     while (supervisor.child && is_running(supervisor.child))
         wait_once(&supervisor, &signals);
     int status = supervisor.child ? child_wait(supervisor.child) : CANNOT_RUN_STATUS;
-    if (supervisor.child)
-        recording_finish(recording, true);
-    else
+    if (!supervisor.child)
         console_error(&error);
+    else if (recording->session)
+        recording_finish(recording, true);
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &before, NULL);
