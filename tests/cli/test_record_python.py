@@ -1,5 +1,6 @@
 """Python calls, in each Python that WARPSIGHT_PYTHONS lists."""
 
+import os
 import pstats
 import signal
 import subprocess
@@ -34,6 +35,11 @@ WORKLOAD = """
 def python(request, tool):
     need((tool.program.parent / "record_python").exists(), "a build with Python's headers")
     return request.param
+
+
+def version_of(python):
+    printed = subprocess.check_output([python, "-c", "import sys; print(*sys.version_info[:2])"], timeout=DEADLINE)
+    return tuple(map(int, printed.split()))
 
 
 def test_counts_are_cprofiles(tool, python):
@@ -217,7 +223,10 @@ def test_other_profilers_still_work(tool, python):
     """
     trace = record(tool, python, script(tool, job))
     assert (trace.printed, trace.counts["leaf"]) == ("[5]\n", 1)
-    assert trace.counts["profiled"] == 5 or "another profiler took over" in trace.said
+    if version_of(python) >= (3, 12):
+        assert (trace.counts["profiled"], "took over" in trace.said) == (5, False)
+    else:
+        assert (trace.counts["profiled"], "another profiler took over" in trace.said) == (0, True)
 
 
 def test_a_signal_opens_and_closes_windows(tool, python):
@@ -277,3 +286,16 @@ def test_a_process_records_itself(tool, python):
     for folder, calls in (("one", 4), ("two", 5)):
         tool.run("convert", folder, "-o", "out.json", "--strict")
         assert Trace(tool.read("out.json")).counts["leaf"] == calls
+
+
+def test_a_python_without_the_lock_is_refused_unharmed(tool):
+    python = need(os.environ.get("WARPSIGHT_FREE_THREADED_PYTHON"), "WARPSIGHT_FREE_THREADED_PYTHON")
+    job = f"""
+        import sys
+        sys.path.append({str(tool.program.parent / "record_python")!r})
+        try: import warpsight_recorder
+        except ImportError as error: print(error, sys._is_gil_enabled())
+    """
+    trace = record(tool, python, script(tool, job))
+    assert trace.printed == "a free-threaded Python cannot be recorded; use a build with the GIL False\n"
+    assert "Python   off  it needs CPython 3.10 or later, with the GIL" in trace.said

@@ -113,6 +113,11 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_warpsight_recorder", N
 EXPORTED PyObject *PyInit__warpsight_recorder(void);
 
 PyObject *PyInit__warpsight_recorder(void) {
+    // Its objects have another layout, so not even a reference may be counted.
+    if (strstr(Py_GetVersion(), "free-threading")) {
+        PyErr_SetString(PyExc_ImportError, "a free-threaded Python cannot be recorded; use a build with the GIL");
+        return NULL;
+    }
     if (PyInterpreterState_GetID(PyInterpreterState_Get())) {
         PyErr_SetString(PyExc_ImportError, "only the main interpreter is recorded");
         return NULL;
