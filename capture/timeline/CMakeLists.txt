@@ -50,7 +50,7 @@ endfunction()
 
 if(WARPSIGHT_RECORD_NVTX AND NVTX_INCLUDE)
   build_source(NVTX)
-  target_sources(recorder PRIVATE nvtx.c)
+  target_sources(recorder PRIVATE nvtx.c nvtx_payload.c)
   target_include_directories(recorder SYSTEM PRIVATE ${NVTX_INCLUDE})
 endif()
 

@@ -1,12 +1,11 @@
 // NVTX ranges, marks and names. Each executable or library that uses NVTX calls in once, and gets our functions.
-#define NVTX_NO_IMPL
-#include <nvtx3/nvToolsExt.h>
+#include "nvtx.h"
+
 #include <pthread.h>
 #include <wchar.h>
 
 #include "base/symbols.h"
 #include "base/utf8.h"
-#include "recorder.h"
 
 enum { COUNTED_DOMAINS = 64, LONGEST_WIDE_TEXT = 1024 };
 
@@ -46,13 +45,17 @@ static Text wide(const wchar_t *text, WideText *room) {
     return buffer_view(&out);
 }
 
+Text nvtx_registered_text(nvtxStringHandle_t handle) {
+    return handle ? symbol_text((const Symbol *)handle) : TEXT("");
+}
+
 static Text message_of(const nvtxEventAttributes_t *attributes, WideText *room) {
     if (!attributes || attributes->size < offsetof(nvtxEventAttributes_t, message) + sizeof attributes->message)
         return TEXT("");
     if (attributes->messageType == NVTX_MESSAGE_TYPE_ASCII) return narrow(attributes->message.ascii);
     if (attributes->messageType == NVTX_MESSAGE_TYPE_UNICODE) return wide(attributes->message.unicode, room);
-    const Symbol *registered = (const Symbol *)attributes->message.registered;
-    return attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED && registered ? symbol_text(registered) : TEXT("");
+    bool is_registered = attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED;
+    return nvtx_registered_text(is_registered ? attributes->message.registered : NULL);
 }
 
 static uint32_t name_of(nvtxDomainHandle_t handle) {
@@ -87,42 +90,42 @@ static nvtxRangeId_t note_span(SpoolKind kind, nvtxDomainHandle_t domain, nvtxRa
     return key;
 }
 
-static int push(nvtxDomainHandle_t domain, Text message) {
+int nvtx_push(nvtxDomainHandle_t domain, Text message) {
     note(SPOOL_PUSH, domain, message);
     return (*depth_of(domain))++;
 }
 
-static int domain_pop(nvtxDomainHandle_t domain) {
+int nvtx_pop(nvtxDomainHandle_t domain) {
     int *depth = depth_of(domain);
     if (!*depth) return -1;
     note(SPOOL_POP, domain, TEXT(""));
     return --*depth;
 }
 
-static void mark(nvtxDomainHandle_t domain, Text message) {
+void nvtx_mark(nvtxDomainHandle_t domain, Text message) {
     note(SPOOL_MARK, domain, message);
 }
 
-static nvtxRangeId_t start(nvtxDomainHandle_t domain, Text message) {
+nvtxRangeId_t nvtx_start(nvtxDomainHandle_t domain, Text message) {
     return note_span(SPOOL_RANGE_START, domain, recorder_new_span_key(), message);
 }
 
-static void domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
+void nvtx_end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
     note_span(SPOOL_SPAN_END, domain, id, TEXT(""));
 }
 
 // NVTX has four spellings of each call that takes a message.
 #define SPELLINGS(type, give, action)                                                                                  \
     static type action##_narrow(const char *text) {                                                                    \
-        give action(NULL, narrow(text));                                                                               \
+        give nvtx_##action(NULL, narrow(text));                                                                        \
     }                                                                                                                  \
     static type action##_wide(const wchar_t *text) {                                                                   \
         WideText room;                                                                                                 \
-        give action(NULL, wide(text, &room));                                                                          \
+        give nvtx_##action(NULL, wide(text, &room));                                                                   \
     }                                                                                                                  \
     static type action##_in_domain(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes) {               \
         WideText room;                                                                                                 \
-        give action(domain, message_of(attributes, &room));                                                            \
+        give nvtx_##action(domain, message_of(attributes, &room));                                                     \
     }                                                                                                                  \
     static type action##_with(const nvtxEventAttributes_t *attributes) {                                               \
         give action##_in_domain(NULL, attributes);                                                                     \
@@ -133,11 +136,11 @@ SPELLINGS(nvtxRangeId_t, return, start)
 SPELLINGS(void, , mark)
 
 static int pop(void) {
-    return domain_pop(NULL);
+    return nvtx_pop(NULL);
 }
 
 static void end(nvtxRangeId_t id) {
-    domain_end(NULL, id);
+    nvtx_end(NULL, id);
 }
 
 static void name_thread(uint32_t thread, Text name) {
@@ -198,9 +201,9 @@ static const struct {
     HOOK(CORE, NameOsThreadW, name_thread_wide),
     HOOK(CORE2, DomainMarkEx, mark_in_domain),
     HOOK(CORE2, DomainRangeStartEx, start_in_domain),
-    HOOK(CORE2, DomainRangeEnd, domain_end),
+    HOOK(CORE2, DomainRangeEnd, nvtx_end),
     HOOK(CORE2, DomainRangePushEx, push_in_domain),
-    HOOK(CORE2, DomainRangePop, domain_pop),
+    HOOK(CORE2, DomainRangePop, nvtx_pop),
     HOOK(CORE2, DomainRegisterStringA, register_narrow),
     HOOK(CORE2, DomainRegisterStringW, register_wide),
     HOOK(CORE2, DomainCreateA, create_narrow),

@@ -28,3 +28,15 @@ def test_a_threaded_c_program(tool):
     assert "MulBackward0 (aten::mul)" in tool.out("tree", "out.json", "--show-all")
     assert not tool.analyze("lint", "out.json").findings
     assert "NVTX     on   ranges and marks: 40,014" in trace.said
+
+
+def test_payload_calls_share_their_stack_with_the_plain_ones(tool):
+    include = need(build_setting(tool.program, "NVTX_INCLUDE"), "NVTX's headers")
+    if not (include / "nvtx3/nvToolsExtCounters.h").exists():
+        need(None, "NVTX's headers from CUDA 13 on")
+    trace = record(tool, compile_c(tool.folder / "client", "nvtx_payloads.c", f"-I{include}"))
+    assert trace.counts == {"ncclCommInitRank": 1, "embedded": 1, "pointer": 1}
+    assert [event["args"] for event in trace.slices] == [{"domain": "NCCL"}] * 3
+    assert contains(trace.one("ncclCommInitRank"), trace.one("embedded"))
+    assert not contains(trace.one("ncclCommInitRank"), trace.one("pointer"))
+    assert [event["name"] for event in trace.events if event["ph"] == "i"] == ["registered", "schema"]
