@@ -32,9 +32,10 @@ endforeach()
 
 set(shared ${PROJECT_SOURCE_DIR}/src)
 set(installed ${CMAKE_INSTALL_LIBDIR}/warpsight)
-add_library(recorder SHARED interface.c recorder.c torch.c ${shared}/record/session.c ${shared}/record/writer.c
-            ${shared}/base/arena.c ${shared}/base/array.c ${shared}/base/pages.c ${shared}/base/buffer.c ${shared}/base/symbols.c
-            ${shared}/base/text.c ${shared}/base/utf8.c)
+set(base arena.c array.c buffer.c map.c pages.c symbols.c text.c utf8.c)
+list(TRANSFORM base PREPEND ${shared}/base/)
+add_library(recorder SHARED clock.c interface.c linker.c rank.c recorder.c torch.c ${shared}/record/session.c
+            ${shared}/record/writer.c ${base})
 target_include_directories(recorder PUBLIC . ${shared} PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(recorder PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
@@ -60,15 +61,16 @@ if(CUPTI_INCLUDE AND CUDA_INCLUDE)
 endif()
 if(WARPSIGHT_RECORD_CUDA AND is_known_cuda)
   build_source(CUPTI)
-  target_sources(recorder PRIVATE cuda.c cupti_library.c cupti_records.c)
+  target_sources(recorder PRIVATE cuda.c cupti_library.c cupti_records.c sudden_exits.c)
   target_include_directories(recorder SYSTEM BEFORE PRIVATE ${CUPTI_INCLUDE} ${CUDA_INCLUDE})
 endif()
 
 if(WARPSIGHT_RECORD_PYTHON AND PYTHON_INCLUDE)
   build_source(PYTHON)
   set(folder ${PROJECT_BINARY_DIR}/record_python)
-  add_library(python_recorder MODULE python/calls.c python/module.c python/monitoring.c python/profile_hook.c
-              ${shared}/base/array.c ${shared}/base/pages.c)
+  add_library(python_recorder MODULE python/calls.c python/codes.c python/garbage.c python/module.c python/monitoring.c
+              python/profile_hook.c ${base})
+  target_include_directories(python_recorder PRIVATE ${XXHASH_INCLUDE})
   target_include_directories(python_recorder SYSTEM PRIVATE ${PYTHON_INCLUDE})
   target_link_libraries(python_recorder PRIVATE recorder Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(python_recorder PROPERTIES PREFIX "" OUTPUT_NAME _warpsight_recorder SUFFIX .abi3.so

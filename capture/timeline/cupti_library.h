@@ -27,7 +27,8 @@ typedef struct CuptiLibrary {
 #define MEMBER(name) __typeof__(name) *name;
     CUPTI_FUNCTIONS(MEMBER)
 #undef MEMBER
-    _Atomic int64_t clock_lead; // how far its times are ahead of the spool's
+    CUptiResult (*enable_all_sync_records)(uint8_t is_wanted); // or NULL, in older releases
+    _Atomic int64_t clock_lead;                                // how far its times are ahead of the spool's
 } CuptiLibrary;
 
 // NULL if it worked; otherwise the reason.

@@ -10,6 +10,11 @@ EXTENDS(Memcpy6, Memcpy5, graphId);
 EXTENDS(Memory4, Memory3, deviceId);
 EXTENDS(Device5, Device4, isCudaVisible);
 #endif
+#if CUDA_VERSION >= 12090
+EXTENDS(Context3, Context, deviceId);
+EXTENDS(Synchronization2, Synchronization, cudaEventId);
+EXTENDS(CudaEvent2, CudaEvent, eventId);
+#endif
 #if CUDA_VERSION >= 13000
 EXTENDS(Kernel10, Kernel9, graphId);
 #endif
@@ -98,6 +103,26 @@ static void write_device(const CUpti_ActivityDevice4 *from) {
     if (from->isCudaVisible) recorder_describe(&device, sizeof device, text_of(from->name ? from->name : "GPU"));
 }
 
+static void write_context(const CUpti_ActivityContext *from) {
+    SpoolContext context = {{SPOOL_CONTEXT, .id = from->contextId}, from->deviceId};
+    recorder_describe(&context, sizeof context, TEXT(""));
+}
+
+static void write_sync(const CuptiLibrary *cupti, const CUpti_ActivitySynchronization *from) {
+    SpoolSync sync = {{SPOOL_SYNC, .id = from->type, .time = time_of(cupti, from->start)},
+                      time_of(cupti, from->end),
+                      from->contextId,
+                      from->streamId,
+                      from->correlationId,
+                      from->cudaEventId};
+    write_timed(&sync, sizeof sync, sync.head.time, sync.end);
+}
+
+static void write_event(const CUpti_ActivityCudaEvent *from) {
+    SpoolSync event = {{SPOOL_EVENT}, 0, from->contextId, from->streamId, from->correlationId, from->eventId};
+    recorder_write(&event, sizeof event, TEXT(""));
+}
+
 static void write_record(const CuptiLibrary *cupti, const void *record) {
     const CUpti_ActivityMemcpy5 *copy = record;
     const CUpti_ActivityMemcpyPtoP4 *peer = record;
@@ -120,6 +145,9 @@ static void write_record(const CuptiLibrary *cupti, const void *record) {
         break;
     case CUPTI_ACTIVITY_KIND_MEMORY2: write_memory(cupti, record); break;
     case CUPTI_ACTIVITY_KIND_DEVICE: write_device(record); break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT: write_context(record); break;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: write_sync(cupti, record); break;
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: write_event(record); break;
     default: break;
     }
 }

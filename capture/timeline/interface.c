@@ -47,8 +47,18 @@ static void stop(void) {
 }
 
 const RecorderInterface WARPSIGHT_RECORDER = {
-    recorder_session,      recorder_epoch, recorder_call, recorder_return, recorder_write, recorder_function,
-    recorder_start_thread, session_wait,   torch_attach,  start,           stop,
+    recorder_session,
+    recorder_epoch,
+    recorder_state,
+    recorder_thread,
+    recorder_write_call,
+    recorder_write,
+    recorder_function,
+    recorder_start_thread,
+    session_wait,
+    torch_attach,
+    start,
+    stop,
 };
 
 void warpsight_recorder_status(SpoolSource source, const char *reason) {

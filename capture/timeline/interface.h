@@ -6,8 +6,9 @@
 typedef struct RecorderInterface {
     SpoolSession *(*session)(void);
     uint64_t (*epoch)(void);
-    void (*call)(uint32_t function);
-    void (*leave)(uint32_t function);
+    const RecorderState *(*state)(void);
+    RecorderThread *(*thread)(void);
+    void (*write_call)(SpoolKind kind, uint32_t function, int64_t time);
     void (*write)(const void *fields, size_t field_bytes, Text text);
     uint32_t (*function)(Text name, Text file, uint32_t line);
     bool (*start_thread)(void *(*run)(void *), void *context);

@@ -79,13 +79,13 @@ static bool is_on(void) {
 
 static void note(SpoolKind kind, nvtxDomainHandle_t domain, Text message) {
     if (!is_on()) return;
-    SpoolRecord record = {(uint8_t)kind, .id = name_of(domain), .time = spool_now()};
+    SpoolRecord record = {(uint8_t)kind, .id = name_of(domain), .time = recorder_now()};
     recorder_write(&record, sizeof record, message);
 }
 
 static nvtxRangeId_t note_span(SpoolKind kind, nvtxDomainHandle_t domain, nvtxRangeId_t key, Text message) {
     if (!is_on()) return key;
-    SpoolSpan span = {{(uint8_t)kind, .id = name_of(domain), .time = spool_now()}, key};
+    SpoolSpan span = {{(uint8_t)kind, .id = name_of(domain), .time = recorder_now()}, key};
     recorder_write(&span, sizeof span, message);
     return key;
 }

@@ -7,18 +7,12 @@
 #include <stdlib.h>
 
 #include "base/symbols.h"
+#include "rank.h"
 
 enum { MOST_REMEMBERED_NAMES = 1 << 14, LONGEST_FUNCTION_PART = 1024 };
 
-typedef struct Thread {
-    SpoolStream stream;
-    uint32_t generation;
-    uint32_t trailing_calls; // how many records at the end of the chunk are calls
-} Thread;
-
-static _Thread_local Thread this_thread;
-static _Atomic(SpoolSession *) session;
-static _Atomic uint32_t generation = 1;
+static _Thread_local RecorderThread this_thread;
+static RecorderState state = {.generation = 1};
 static _Atomic uint64_t span_keys;
 static pthread_key_t thread_key;
 
@@ -30,45 +24,47 @@ static struct {
     Symbols names;
     uint32_t generation; // of the three above
     uint32_t last_id;
+    SpoolRank rank; // of no authority if there is none
     int caller_errno, caller_cancel_state;
 } locked;
 
 static void lock(void) {
-    int cause = errno, state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    int cause = errno, before;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
     pthread_mutex_lock(&mutex);
     locked.caller_errno = cause;
-    locked.caller_cancel_state = state;
+    locked.caller_cancel_state = before;
 }
 
 static void unlock(void) {
-    int cause = locked.caller_errno, state = locked.caller_cancel_state;
+    int cause = locked.caller_errno, before = locked.caller_cancel_state;
     pthread_mutex_unlock(&mutex);
-    pthread_setcancelstate(state, NULL);
+    pthread_setcancelstate(before, NULL);
     errno = cause;
 }
 
 // The file is begun only now, so a fork that goes straight on to another program leaves none.
 static void lock_file(void) {
     lock();
-    if (locked.generation == generation) return;
+    if (locked.generation == state.generation) return;
     spool_stream_close(&locked.first);
     spool_file_end(&locked.file);
     symbols_free(&locked.names);
-    locked.generation = generation;
-    spool_file_begin(&locked.file, &locked.first, session, locked.folder);
+    locked.generation = state.generation;
+    spool_file_begin(&locked.file, &locked.first, state.session, locked.folder);
+    if (locked.rank.authority) spool_write(&locked.file, &locked.first, &locked.rank, sizeof locked.rank, TEXT(""));
 }
 
 static void unlock_in_child(void) {
-    generation++;
+    state.generation++;
     locked.file.life_sign = NULL; // it is not inherited
     unlock();
 }
 
 static void end_thread(void *context) {
-    Thread *thread = context;
-    if (thread->generation == generation && thread->stream.chunk)
-        recorder_write(&(SpoolRecord){SPOOL_THREAD_END, .time = spool_now()}, sizeof(SpoolRecord), TEXT(""));
+    RecorderThread *thread = context;
+    if (thread->generation == state.generation && thread->stream.chunk)
+        recorder_write(&(SpoolRecord){SPOOL_THREAD_END, .time = recorder_now()}, sizeof(SpoolRecord), TEXT(""));
     spool_stream_close(&thread->stream);
     thread->trailing_calls = 0;
 }
@@ -76,8 +72,8 @@ static void end_thread(void *context) {
 void recorder_attach(SpoolSession *next, const char *folder) {
     lock();
     snprintf(locked.folder, sizeof locked.folder, "%s", folder);
-    generation++;
-    session = next;
+    state.generation++;
+    state.session = next;
     unlock();
 }
 
@@ -85,6 +81,8 @@ static bool is_ready;
 
 static void prepare(void) {
     int cause = errno;
+    clock_prepare();
+    locked.rank = rank_from_environment();
     is_ready = !pthread_key_create(&thread_key, end_thread) && !pthread_atfork(lock, unlock, unlock_in_child);
     const char *folder = getenv(SPOOL_VARIABLE);
     SpoolSession *named = is_ready && folder ? session_join(folder) : NULL;
@@ -95,7 +93,7 @@ static void prepare(void) {
 SpoolSession *recorder_session(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
-    return is_ready ? session : NULL;
+    return is_ready ? state.session : NULL;
 }
 
 bool recorder_wants(SpoolSource source) {
@@ -104,20 +102,23 @@ bool recorder_wants(SpoolSource source) {
 }
 
 uint32_t recorder_generation(void) {
-    return generation;
+    return state.generation;
 }
 
 uint64_t recorder_epoch(void) {
-    const SpoolSession *current = session;
-    uint32_t switches = current ? current->switches : 0;
-    return switches & 1 ? (uint64_t)generation << 32 | switches : 0;
+    return epoch_of(&state);
 }
 
-static NOINLINE bool make_room(Thread *thread, size_t size) {
+const RecorderState *recorder_state(void) {
+    return &state;
+}
+
+static NOINLINE bool make_room(RecorderThread *thread, size_t size) {
     lock_file();
     if (thread->generation != locked.generation) spool_stream_close(&thread->stream);
     thread->generation = locked.generation;
     thread->trailing_calls = 0;
+    thread->base = 0;
     pthread_setspecific(thread_key, thread);
     bool has_room = spool_stream_renew(&locked.file, &thread->stream, size);
     if (!has_room) spool_stream_drop(&locked.file, &thread->stream);
@@ -125,49 +126,40 @@ static NOINLINE bool make_room(Thread *thread, size_t size) {
     return has_room;
 }
 
-ALWAYS_INLINE bool put(Thread *thread, const void *fields, size_t field_bytes, Text text) {
+ALWAYS_INLINE bool put(RecorderThread *thread, const void *fields, size_t field_bytes, Text text) {
     size_t size = spool_record_size(field_bytes, text);
-    bool has_room = LIKELY(thread->generation == generation) && spool_stream_has_room(&thread->stream, size);
+    bool has_room = LIKELY(thread->generation == state.generation) && spool_stream_has_room(&thread->stream, size);
     if (!has_room && !make_room(thread, size)) return false;
     spool_stream_put(&thread->stream, fields, field_bytes, text);
     return true;
 }
 
 // Without this the compiler looks the address up at each use, and in a loaded library that is a call.
-ALWAYS_INLINE Thread *current_thread(void) {
-    Thread *thread = &this_thread;
+ALWAYS_INLINE RecorderThread *current_thread(void) {
+    RecorderThread *thread = &this_thread;
     __asm__("" : "+r"(thread));
     return thread;
 }
 
 void recorder_write(const void *fields, size_t field_bytes, Text text) {
-    Thread *thread = current_thread();
+    RecorderThread *thread = current_thread();
     thread->trailing_calls = 0;
     put(thread, fields, field_bytes, text);
 }
 
-void recorder_call(uint32_t function) {
-    Thread *thread = current_thread();
-    SpoolRecord call = {SPOOL_CALL, .id = function, .time = spool_now()};
-    if (put(thread, &call, sizeof call, TEXT(""))) thread->trailing_calls++;
+RecorderThread *recorder_thread(void) {
+    return &this_thread;
 }
 
-// A call that proves too short is taken back, so that the spool stays small too. The reader drops the others.
-void recorder_return(uint32_t function) {
-    Thread *thread = current_thread();
-    SpoolStream *stream = &thread->stream;
-    SpoolRecord end = {SPOOL_RETURN, .id = function, .time = spool_now()};
-    if (thread->trailing_calls && thread->generation == generation) {
-        const SpoolRecord *call = (const SpoolRecord *)((char *)stream->chunk + stream->used) - 1;
-        if (function && function != call->id) return;
-        if (end.time - call->time < session->shortest_call) {
-            thread->trailing_calls--;
-            spool_stream_set_used(stream, stream->used - (uint32_t)sizeof *call);
-            return;
-        }
-    }
+int64_t recorder_now(void) {
+    return clock_now(&current_thread()->clock);
+}
+
+void recorder_write_call(SpoolKind kind, uint32_t function, int64_t time) {
+    RecorderThread *thread = current_thread();
     thread->trailing_calls = 0;
-    put(thread, &end, sizeof end, TEXT(""));
+    if (put(thread, &(SpoolRecord){(uint8_t)kind, .id = function, .time = time}, sizeof(SpoolRecord), TEXT("")))
+        thread->base = time;
 }
 
 uint64_t recorder_new_span_key(void) {
@@ -175,12 +167,20 @@ uint64_t recorder_new_span_key(void) {
 }
 
 void recorder_count_dropped(uint64_t records) {
-    session->dropped += records;
+    state.session->dropped += records;
 }
 
 void recorder_describe(const void *fields, size_t field_bytes, Text text) {
     lock_file();
     spool_write(&locked.file, &locked.first, fields, field_bytes, text);
+    unlock();
+}
+
+void recorder_note_rank(uint32_t rank) {
+    lock_file();
+    bool is_confirmed = locked.rank.authority == RANK_OF_TORCH && locked.rank.head.id == rank;
+    locked.rank = (SpoolRank){{SPOOL_RANK, .id = rank}, RANK_OF_TORCH, is_confirmed ? locked.rank.world_size : 0};
+    spool_write(&locked.file, &locked.first, &locked.rank, sizeof locked.rank, TEXT(""));
     unlock();
 }
 

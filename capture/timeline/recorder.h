@@ -2,9 +2,21 @@
 // Nothing here prints, exits or changes errno, and a failure only ends the recording.
 #pragma once
 
-#include "record/writer.h"
+#include "thread.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+
+typedef struct RecorderState {
+    _Atomic(SpoolSession *) session;
+    _Atomic uint32_t generation;
+} RecorderState;
+
+// As recorder_epoch.
+ALWAYS_INLINE uint64_t epoch_of(const RecorderState *state) {
+    const SpoolSession *session = state->session;
+    uint32_t switches = session ? session->switches : 0;
+    return switches & 1 ? (uint64_t)state->generation << 32 | switches : 0;
+}
 
 // Joins the session that the environment names, the first time. NULL if there is none. A session stays mapped.
 SpoolSession *recorder_session(void);
@@ -19,11 +31,16 @@ uint64_t recorder_epoch(void);
 // Ids belong to a file. This changes with the file: after a fork, and in another session. It is never 0.
 uint32_t recorder_generation(void);
 
+// Both last as long as their owners, so they may be kept.
+const RecorderState *recorder_state(void);
+RecorderThread *recorder_thread(void);
+// The time for the calling thread's records, which keeps them in order.
+int64_t recorder_now(void);
+
 // To the calling thread's stream, whether or not recording is on.
 void recorder_write(const void *fields, size_t field_bytes, Text text);
-void recorder_call(uint32_t function);
-// Ends the innermost call. With a function other than 0, only if it is a call of that function.
-void recorder_return(uint32_t function);
+// A SPOOL_CALL or SPOOL_RETURN, from which the short records after it count.
+void recorder_write_call(SpoolKind kind, uint32_t function, int64_t time);
 uint64_t recorder_new_span_key(void);
 void recorder_count_dropped(uint64_t records);
 
@@ -31,6 +48,7 @@ void recorder_count_dropped(uint64_t records);
 void recorder_describe(const void *fields, size_t field_bytes, Text text);
 uint32_t recorder_name(Text name);
 uint32_t recorder_function(Text name, Text file, uint32_t line);
+void recorder_note_rank(uint32_t rank);
 // An empty reason says that the source records.
 void recorder_status(SpoolSource source, const char *reason);
 

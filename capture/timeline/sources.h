@@ -10,6 +10,10 @@ bool torch_attach(void);
 void cuda_start(bool may_be_initialized);
 // Delivers what is left, and leaves CUPTI to other profilers.
 void cuda_stop(void);
+// Has CUPTI deliver what it holds, and waits for that, though not for long. Safe in a signal handler and after vfork.
+void cuda_deliver(void);
+// Has the program and its Python call that before they end without their exit handlers.
+void sudden_exits_watch(void);
 #else
 static inline void cuda_start(bool may_be_initialized) {
     (void)may_be_initialized;

@@ -51,7 +51,7 @@ static Observed **on_start(Observed **result, const RecordFunction *function) {
     uint64_t sequence = load64((const char *)function + sequence_offset) + 1;
     if (scope == SCOPE_BACKWARD && evaluation && !evaluation->sequence) evaluation->sequence = sequence;
     if (scope == SCOPE_FORWARD && text_starts(text, "autograd::engine::evaluate_function")) evaluation = *result;
-    SpoolSpan span = {{SPOOL_OPERATOR, .id = scope, .time = spool_now()}, (*result)->key, sequence};
+    SpoolSpan span = {{SPOOL_OPERATOR, .id = scope, .time = recorder_now()}, (*result)->key, sequence};
     recorder_write(&span, sizeof span, text);
     return result;
 }
@@ -59,7 +59,7 @@ static Observed **on_start(Observed **result, const RecordFunction *function) {
 static void on_end(const RecordFunction *function, Observed *observed) {
     (void)function;
     if (!observed || !recorder_epoch()) return;
-    SpoolSpan span = {{SPOOL_SPAN_END, .time = spool_now()}, observed->key, observed->sequence};
+    SpoolSpan span = {{SPOOL_SPAN_END, .time = recorder_now()}, observed->key, observed->sequence};
     recorder_write(&span, sizeof span, TEXT(""));
 }
 

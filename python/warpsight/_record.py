@@ -74,10 +74,12 @@ def record(
     nvtx: bool = True,
     cuda: bool = True,
     min_duration_ns: int = 0,
+    shapes: bool = False,
+    imports: bool = False,
 ) -> Recording:
     """Records a `with` block, on all threads, as a Chrome trace. Python calls below `min_duration_ns` are left out.
 
     Synchronise the GPU before the block ends: work that has not finished counts as dropped.
     """
     options = {"python": python, "torch": torch, "nvtx": nvtx, "cuda": cuda, "min_duration_ns": min_duration_ns}
-    return Recording(path, options)
+    return Recording(path, {**options, "shapes": shapes, "imports": imports})

@@ -14,12 +14,13 @@
 #define SPOOL_CHUNK_MAGIC UINT32_C(0x4b435357) // "WSCK"
 
 enum {
-    SPOOL_VERSION = 1,
+    SPOOL_VERSION = 2, // 1 has no short records
     SPOOL_MOST_SWITCHES = 992,
     SPOOL_CHUNK_ALIGNMENT = 4096,
     SPOOL_LARGEST_CHUNK = 16 << 20,
     SPOOL_LONGEST_TEXT = 60000,
     SPOOL_WORD = 8,
+    SPOOL_SHORT_DELAYS = 1 << 24,
 };
 
 typedef enum SpoolSource {
@@ -30,6 +31,8 @@ typedef enum SpoolSource {
     SOURCE_NVML,
     SPOOL_SOURCES
 } SpoolSource;
+
+typedef enum SpoolDetail { DETAIL_SHAPES, DETAIL_IMPORTS } SpoolDetail;
 
 // Every recording process maps it. All times in a spool are nanoseconds of CLOCK_MONOTONIC.
 typedef struct SpoolSession {
@@ -45,7 +48,9 @@ typedef struct SpoolSession {
     _Atomic int32_t failure; // the errno that first kept a process from writing
     _Atomic uint64_t dropped;
     _Atomic int64_t watched_until; // processes with no SPOOL_EXIT were alive then
-    char reserved[144];
+    uint32_t details;              // a bit for each that is wanted
+    _Atomic uint32_t holding;      // processes in which CUPTI has records that it has not delivered
+    char reserved[136];
     int64_t switch_times[SPOOL_MOST_SWITCHES];
 } SpoolSession;
 
@@ -71,24 +76,32 @@ typedef enum SpoolKind {
     SPOOL_FUNCTION = 5,    // SpoolFunction: a new id; the name and then the file
     SPOOL_THREAD_NAME = 6, // the thread; its name
     SPOOL_DEVICE = 7,      // SpoolDevice: the process's number for it; its name
+    SPOOL_CONTEXT = 8,     // SpoolContext: CUPTI's number for it
+    SPOOL_RANK = 9,        // SpoolRank: the process's rank
+    SPOOL_CACHE = 10,      // the process has a caching allocator, which keeps device memory to the end
     // In the others.
     SPOOL_THREAD_END = 16,
-    SPOOL_CALL = 17,        // a function
-    SPOOL_RETURN = 18,      // 0; or a function, and then it counts only if the innermost call is of that one
-    SPOOL_UNWIND = 19,      // all of the thread's calls end
-    SPOOL_PUSH = 20,        // the name of a domain, or 0; the message
-    SPOOL_POP = 21,         // the same domain
-    SPOOL_MARK = 22,        // as SPOOL_PUSH
-    SPOOL_RANGE_START = 23, // SpoolSpan: as SPOOL_PUSH
-    SPOOL_OPERATOR = 24,    // SpoolSpan: a SpoolScope; its name
-    SPOOL_SPAN_END = 25,    // SpoolSpan: ends either of those two, on any thread. A number makes it a backward one
-    SPOOL_API_CALL = 26,    // SpoolApiCall: its name
-    SPOOL_KERNEL = 27,      // SpoolKernel: its name
-    SPOOL_COPY = 28,        // SpoolTransfer: a direction, as CUPTI numbers them
-    SPOOL_SET = 29,         // SpoolTransfer
-    SPOOL_ALLOC = 30,       // SpoolMemory: the device
-    SPOOL_FREE = 31,        // SpoolMemory: the device
-    SPOOL_MEMORY_USED = 32, // SpoolMemory: the device
+    SPOOL_CALL = 17,         // a function
+    SPOOL_RETURN = 18,       // 0; or a function, and then it counts only if the innermost call is of that one
+    SPOOL_UNWIND = 19,       // all of the thread's calls end
+    SPOOL_PUSH = 20,         // the name of a domain, or 0; the message
+    SPOOL_POP = 21,          // the same domain
+    SPOOL_MARK = 22,         // as SPOOL_PUSH
+    SPOOL_RANGE_START = 23,  // SpoolSpan: as SPOOL_PUSH
+    SPOOL_OPERATOR = 24,     // SpoolSpan: a SpoolScope; its name
+    SPOOL_SPAN_END = 25,     // SpoolSpan: ends either of those two, on any thread. A number makes it a backward one
+    SPOOL_API_CALL = 26,     // SpoolApiCall: its name
+    SPOOL_KERNEL = 27,       // SpoolKernel: its name
+    SPOOL_COPY = 28,         // SpoolTransfer: a direction, as CUPTI numbers them
+    SPOOL_SET = 29,          // SpoolTransfer
+    SPOOL_ALLOC = 30,        // SpoolMemory: the device
+    SPOOL_FREE = 31,         // SpoolMemory: the device
+    SPOOL_MEMORY_USED = 32,  // SpoolMemory: the device
+    SPOOL_SYNC = 33,         // SpoolSync: what was waited for, as CUPTI numbers it
+    SPOOL_EVENT = 34,        // SpoolSync: the event was recorded on a stream. It has no time
+    SPOOL_BLOCK = 35,        // SpoolBlock: PyTorch's type of device
+    SPOOL_SHORT_CALL = 36,   // SpoolShort: as SPOOL_CALL
+    SPOOL_SHORT_RETURN = 37, // SpoolShort: as SPOOL_RETURN
 } SpoolKind;
 
 typedef enum SpoolScope { SCOPE_FORWARD, SCOPE_BACKWARD, SCOPE_USER } SpoolScope;
@@ -101,6 +114,12 @@ typedef struct SpoolRecord {
     int64_t time;
 } SpoolRecord;
 
+// In place of a SpoolRecord. Its time counts from that of the chunk's last SPOOL_CALL or SPOOL_RETURN.
+typedef struct SpoolShort {
+    uint32_t kind_and_delay; // the kind is the low byte
+    uint32_t id;
+} SpoolShort;
+
 typedef struct SpoolFunction {
     SpoolRecord head;
     uint32_t line, name_length;
@@ -110,6 +129,19 @@ typedef struct SpoolDevice {
     SpoolRecord head;
     uint8_t uuid[16];
 } SpoolDevice;
+
+typedef struct SpoolContext {
+    SpoolRecord head;
+    uint32_t device, reserved;
+} SpoolContext;
+
+// Who gave a rank. A launcher that a scheduler started has the scheduler's, but only those of its workers count.
+typedef enum SpoolAuthority { RANK_OF_SLURM = 1, RANK_OF_MPI, RANK_OF_TORCH } SpoolAuthority;
+
+typedef struct SpoolRank {
+    SpoolRecord head;
+    uint32_t authority, world_size; // or 0
+} SpoolRank;
 
 typedef struct SpoolSpan {
     SpoolRecord head;
@@ -148,6 +180,21 @@ typedef struct SpoolMemory {
     uint64_t bytes, address;
     uint32_t memory_kind, correlation;
 } SpoolMemory;
+
+// A stream or an event that does not apply is NONE.
+typedef struct SpoolSync {
+    SpoolRecord head;
+    int64_t end;
+    uint32_t context, stream, correlation, event;
+} SpoolSync;
+
+// PyTorch's allocator has given out a block, or with bytes below 0 has taken it back.
+typedef struct SpoolBlock {
+    SpoolRecord head;
+    int64_t bytes;
+    uint64_t address, allocated, reserved;
+    uint32_t device, unused;
+} SpoolBlock;
 
 _Static_assert(sizeof(SpoolSession) == 8192 && sizeof(SpoolChunk) == 32 && sizeof(SpoolRecord) == 16,
                "the format is fixed");

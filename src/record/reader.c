@@ -15,6 +15,7 @@ static bool load_records(SpoolReader *reader, ReadReport *report) {
     size_t wanted = reader->chunk.used - reader->chunk.header_size;
     uint64_t start = reader->chunk_offset + reader->chunk.header_size;
     reader->records.length = reader->taken = 0;
+    reader->base = -1;
     if (!buffer_reserve(&reader->records, wanted)) return fail_memory(&report->error);
     reader->records.length = file_stream_read_at(reader->file, start, reader->records.data, wanted, &report->error);
     if (reader->records.length < wanted) spool_note_damage(report, DAMAGE_CUT, start + reader->records.length);
@@ -45,10 +46,26 @@ bool spool_next_chunk(SpoolReader *reader, bool is_of_first_stream, ReadReport *
     return false;
 }
 
+static bool take_short(SpoolReader *reader, Text rest, SpoolRecord *head) {
+    SpoolShort record;
+    uint8_t kind = (uint8_t)*rest.data;
+    if ((kind != SPOOL_SHORT_CALL && kind != SPOOL_SHORT_RETURN) || rest.length < sizeof record || reader->base < 0)
+        return false;
+    memcpy(&record, rest.data, sizeof record);
+    *head = (SpoolRecord){kind == SPOOL_SHORT_CALL ? SPOOL_CALL : SPOOL_RETURN, .id = record.id,
+                          .time = add_saturating(reader->base, record.kind_and_delay >> 8)};
+    reader->taken += sizeof record;
+    return true;
+}
+
 bool spool_next_item(SpoolReader *reader, SpoolItem *item, ReadReport *report) {
     Text rest = text_from(buffer_view(&reader->records), reader->taken);
     if (!rest.length) return false;
     *item = (SpoolItem){.offset = reader->chunk_offset + reader->chunk.header_size + reader->taken};
+    if (take_short(reader, rest, &item->head)) {
+        item->text = TEXT("");
+        return true;
+    }
     if (rest.length >= sizeof item->head) memcpy(&item->head, rest.data, sizeof item->head);
     size_t fields = item->head.field_words * SPOOL_WORD, size = item->head.words * SPOOL_WORD;
     if (fields < sizeof item->head || fields > size || size > rest.length) {
@@ -58,6 +75,7 @@ bool spool_next_item(SpoolReader *reader, SpoolItem *item, ReadReport *report) {
     }
     if (fields > sizeof item->head) memcpy(item, rest.data, MIN(fields, offsetof(SpoolItem, text)));
     item->text = (Text){rest.data + fields, size > fields ? strnlen(rest.data + fields, size - fields) : 0};
+    if (item->head.kind == SPOOL_CALL || item->head.kind == SPOOL_RETURN) reader->base = item->head.time;
     reader->taken += size;
     return true;
 }

@@ -38,6 +38,7 @@ SpoolSession *session_create(const char *folder, SessionOptions options) {
     session->version = SPOOL_VERSION;
     session->sources = options.sources;
     session->shortest_call = options.shortest_call;
+    session->details = options.details;
     session->has_windows = options.has_windows;
     session->started = spool_now();
     session->wall_clock_at_start = spool_clock(CLOCK_REALTIME);
@@ -78,8 +79,12 @@ bool session_switch(SpoolSession *session, bool is_on) {
     if (count >= SPOOL_MOST_SWITCHES) return false;
     session->switch_times[count] = spool_now();
     atomic_store(&session->switches, count + 1);
-    syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    session_wake(session);
     return true;
+}
+
+void session_wake(SpoolSession *session) {
+    syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 void session_wait(SpoolSession *session, uint32_t seen, int milliseconds) {

@@ -19,6 +19,7 @@ typedef struct SessionOptions {
     uint32_t sources;
     int64_t shortest_call;
     bool has_windows;
+    uint32_t details;
 } SessionOptions;
 
 static inline int64_t spool_clock(clockid_t clock) {
@@ -42,5 +43,7 @@ static inline bool session_is_on(const SpoolSession *session) {
 
 // Only one thread of one process may switch. False if the session has no room for another window.
 bool session_switch(SpoolSession *session, bool is_on);
+// Ends every wait early. Safe in a signal handler.
+void session_wake(SpoolSession *session);
 // Returns once `switches` is no longer `seen`, or after that long.
 void session_wait(SpoolSession *session, uint32_t seen, int milliseconds);

@@ -134,7 +134,7 @@ def test_later_fields_are_passed_over_and_unknown_kinds_are_reported(tool):
 
 @pytest.mark.parametrize(
     ("head", "message"),
-    [(session(version=2), "newer warpsight"), (session()[:100], "is damaged"), (session((5000, 2000)), "is damaged")],
+    [(session(version=3), "newer warpsight"), (session()[:100], "is damaged"), (session((5000, 2000)), "is damaged")],
     ids=["newer", "cut", "disordered"],
 )
 def test_an_unusable_session_is_an_error(tool, head, message):

@@ -1,114 +1,148 @@
 #include "calls.h"
 
-#include <dlfcn.h>
-
 #include "base/array.h"
 
-// A code object's spare slot holds its generation and id, and goes away with it.
-static int (*get_extra)(PyObject *code, Py_ssize_t index, void **extra);
-static int (*set_extra)(PyObject *code, Py_ssize_t index, void *extra);
-static Py_ssize_t extra_index;
-static _Thread_local uint64_t thread_epoch; // in which the thread's stack was written
+enum { MOST_TURNS = 63 }; // odd, so that the deepest are left out
 
-static void *look_up(const char *name, const char *older_name) {
-    void *function = dlsym(RTLD_DEFAULT, name);
-    return function ? function : dlsym(RTLD_DEFAULT, older_name);
-}
+// An import is one call, and what it calls is left out. That turns back inside the user's own files, which may do
+// their work as they are imported.
+typedef struct Stack {
+    uint64_t epoch; // in which it was written
+    RecorderThread *thread;
+    int64_t shortest_call;
+    uint32_t turn_count;           // calls are left out while it is odd
+    const void *turns[MOST_TURNS]; // their frames
+} Stack;
+
+static _Thread_local Stack this_stack;
+static const RecorderState *state;
 
 bool calls_prepare(void) {
-    Py_ssize_t (*request)(void (*)(void *)) =
-        look_up("PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex");
-    get_extra = look_up("PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
-    set_extra = look_up("PyUnstable_Code_SetExtra", "_PyCode_SetExtra");
-    extra_index = request && get_extra && set_extra ? request(NULL) : -1;
-    if (extra_index < 0) PyErr_SetString(PyExc_ImportError, "this Python has no room for data on its code objects");
-    return extra_index >= 0;
+    state = WARPSIGHT_RECORDER.state();
+    return codes_prepare();
 }
 
-// `*owner` keeps the text alive. A file's name need not be valid Unicode.
-static Text text_attribute(PyObject *code, const char *name, PyObject **owner) {
-    PyObject *value = PyObject_GetAttrString(code, name);
-    *owner = value ? PyUnicode_AsEncodedString(value, "utf-8", "backslashreplace") : NULL;
-    Py_XDECREF(value);
-    PyErr_Clear();
-    return *owner ? (Text){PyBytes_AsString(*owner), (size_t)PyBytes_Size(*owner)} : TEXT("(unnamed)");
+// Without this the compiler looks the address up at each use, and in a loaded library that is a call.
+ALWAYS_INLINE Stack *current_stack(void) {
+    Stack *stack = &this_stack;
+    __asm__("" : "+r"(stack));
+    return stack;
 }
 
-static NOINLINE uint32_t define(PyObject *code, uint64_t generation) {
-    PyObject *name, *file, *line = PyObject_GetAttrString(code, "co_firstlineno");
-    long number = line ? PyLong_AsLong(line) : 0;
-    PyErr_Clear();
-    uint32_t id = WARPSIGHT_RECORDER.function(text_attribute(code, "co_name", &name),
-                                              text_attribute(code, "co_filename", &file), (uint32_t)MAX(number, 0));
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed
-    if (set_extra(code, extra_index, (void *)(uintptr_t)(generation << 32 | id))) PyErr_Clear();
-    Py_XDECREF(name);
-    Py_XDECREF(file);
-    Py_XDECREF(line);
-    return id;
+ALWAYS_INLINE void write_call(const Stack *stack, uint32_t function) {
+    RecorderThread *thread = stack->thread;
+    int64_t time = clock_now(&thread->clock);
+    if (LIKELY(thread->generation == stack->epoch >> 32 && thread_put_short(thread, SPOOL_SHORT_CALL, function, time)))
+        thread->trailing_calls++;
+    else
+        WARPSIGHT_RECORDER.write_call(SPOOL_CALL, function, time);
 }
 
-ALWAYS_INLINE uint32_t id_of(PyObject *code, uint64_t epoch) {
-    void *extra = NULL;
-    get_extra(code, extra_index, &extra);
-    uint64_t known = (uintptr_t)extra;
-    return LIKELY(known >> 32 == epoch >> 32) ? (uint32_t)known : define(code, epoch >> 32);
+// Ends the innermost call. With a function other than 0, only if it is a call of that function.
+ALWAYS_INLINE void write_return(const Stack *stack, uint32_t function) {
+    RecorderThread *thread = stack->thread;
+    int64_t time = clock_now(&thread->clock);
+    bool is_current = thread->generation == stack->epoch >> 32;
+    if (stack->shortest_call && is_current && thread_take_back_call(thread, function, time - stack->shortest_call))
+        return;
+    thread->trailing_calls = 0;
+    if (UNLIKELY(!is_current || !thread_put_short(thread, SPOOL_SHORT_RETURN, function, time)))
+        WARPSIGHT_RECORDER.write_call(SPOOL_RETURN, function, time);
+}
+
+static NOINLINE void enter_frame(Stack *stack, CodeNote note, PyObject *frame) {
+    bool is_left_out = stack->turn_count & 1;
+    bool turns = note.role == (is_left_out ? ROLE_OWN_BODY : ROLE_IMPORT) && stack->turn_count < MOST_TURNS;
+    if (turns || !is_left_out) write_call(stack, code_function_in(note, frame));
+    if (turns) stack->turns[stack->turn_count++] = frame;
+}
+
+// False if the frame was left out.
+static NOINLINE bool leave_within_import(Stack *stack) {
+    if (stack->turns[stack->turn_count - 1] != PyEval_GetFrame()) return !(stack->turn_count & 1);
+    stack->turn_count--;
+    return true;
+}
+
+static void begin_stack(Stack *stack, uint64_t epoch) {
+    *stack = (Stack){epoch, WARPSIGHT_RECORDER.thread(), epoch ? state->session->shortest_call : 0};
 }
 
 void calls_forget_stack(void) {
-    if (thread_epoch && thread_epoch == WARPSIGHT_RECORDER.epoch())
-        WARPSIGHT_RECORDER.write(&(SpoolRecord){SPOOL_UNWIND, .time = spool_now()}, sizeof(SpoolRecord), TEXT(""));
-    thread_epoch = 0;
+    Stack *stack = current_stack();
+    if (stack->epoch && stack->epoch == epoch_of(state))
+        WARPSIGHT_RECORDER.write(&(SpoolRecord){SPOOL_UNWIND, .time = clock_now(&stack->thread->clock)},
+                                 sizeof(SpoolRecord), TEXT(""));
+    stack->epoch = 0;
 }
 
 void calls_hide_stack(void) {
-    thread_epoch = WARPSIGHT_RECORDER.epoch();
+    begin_stack(current_stack(), epoch_of(state));
 }
 
 // A window, or a forked process, begins in the middle of calls. They give the context, so they start now.
-static NOINLINE void write_stack(uint64_t epoch) {
-    ARRAY(PyObject *) codes = {0};
+static NOINLINE void write_stack(Stack *stack, uint64_t epoch) {
+    ARRAY(PyObject *) frames = {0};
     PyObject *frame = Py_XNewRef((PyObject *)PyEval_GetFrame());
-    while (frame && ARRAY_RESERVE(codes, codes.count + 1)) {
-        codes.items[codes.count++] = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
-        PyObject *caller = PyObject_GetAttrString(frame, "f_back");
-        Py_DECREF(frame);
-        frame = caller == Py_None ? NULL : caller;
-        if (!frame) Py_XDECREF(caller);
-    }
+    while (frame && frame != Py_None && ARRAY_ADD(frames, frame))
+        frame = PyObject_GetAttrString(frame, "f_back");
     Py_XDECREF(frame);
     PyErr_Clear();
-    for (size_t i = codes.count; i--;) {
-        WARPSIGHT_RECORDER.call(id_of(codes.items[i], epoch));
-        Py_DECREF(codes.items[i]);
+    begin_stack(stack, epoch);
+    for (size_t i = frames.count; i--;) {
+        PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frames.items[i]);
+        enter_frame(stack, code_note(code, (uint32_t)(epoch >> 32)), frames.items[i]);
+        Py_DECREF(code);
+        Py_DECREF(frames.items[i]);
     }
-    ARRAY_FREE(codes);
-    thread_epoch = epoch;
+    ARRAY_FREE(frames);
 }
 
 bool calls_enter(PyObject *code) {
-    uint64_t epoch = WARPSIGHT_RECORDER.epoch();
+    uint64_t epoch = epoch_of(state);
     if (!epoch) return false;
-    if (LIKELY(epoch == thread_epoch))
-        WARPSIGHT_RECORDER.call(id_of(code, epoch));
-    else
-        write_stack(epoch);
+    Stack *stack = current_stack();
+    if (UNLIKELY(epoch != stack->epoch)) {
+        write_stack(stack, epoch);
+        return true;
+    }
+    CodeNote note = code_note(code, (uint32_t)(epoch >> 32));
+    if (UNLIKELY(note.role != ROLE_PLAIN))
+        enter_frame(stack, note, (PyObject *)PyEval_GetFrame());
+    else if (LIKELY(!(stack->turn_count & 1)))
+        write_call(stack, note.function);
     return true;
 }
 
 bool calls_leave(void) {
-    uint64_t epoch = WARPSIGHT_RECORDER.epoch();
+    uint64_t epoch = epoch_of(state);
     if (!epoch) return false;
-    if (UNLIKELY(epoch != thread_epoch)) write_stack(epoch);
-    WARPSIGHT_RECORDER.leave(0);
+    Stack *stack = current_stack();
+    if (UNLIKELY(epoch != stack->epoch)) write_stack(stack, epoch);
+    if (LIKELY(!stack->turn_count) || leave_within_import(stack)) write_return(stack, 0);
     return true;
 }
 
 // A signal's handler can raise as a function is entered. From 3.11 Python then tells of the end, but not of the call.
 bool calls_leave_by_exception(PyObject *code) {
-    uint64_t epoch = WARPSIGHT_RECORDER.epoch();
+    uint64_t epoch = epoch_of(state);
     if (!epoch) return false;
-    if (epoch != thread_epoch) write_stack(epoch);
-    WARPSIGHT_RECORDER.leave(id_of(code, epoch));
+    Stack *stack = current_stack();
+    if (epoch != stack->epoch) write_stack(stack, epoch);
+    uint32_t turn_count = stack->turn_count;
+    if (turn_count && !leave_within_import(stack)) return true;
+    CodeNote note = code_note(code, (uint32_t)(epoch >> 32));
+    // A module cannot be asked for its name here: Python may have cleared the frame.
+    write_return(stack, turn_count != stack->turn_count || note.role == ROLE_MODULE_CALL ? 0 : note.function);
     return true;
+}
+
+// It shows inside imports too.
+void calls_note(uint32_t function, bool is_start) {
+    const Stack *stack = current_stack();
+    if (!stack->epoch || stack->epoch != epoch_of(state)) return;
+    if (is_start)
+        write_call(stack, function);
+    else
+        write_return(stack, function);
 }

@@ -15,6 +15,7 @@ static void set_hooks(bool is_on) {
     const char *reason =
         minor_version >= FIRST_MINOR_WITH_MONITORING ? monitoring_set(is_on) : profile_hook_set(is_on, minor_version);
     if (is_on) warpsight_recorder_status(SOURCE_PYTHON, reason);
+    garbage_watch(is_on);
 }
 
 // Between windows there are no hooks, so the program runs at full speed.
@@ -80,10 +81,11 @@ static PyObject *attach_torch(PyObject *module, PyObject *unused) {
 static PyObject *start(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *folder;
-    unsigned sources;
+    unsigned sources, details;
     long long shortest_call;
-    if (!PyArg_ParseTuple(arguments, "yIL", &folder, &sources, &shortest_call)) return NULL;
-    if (WARPSIGHT_RECORDER.start(folder, (SessionOptions){sources, shortest_call, .has_windows = true}))
+    if (!PyArg_ParseTuple(arguments, "yILI", &folder, &sources, &shortest_call, &details)) return NULL;
+    if (WARPSIGHT_RECORDER.start(folder,
+                                 (SessionOptions){sources, shortest_call, .has_windows = true, .details = details}))
         return Py_NewRef(Py_None);
     if (errno != EALREADY) return PyErr_SetFromErrnoWithFilename(PyExc_OSError, folder);
     PyErr_SetString(PyExc_RuntimeError, "this process is already being recorded");

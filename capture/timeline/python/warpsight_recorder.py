@@ -9,6 +9,7 @@ import sys
 import _warpsight_recorder as _native
 
 _PYTHON, _TORCH, _NVTX, _CUDA = 1, 2, 4, 8
+_SHAPES, _IMPORTS = 1, 2
 
 
 class _TorchWatcher:
@@ -49,12 +50,15 @@ def start(
     nvtx: bool = True,
     cuda: bool = True,
     min_duration_ns: int = 0,
+    shapes: bool = False,
+    imports: bool = False,
 ) -> None:
     """Starts recording into `folder`, which must not exist. Raises RuntimeError if a recording is going on."""
     if min_duration_ns < 0:
         raise ValueError("min_duration_ns must not be negative")
+    torch = torch or shapes
     sources = sum(bit for bit, wanted in ((_PYTHON, python), (_TORCH, torch), (_NVTX, nvtx), (_CUDA, cuda)) if wanted)
-    _native.start(os.fsencode(os.path.abspath(folder)), sources, min_duration_ns)
+    _native.start(os.fsencode(os.path.abspath(folder)), sources, min_duration_ns, _SHAPES * shapes + _IMPORTS * imports)
     atexit.register(_native.stop)
     if torch:
         _watch_torch()

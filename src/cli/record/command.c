@@ -9,7 +9,9 @@
 
 static const Option OPTIONS[] = {
     {"output", 'o', OPTION_TEXT, "FILE", "The Chrome trace, perhaps .gz or .zst (default: warpsight-PID.json)"},
-    {"torch", 0, OPTION_FLAG, NULL, "Also record PyTorch's operators"},
+    {"torch", 0, OPTION_FLAG, NULL, "Also record PyTorch's operators, modules, steps and allocator"},
+    {"shapes", 0, OPTION_FLAG, NULL, "As --torch, with the shapes and types of the operators' inputs"},
+    {"imports", 0, OPTION_FLAG, NULL, "Record the calls inside imports too"},
     {"no-python", 0, OPTION_FLAG, NULL, "Leave out Python calls"},
     {"no-nvtx", 0, OPTION_FLAG, NULL, "Leave out NVTX ranges"},
     {"no-cuda", 0, OPTION_FLAG, NULL, "Leave out CUDA calls, device work and allocations"},
@@ -28,6 +30,11 @@ static bool parse(const Arguments *arguments, Window *window, SessionOptions *op
     static const char *const SWITCHES[SPOOL_SOURCES] = {"no-python", "torch", "no-nvtx", "no-cuda", "no-nvml"};
     for (SpoolSource source = 0; source < SPOOL_SOURCES; source++)
         if (option_given(arguments, SWITCHES[source]) == (source == SOURCE_TORCH)) options->sources |= 1U << source;
+    if (option_given(arguments, "shapes")) {
+        options->sources |= 1U << SOURCE_TORCH;
+        options->details |= 1U << DETAIL_SHAPES;
+    }
+    if (option_given(arguments, "imports")) options->details |= 1U << DETAIL_IMPORTS;
     int choice = option_choice(arguments, "signal", -1);
     window->signal = choice < 0 ? 0 : choice ? SIGUSR2 : SIGUSR1;
     if (!option_time(arguments, "delay", &window->delay) || !option_time(arguments, "duration", &window->duration) ||
