@@ -34,8 +34,8 @@ set(shared ${PROJECT_SOURCE_DIR}/src)
 set(installed ${CMAKE_INSTALL_LIBDIR}/warpsight)
 set(base arena.c array.c buffer.c map.c pages.c symbols.c text.c utf8.c)
 list(TRANSFORM base PREPEND ${shared}/base/)
-add_library(recorder SHARED clock.c interface.c linker.c rank.c recorder.c torch.c ${shared}/record/session.c
-            ${shared}/record/writer.c ${base})
+add_library(recorder SHARED clock.c interface.c linker.c rank.c recorder.c torch.c torch_inputs.c torch_memory.c
+            ${shared}/record/session.c ${shared}/record/writer.c ${base})
 target_include_directories(recorder PUBLIC . ${shared} PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(recorder PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
@@ -68,8 +68,8 @@ endif()
 if(WARPSIGHT_RECORD_PYTHON AND PYTHON_INCLUDE)
   build_source(PYTHON)
   set(folder ${PROJECT_BINARY_DIR}/record_python)
-  add_library(python_recorder MODULE python/calls.c python/codes.c python/garbage.c python/module.c python/monitoring.c
-              python/profile_hook.c ${base})
+  add_library(python_recorder MODULE python/calls.c python/codes.c python/evaluation.c python/garbage.c
+              python/module.c python/monitoring.c python/profile_hook.c ${base})
   target_include_directories(python_recorder PRIVATE ${XXHASH_INCLUDE})
   target_include_directories(python_recorder SYSTEM PRIVATE ${PYTHON_INCLUDE})
   target_link_libraries(python_recorder PRIVATE recorder Threads::Threads ${CMAKE_DL_LIBS})

@@ -88,7 +88,7 @@ typedef enum SpoolKind {
     SPOOL_POP = 21,          // the same domain
     SPOOL_MARK = 22,         // as SPOOL_PUSH
     SPOOL_RANGE_START = 23,  // SpoolSpan: as SPOOL_PUSH
-    SPOOL_OPERATOR = 24,     // SpoolSpan: a SpoolScope; its name
+    SPOOL_OPERATOR = 24,     // SpoolOperator: a SpoolScope; its name
     SPOOL_SPAN_END = 25,     // SpoolSpan: ends either of those two, on any thread. A number makes it a backward one
     SPOOL_API_CALL = 26,     // SpoolApiCall: its name
     SPOOL_KERNEL = 27,       // SpoolKernel: its name
@@ -148,6 +148,11 @@ typedef struct SpoolSpan {
     uint64_t key;      // used once in a process
     uint64_t sequence; // PyTorch's sequence number and 1, or 0
 } SpoolSpan;
+
+typedef struct SpoolOperator {
+    SpoolSpan span;
+    uint32_t inputs, unused; // a name, or 0: the JSON list [dimensions, types, values]
+} SpoolOperator;
 
 typedef struct SpoolApiCall {
     SpoolRecord head;

@@ -20,6 +20,7 @@ typedef struct SpoolItem {
         SpoolFunction function;
         SpoolDevice device;
         SpoolSpan span;
+        SpoolOperator operation;
         SpoolApiCall call;
         SpoolWork work;
         SpoolKernel kernel;

@@ -6,6 +6,7 @@
 
 enum { LONGEST_NAME = 256, MOST_INSTANCES = 1 << 16 };
 
+long python_version;
 int (*code_get_extra)(PyObject *code, Py_ssize_t index, void **extra);
 Py_ssize_t code_extra_index;
 static int (*set_extra)(PyObject *code, Py_ssize_t index, void *extra);
@@ -23,6 +24,8 @@ static void *look_up(const char *name, const char *older_name) {
 }
 
 bool codes_prepare(void) {
+    PyObject *version = PySys_GetObject("hexversion");
+    python_version = version ? PyLong_AsLong(version) : 0;
     Py_ssize_t (*request)(void (*)(void *)) =
         look_up("PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex");
     code_get_extra = look_up("PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
@@ -104,24 +107,21 @@ CodeNote code_define(PyObject *code, uint32_t generation) {
     return note;
 }
 
-static uint32_t define_import(PyObject *frame) {
+static uint32_t define_import(PyObject *module) {
     char name[LONGEST_NAME];
-    PyObject *module = encoded(variable(frame, "name")), *code = attribute(frame, "f_code");
-    snprintf(name, sizeof name, "import %.*s", TEXT_ARGS(text_in(module)));
-    uint32_t function = define_at(text_of(name), code);
-    Py_XDECREF(module);
-    Py_XDECREF(code);
-    return function;
+    PyObject *title = encoded(Py_NewRef(module));
+    snprintf(name, sizeof name, "import %.*s", TEXT_ARGS(text_in(title)));
+    Py_XDECREF(title);
+    return WARPSIGHT_RECORDER.function(text_of(name), TEXT("<import>"), 0);
 }
 
 // It is named as by PyTorch's profiler, and placed at its class's `forward`.
-static uint32_t define_module(PyObject *type, PyObject *frame) {
+static uint32_t define_module(PyObject *type) {
     char name[LONGEST_NAME];
     PyObject *title = encoded(attribute(type, "__name__")), *forward = attribute(type, "forward");
     PyObject *code = attribute(forward, "__code__");
     uint64_t key = title ? (uint64_t)PyObject_Hash(title) : 0;
     uint32_t number = map_get(&modules.instance_counts, key) + 1;
-    if (!code) code = attribute(frame, "f_code");
     if (!map_put(&modules.instance_counts, key, number)) number = 0;
     snprintf(name, sizeof name, "nn.Module: %.*s_%u", TEXT_ARGS(text_in(title)), number);
     uint32_t function = define_at(text_of(name), code);
@@ -131,9 +131,7 @@ static uint32_t define_module(PyObject *type, PyObject *frame) {
     return function;
 }
 
-static uint32_t module_function(CodeNote note, PyObject *frame) {
-    PyObject *module = variable(frame, "self");
-    if (!module) return note.function;
+static uint32_t module_function(CodeNote note, PyObject *module) {
     if (modules.generation != note.generation || modules.functions.count >= MOST_INSTANCES)
         map_free(&modules.functions);
     if (modules.generation != note.generation) map_free(&modules.instance_counts);
@@ -141,14 +139,16 @@ static uint32_t module_function(CodeNote note, PyObject *frame) {
     PyObject *type = (PyObject *)Py_TYPE(module);
     uint64_t key = (uintptr_t)module ^ map_mix((uintptr_t)type) << 32;
     uint32_t function = map_get(&modules.functions, key);
-    if (function == NONE && !map_put(&modules.functions, key, function = define_module(type, frame)))
-        function = note.function;
-    Py_DECREF(module);
-    return function;
+    if (function != NONE) return function;
+    function = define_module(type);
+    return map_put(&modules.functions, key, function) ? function : note.function;
 }
 
-uint32_t code_function_in(CodeNote note, PyObject *frame) {
-    return note.role == ROLE_IMPORT        ? define_import(frame)
-           : note.role == ROLE_MODULE_CALL ? module_function(note, frame)
-                                           : note.function;
+uint32_t code_function_for(CodeNote note, PyObject *frame, PyObject *argument) {
+    if (note.role != ROLE_IMPORT && note.role != ROLE_MODULE_CALL) return note.function;
+    PyObject *subject = argument ? Py_NewRef(argument) : variable(frame, note.role == ROLE_IMPORT ? "name" : "self");
+    if (!subject) return note.function;
+    uint32_t function = note.role == ROLE_IMPORT ? define_import(subject) : module_function(note, subject);
+    Py_DECREF(subject);
+    return function;
 }

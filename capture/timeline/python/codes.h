@@ -20,14 +20,16 @@ typedef struct CodeNote {
     uint32_t generation : 30, role : 2;
 } CodeNote;
 
+extern long python_version; // as sys.hexversion
 extern int (*code_get_extra)(PyObject *code, Py_ssize_t index, void **extra);
 extern Py_ssize_t code_extra_index;
 
 // False, with an exception set.
 bool codes_prepare(void);
 CodeNote code_define(PyObject *code, uint32_t generation);
-// The function that this frame is recorded as: for an import or a module, one that is named after it.
-uint32_t code_function_in(CodeNote note, PyObject *frame);
+// The function that a call is recorded as. For an import or a module it is named after the first argument, which is
+// taken from the frame object if it is NULL.
+uint32_t code_function_for(CodeNote note, PyObject *frame, PyObject *argument);
 
 ALWAYS_INLINE CodeNote code_note(PyObject *code, uint32_t generation) {
     void *extra = NULL;

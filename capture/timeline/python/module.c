@@ -4,16 +4,19 @@
 #include <errno.h>
 #include <pthread.h>
 
-enum { FIRST_MINOR_WITH_MONITORING = 12, LONGEST_WAIT_MS = 60000 };
+enum { FIRST_WITH_MONITORING = 0x030c0000, LONGEST_WAIT_MS = 60000 };
 
-static int minor_version;
 // Keeps the thread that follows the windows out of a Python that is shutting down.
 static pthread_mutex_t follower_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 
 static void set_hooks(bool is_on) {
-    const char *reason =
-        minor_version >= FIRST_MINOR_WITH_MONITORING ? monitoring_set(is_on) : profile_hook_set(is_on, minor_version);
+    const char *reason = "";
+    if (python_version >= FIRST_WITH_MONITORING)
+        reason = monitoring_set(is_on);
+    else if (!is_on || WARPSIGHT_RECORDER.session()->has_windows || !evaluation_start())
+        reason = profile_hook_set(is_on);
+    if (!is_on) evaluation_stop();
     if (is_on) warpsight_recorder_status(SOURCE_PYTHON, reason);
     garbage_watch(is_on);
 }
@@ -69,6 +72,8 @@ static PyObject *end(PyObject *module, PyObject *unused) {
     has_ended = true;
     pthread_mutex_unlock(&follower_mutex);
     PyEval_RestoreThread(state);
+    if (evaluation_is_displaced())
+        warpsight_recorder_status(SOURCE_PYTHON, "another tool took over the evaluation of Python's frames");
     set_hooks(false);
     return Py_NewRef(Py_None);
 }
@@ -124,7 +129,5 @@ PyObject *PyInit__warpsight_recorder(void) {
         PyErr_SetString(PyExc_ImportError, "only the main interpreter is recorded");
         return NULL;
     }
-    PyObject *version = PySys_GetObject("hexversion");
-    minor_version = version ? (int)(PyLong_AsLong(version) >> 16 & 0xff) : 0;
     return calls_prepare() ? PyModule_Create(&definition) : NULL;
 }

@@ -1,7 +1,8 @@
-// Hooks Python 3.10 and 3.11, where each thread has one profile function. Their layouts no longer change.
+// Hooks Python 3.10 and 3.11, where each thread has one profile function.
 #include <dlfcn.h>
 
 #include "calls.h"
+#include "frames.h"
 
 enum { TRACE_CALL = 0, TRACE_RETURN = 3, TRACE_C_RETURN = 6 };
 // In a PyThreadState: `c_profilefunc`, and 3.11's `_initialized`.
@@ -13,16 +14,25 @@ static int (*set_profile)(PyThreadState *thread, ProfileFunction *function, PyOb
 static PyThreadState *(*first_thread)(PyInterpreterState *interpreter);
 static PyThreadState *(*next_thread)(PyThreadState *thread);
 static PyInterpreterState *interpreter;
-static bool is_3_11, is_hooking;
+static bool is_hooking;
 
 static ProfileFunction on_event;
 static bool hook(PyThreadState *thread);
 
+static ProfileFunction *profiler_of(const PyThreadState *thread) {
+    return pointer_in(thread, is_python_3_11() ? FUNCTION_OFFSET_3_11 : FUNCTION_OFFSET_3_10);
+}
+
 // 3.11 lists a thread before it has filled it in.
 static bool lacks_profiler(const PyThreadState *thread) {
     const char *bytes = (const char *)thread;
-    if (is_3_11 && !__atomic_load_n((const int *)(bytes + INITIALIZED_OFFSET_3_11), __ATOMIC_ACQUIRE)) return false;
-    return !load64(bytes + (is_3_11 ? FUNCTION_OFFSET_3_11 : FUNCTION_OFFSET_3_10));
+    if (is_python_3_11() && !__atomic_load_n((const int *)(bytes + INITIALIZED_OFFSET_3_11), __ATOMIC_ACQUIRE))
+        return false;
+    return !profiler_of(thread);
+}
+
+bool profile_hook_has_thread(void) {
+    return profiler_of(PyThreadState_Get()) == on_event;
 }
 
 // Python lets go of our object when another profiler takes the thread. No return will be seen for the open calls.
@@ -75,9 +85,8 @@ static int on_event(PyObject *object, PyFrameObject *frame, int what, PyObject *
     (void)object;
     bool is_on = is_hooking;
     if (is_on && (what == TRACE_CALL || (what == TRACE_RETURN && !argument))) {
-        PyObject *code = (PyObject *)PyFrame_GetCode(frame);
+        PyObject *code = frame_code(frame_of_object((PyObject *)frame));
         is_on = what == TRACE_CALL ? calls_enter(code) : calls_leave_by_exception(code);
-        Py_DECREF(code);
     } else if (is_on && what == TRACE_RETURN) {
         is_on = calls_leave();
     } else if (is_on && what == TRACE_C_RETURN && UNLIKELY(lacks_profiler(first_thread(interpreter)))) {
@@ -88,12 +97,11 @@ static int on_event(PyObject *object, PyFrameObject *frame, int what, PyObject *
 }
 
 // Each thread unhooks itself, at its next event.
-const char *profile_hook_set(bool is_on, int minor) {
+const char *profile_hook_set(bool is_on) {
     set_profile = dlsym(RTLD_DEFAULT, "_PyEval_SetProfile");
     first_thread = dlsym(RTLD_DEFAULT, "PyInterpreterState_ThreadHead");
     next_thread = dlsym(RTLD_DEFAULT, "PyThreadState_Next");
     interpreter = PyInterpreterState_Get();
-    is_3_11 = minor == 11;
     is_hooking = is_on && set_profile && first_thread && next_thread;
     return !is_on || (is_hooking && hook_all_threads()) ? "" : "Python refused the profile hook";
 }

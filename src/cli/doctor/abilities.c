@@ -87,7 +87,7 @@ static void add_parts(const Doctor *doctor) {
     TABLE_ADD(table, cell_string("warpsight"), cell_string("found"), cell_string(ws_version()),
               cell_string(doctor->program), CELL_UNKNOWN);
     for (PartId id = 0; id < PARTS; id++) {
-        const Part *part = &doctor->parts[id];
+        const MachinePart *part = &doctor->parts[id];
         const char *name = PARTS_KNOWN[id].name, *remedy = part->is_there ? NULL : PARTS_KNOWN[id].remedy;
         const char *state = part->is_there ? "found" : part->path ? "unusable" : "missing";
         TABLE_ADD(table, cell_string(name), cell_string(state), cell_string(part->detail), cell_string(part->path),

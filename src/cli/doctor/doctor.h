@@ -27,17 +27,17 @@ typedef enum PartId {
     PARTS
 } PartId;
 
-typedef struct Part {
+typedef struct MachinePart {
     bool is_there;
     const char *detail; // its version; or why it cannot be used; or NULL
     const char *path;   // or NULL
-} Part;
+} MachinePart;
 
 typedef struct Doctor {
     char program[PATH_MAX]; // our own
     const char *python, *library;
     int64_t seconds; // for each child
-    Part parts[PARTS];
+    MachinePart parts[PARTS];
     bool has_only_torchs_cupti;
     Arena texts;
     ws_result *result;

@@ -73,8 +73,8 @@ static void find_driver(Doctor *doctor) {
     const char *failure =
         doctor_run(doctor, (const char *[]){doctor->program, "doctor", CHILD_FLAG "driver", NULL}, &run);
     const char *version = answer(doctor, &run, "version"), *gpus = failure ? NULL : list_gpus(doctor, &run);
-    doctor->parts[PART_DRIVER] = (Part){version, version ? version : failure, answer(doctor, &run, "path")};
-    doctor->parts[PART_GPU] = (Part){gpus, gpus ? gpus : version ? failure : NULL};
+    doctor->parts[PART_DRIVER] = (MachinePart){version, version ? version : failure, answer(doctor, &run, "path")};
+    doctor->parts[PART_GPU] = (MachinePart){gpus, gpus ? gpus : version ? failure : NULL};
     timed_run_free(&run);
 }
 
@@ -83,7 +83,7 @@ static void find_cupti(Doctor *doctor) {
     const char *failure =
         doctor_run(doctor, (const char *[]){doctor->program, "doctor", CHILD_FLAG "cupti", NULL}, &run);
     doctor->parts[PART_CUPTI] =
-        (Part){!failure, failure ? failure : answer(doctor, &run, "version"), answer(doctor, &run, "path")};
+        (MachinePart){!failure, failure ? failure : answer(doctor, &run, "version"), answer(doctor, &run, "path")};
     timed_run_free(&run);
 }
 
@@ -103,10 +103,11 @@ static void find_python(Doctor *doctor) {
     const char *version = answer(doctor, &run, "version"), *torch = answer(doctor, &run, "torch");
     const char *cupti = answer(doctor, &run, "cupti");
     if (failure) failure = doctor_format(doctor, "%s%s%s", version ? version : "", version ? ": " : "", failure);
-    doctor->parts[PART_PYTHON] = (Part){version && !failure, failure ? failure : version, path};
-    doctor->parts[PART_TORCH] = (Part){torch, torch};
+    doctor->parts[PART_PYTHON] = (MachinePart){version && !failure, failure ? failure : version, path};
+    doctor->parts[PART_TORCH] = (MachinePart){torch, torch};
     if (cupti && !doctor->parts[PART_CUPTI].is_there && !launch_variable("WARPSIGHT_CUPTI")) {
-        doctor->parts[PART_CUPTI] = (Part){true, "PyTorch's own; other programs need it in WARPSIGHT_CUPTI", cupti};
+        doctor->parts[PART_CUPTI] =
+            (MachinePart){true, "PyTorch's own; other programs need it in WARPSIGHT_CUPTI", cupti};
         doctor->has_only_torchs_cupti = true;
     }
     timed_run_free(&run);
@@ -130,7 +131,7 @@ static void find_tracer(Doctor *doctor) {
     char path[PATH_MAX];
     if (doctor->library ? !realpath(doctor->library, path) : !launch_find_library(path)) return;
     doctor->parts[PART_NVBIT] =
-        (Part){true, nvbit_version(doctor, path), arena_copy(&doctor->texts, text_of(path)).data};
+        (MachinePart){true, nvbit_version(doctor, path), arena_copy(&doctor->texts, text_of(path)).data};
 }
 
 // NVIDIA's tools say "release 13.0, V13.0.88" or "Version 2025.4.0.0 (build ...)".
@@ -149,7 +150,8 @@ static void find_nvidia_tool(Doctor *doctor, PartId id, const char *name) {
     if (!path) return;
     TimedRun run;
     const char *failure = doctor_run(doctor, (const char *[]){path, "--version", NULL}, &run);
-    doctor->parts[id] = (Part){!failure, failure ? failure : tool_version(doctor, buffer_view(&run.output)), path};
+    doctor->parts[id] =
+        (MachinePart){!failure, failure ? failure : tool_version(doctor, buffer_view(&run.output)), path};
     timed_run_free(&run);
 }
 
@@ -163,5 +165,5 @@ void survey_machine(Doctor *doctor) {
     find_nvidia_tool(doctor, PART_NVCC, "nvcc");
     find_nvidia_tool(doctor, PART_SANITIZER, "compute-sanitizer");
     const char *clp = find_program(doctor, "clp-s");
-    doctor->parts[PART_CLP] = (Part){clp, NULL, clp};
+    doctor->parts[PART_CLP] = (MachinePart){clp, NULL, clp};
 }
