@@ -1,20 +1,16 @@
-// CUDA calls, device work and memory.
+// GPUs, CUDA calls and device work.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "record/events.h"
 #include "json/emit.h"
 
-// Linux gives no process or thread an id this high.
-enum { FIRST_GPU_PID = 10000000, MEMORY_TRACK = 10000000, MOST_GPUS = 4096 };
-enum { MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_ARRAY, MEMORY_MANAGED };
+enum { MOST_GPUS = 4096 };
 
 static const char *const DIRECTIONS[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
                                          "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
 static const char *const MEMORY_TITLES[] = {"Unknown", "Pageable", "Pinned",        "Device",
                                             "Array",   "Managed",  "Device Static", "Managed Static"};
-static const char *const MEMORY_KINDS[] = {"unknown", "pageable", "pinned",        "device",
-                                           "array",   "managed",  "device static", "managed static"};
 #define WORD_FOR(list, index) (list)[(index) < COUNT_OF(list) ? (index) : 0]
 
 static Gpu *gpu_numbered(const SpoolEvents *events, uint32_t number) {
@@ -39,7 +35,7 @@ void device_define(SpoolEvents *events, const SpoolItem *item) {
     if (index < events->gpus.count) events->failed |= !map_put(&events->process.gpu_index, item->head.id, index);
 }
 
-static uint32_t use_gpu(SpoolEvents *events, uint32_t device) {
+uint32_t device_use(SpoolEvents *events, uint32_t device) {
     uint32_t index = map_get(&events->process.gpu_index, device);
     Gpu *gpu = index == NONE ? gpu_numbered(events, device % MOST_GPUS) : &events->gpus.items[index];
     if (!gpu && ARRAY_ADD(events->gpus, (Gpu){.number = device % MOST_GPUS, .name = events_name(events, TEXT("GPU"))}))
@@ -55,8 +51,13 @@ static uint32_t use_gpu(SpoolEvents *events, uint32_t device) {
     return gpu->number;
 }
 
+uint32_t device_of_context(SpoolEvents *events, uint32_t context) {
+    uint32_t device = map_get(&events->process.contexts, context);
+    return device_use(events, device == NONE ? 0 : device);
+}
+
 // Each process counts its own ids.
-static uint64_t correlation_of(SpoolEvents *events, uint32_t id) {
+uint64_t device_correlation(SpoolEvents *events, uint32_t id) {
     if (!events->process.correlation_base) events->process.correlation_base = key_pair(events->cuda_processes++, 1);
     return events->process.correlation_base - 1 + id;
 }
@@ -75,7 +76,7 @@ static void add_api_call(SpoolEvents *events, const SpoolApiCall *call) {
     uint32_t id = events_definition(events, call->head.id).name;
     Text name = builder_text(events->builder, id);
     EventTrack track = {events->process.pid, call->thread};
-    uint64_t correlation = correlation_of(events, call->correlation);
+    uint64_t correlation = device_correlation(events, call->correlation);
     buffer_format(&events->arguments, "\"result\":%u,", call->result);
     events_add_slice(events, (EventSlice){SOURCE_CUDA,
                                           call->is_driver ? "cuda_driver" : "cuda_runtime",
@@ -88,14 +89,19 @@ static void add_api_call(SpoolEvents *events, const SpoolApiCall *call) {
         add_flow(events, FLOW_START, track, call->head.time, correlation);
 }
 
-static EventTrack stream_track(SpoolEvents *events, uint32_t gpu, uint32_t stream) {
+EventTrack device_new_track(SpoolEvents *events, uint32_t gpu, const char *name) {
+    EventTrack track = {FIRST_GPU_PID + gpu, FIRST_GPU_PID + 2 * MOST_GPUS + events->stream_tracks++};
+    events_name_thread(events, track, text_of(name));
+    return track;
+}
+
+EventTrack device_stream_track(SpoolEvents *events, uint32_t gpu, uint32_t stream) {
     EventTrack track = {FIRST_GPU_PID + gpu, map_get(&events->process.stream_tracks, key_pair(gpu, stream))};
     if (track.tid != NONE) return track;
-    track.tid = FIRST_GPU_PID + 2 * MOST_GPUS + events->stream_tracks++;
-    events->failed |= !map_put(&events->process.stream_tracks, key_pair(gpu, stream), track.tid);
     char name[64];
     snprintf(name, sizeof name, "stream %u of process %u", stream, events->process.pid);
-    events_name_thread(events, track, text_of(name));
+    track = device_new_track(events, gpu, name);
+    events->failed |= !map_put(&events->process.stream_tracks, key_pair(gpu, stream), track.tid);
     return track;
 }
 
@@ -128,9 +134,10 @@ static void write_work_arguments(const SpoolItem *item, Buffer *out) {
 static void add_work(SpoolEvents *events, const SpoolItem *item) {
     const SpoolWork *work = &item->work;
     bool is_kernel = work->head.kind == SPOOL_KERNEL;
-    uint32_t gpu = use_gpu(events, work->device);
-    uint64_t correlation = correlation_of(events, work->correlation);
-    EventTrack track = stream_track(events, gpu, work->stream);
+    uint32_t gpu = device_use(events, work->device);
+    events->failed |= !map_put(&events->process.contexts, work->context, work->device & INT32_MAX);
+    uint64_t correlation = device_correlation(events, work->correlation);
+    EventTrack track = device_stream_track(events, gpu, work->stream);
     const char *category = is_kernel ? "kernel" : work->head.kind == SPOOL_COPY ? "gpu_memcpy" : "gpu_memset";
     Label label = {work_name(events, item), .device_id = (int32_t)gpu, .kind = SLICE_ACTIVITY,
                    .work = is_kernel ? WORK_COMPUTE : WORK_MEMORY};
@@ -143,84 +150,22 @@ static void add_work(SpoolEvents *events, const SpoolItem *item) {
     add_flow(events, FLOW_END, track, work->head.time, correlation);
 }
 
-static void add_memory_used(SpoolEvents *events, const SpoolMemory *sample) {
-    uint32_t gpu = use_gpu(events, sample->head.id);
-    char series[32];
-    snprintf(series, sizeof series, "device %u", gpu);
-    events_count(events, SOURCE_NVML);
-    Counter counter = {events_time(events, sample->head.time), (double)sample->bytes, events_record(events)};
-    counter.label = events_point_label(events, events_name(events, TEXT("GPU memory used")), "memory",
-                                       (EventTrack){FIRST_GPU_PID + gpu});
-    counter.series = events_name(events, text_of(series));
-    events->failed |=
-        !ARRAY_ADD(events->builder->timeline.counters, counter) ||
-        (sample->bytes < TIME_LIMIT && !builder_add_gpu_use(events->builder, gpu, (int64_t)sample->bytes));
-}
-
 bool device_add(SpoolEvents *events, const SpoolItem *item) {
     uint8_t kind = item->head.kind;
-    bool has_end = kind < SPOOL_ALLOC;
-    if (kind < SPOOL_API_CALL || kind > SPOOL_MEMORY_USED) return false;
-    if (has_end && (item->work.end < item->head.time || item->work.end > SPOOL_LATEST_TIME)) return false;
+    if (kind == SPOOL_EVENT) {
+        events->failed |= !ARRAY_ADD(events->process.recordings, item->sync);
+        return true;
+    }
+    if ((kind < SPOOL_API_CALL || kind > SPOOL_SET) && kind != SPOOL_SYNC) return false;
+    if (item->work.end < item->head.time || item->work.end > SPOOL_LATEST_TIME) return false;
     if (events_window_end(events, item->head.time) == NO_WINDOW) return true;
     if (kind == SPOOL_API_CALL)
         add_api_call(events, &item->call);
-    else if (has_end)
-        add_work(events, item);
-    else if (kind == SPOOL_MEMORY_USED)
-        add_memory_used(events, &item->memory);
+    else if (kind == SPOOL_SYNC)
+        events->failed |= !ARRAY_ADD(events->process.waits, item->sync);
     else
-        events->failed |= !ARRAY_ADD(events->process.allocations, item->memory);
+        add_work(events, item);
     return true;
-}
-
-// Device memory is written as `alloc` and `free`, which apr's lint reads too.
-static void add_allocation(SpoolEvents *events, const SpoolMemory *memory) {
-    Builder *builder = events->builder;
-    bool is_free = memory->head.kind == SPOOL_FREE, is_plain = memory->memory_kind == MEMORY_DEVICE;
-    bool is_on_host = memory->memory_kind == MEMORY_PAGEABLE || memory->memory_kind == MEMORY_PINNED;
-    // A program's static variables are never freed.
-    Pool pool = {.device = is_on_host ? -1 : (int32_t)use_gpu(events, memory->head.id),
-                 .kind = events_name(events, text_of(WORD_FOR(MEMORY_KINDS, memory->memory_kind))),
-                 .is_window = !is_on_host && !is_plain && memory->memory_kind != MEMORY_MANAGED};
-    events_count(events, SOURCE_CUDA);
-    Allocation allocation = {events_time(events, memory->head.time),
-                             memory->bytes > INT64_MAX ? -1 : (int64_t)memory->bytes,
-                             -1,
-                             -1,
-                             memory->address,
-                             events_record(events),
-                             .track = events_track(events, (EventTrack){events->process.pid, MEMORY_TRACK}),
-                             .action = !memory->bytes && !is_plain ? MEMORY_RESERVE
-                                       : is_free                   ? MEMORY_FREE
-                                                                   : MEMORY_ALLOC,
-                             .address_kind = ADDRESS_NUMBER};
-    if (events->failed) return;
-    pool.process = builder_process_of(builder, allocation.track);
-    allocation.pool = builder_pool(builder, pool);
-    buffer_format(&events->arguments, "\"correlation\":%" PRIu64 ",", correlation_of(events, memory->correlation));
-    if (is_plain) {
-        allocation.name = events_name(events, is_free ? TEXT("free") : TEXT("alloc"));
-        buffer_format(&events->arguments, "\"device\":%d,\"addr\":\"0x%" PRIx64 "\",\"bytes\":%" PRIu64 ",",
-                      pool.device, memory->address, memory->bytes);
-    }
-    events_give_arguments(events, TEXTS_OF_ALLOCATIONS, builder->timeline.allocations.count);
-    events->failed |= allocation.pool == NONE || !ARRAY_ADD(builder->timeline.allocations, allocation);
-}
-
-static int compare_allocations(const void *left, const void *right) {
-    const SpoolMemory *a = left, *b = right;
-    return a->head.time != b->head.time ? COMPARE(a->head.time, b->head.time) : COMPARE(a->correlation, b->correlation);
-}
-
-// CUPTI's buffers come in any order, and allocations must be in order on their track.
-void device_end_process(SpoolEvents *events) {
-    SpoolProcess *process = &events->process;
-    ARRAY_SORT(process->allocations, compare_allocations);
-    if (process->allocations.count)
-        events_name_thread(events, (EventTrack){process->pid, MEMORY_TRACK}, TEXT("CUDA memory"));
-    for (size_t i = 0; i < process->allocations.count; i++)
-        add_allocation(events, &process->allocations.items[i]);
 }
 
 void device_describe_all(SpoolEvents *events) {

@@ -5,6 +5,7 @@
 
 #include "base/cxx_name.h"
 #include "base/utf8.h"
+#include "timeline/operator_inputs.h"
 #include "json/emit.h"
 
 int64_t events_window_end(const SpoolEvents *events, int64_t time) {
@@ -21,6 +22,7 @@ int64_t events_window_end(const SpoolEvents *events, int64_t time) {
 }
 
 void events_count(SpoolEvents *events, SpoolSource source) {
+    if (source == UNCOUNTED) return;
     events->report->sources[source].events++;
     events->process.sources |= BIT(source);
 }
@@ -120,6 +122,11 @@ static Definition define_name(SpoolEvents *events, Text name) {
     char *demangled = cxx_demangle(name);
     Definition definition = {events_name(events, demangled ? text_of(demangled) : name)};
     free(demangled);
+    if (!text_starts(name, "[[")) return definition;
+    Buffer scratch = {0};
+    if (value_is_list(operator_inputs_read(name, &scratch).dimensions)) definition.inputs = definition.name;
+    events->failed |= scratch.failed;
+    buffer_free(&scratch);
     return definition;
 }
 

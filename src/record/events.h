@@ -10,38 +10,47 @@
 #define SPOOL_LATEST_TIME (INT64_C(1) << 61)
 // As the end of a window: the time is in none.
 enum { NO_WINDOW = -1 };
+// Linux gives no process or thread an id this high.
+enum { FIRST_GPU_PID = 10000000, MEMORY_TRACK = 10000000, STEP_TRACK };
+// As the source of an event that is not one of its own.
+#define UNCOUNTED SPOOL_SOURCES
 
 typedef struct Definition {
     uint32_t name, location;
+    uint32_t inputs; // if the name is a sound list of an operator's
 } Definition;
 
 typedef struct OpenCall {
     int64_t start;
     uint32_t function;
+    bool has_piece; // `start` is that of the next
 } OpenCall;
 
-typedef struct OpenRange {
-    int64_t start;
-    uint32_t domain;
-    uint32_t length; // of its message
-} OpenRange;
+// A range or an operator that is open; or the end of one, if that was read first.
+typedef struct Range {
+    SpoolOperator record;
+    uint32_t thread, end_thread; // among the process's
+    int64_t latest_end;          // at which it still nests on its thread
+    struct Range *next;          // in the table of spans
+    struct Range *outer, *inner; // while it is nested
+    size_t calls_below, first_calls_below;
+    bool is_nested;
+    size_t length;
+    char text[];
+} Range;
 
 typedef struct HostThread {
     uint32_t id;
     int64_t last, window_end;
     ARRAY(OpenCall) calls;
-    ARRAY(OpenRange) ranges;
-    Buffer messages; // of `ranges`, one after another
+    ARRAY(Range *) pushed;
+    Range *innermost;
 } HostThread;
 
-// The start or the end of a span, whichever was read first.
-typedef struct HalfSpan {
-    struct HalfSpan *next;
-    SpoolSpan record;
-    uint32_t thread;
-    size_t length;
-    char text[];
-} HalfSpan;
+typedef struct ProcessRank {
+    uint32_t process;
+    SpoolRank given;
+} ProcessRank;
 
 typedef struct Gpu {
     uint8_t uuid[16];
@@ -56,11 +65,15 @@ typedef struct SpoolProcess {
     int64_t last;
     uint64_t correlation_base; // 0 until it is needed; then 1 more than what is added to its ids
     Map definition_index, thread_index, gpu_index, stream_tracks;
+    Map contexts; // their devices
+    uint32_t first_slice, first_sequence;
+    bool has_cache;
     ARRAY(Definition) definitions;
     ARRAY(HostThread) threads;
-    ARRAY(HalfSpan *) spans; // a hash table
+    ARRAY(Range *) spans; // a hash table
     size_t span_count;
     ARRAY(SpoolMemory) allocations;
+    ARRAY(SpoolSync) waits, recordings;
 } SpoolProcess;
 
 typedef struct SpoolEvents {
@@ -71,6 +84,7 @@ typedef struct SpoolEvents {
     Map tracks;       // by pid and tid
     bool failed;
     ARRAY(Gpu) gpus;
+    ARRAY(ProcessRank) ranks;
     uint32_t cuda_processes, stream_tracks;
     SpoolProcess process;
 } SpoolEvents;
@@ -122,19 +136,60 @@ HostThread *host_thread(SpoolEvents *events, const SpoolChunk *chunk);
 bool host_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item);
 // Ends what is open, at `time` or with its window.
 void host_end_thread(SpoolEvents *events, HostThread *thread, int64_t time);
-void host_add_range(SpoolEvents *events, uint32_t thread, OpenRange range, Text message, int64_t end, bool is_whole);
+// Adds the call up to `end`, from where it may go on.
+void host_add_piece(SpoolEvents *events, const HostThread *thread, OpenCall *call, int64_t end, bool is_whole);
 // These two add an argument for the next event.
 void host_note_domain(SpoolEvents *events, uint32_t domain);
 void host_note_unfinished(SpoolEvents *events, bool is_whole);
 
+// nesting.c
+void nest_begin(HostThread *thread, Range *range);
+// Before the innermost call ends.
+void nest_leave_call(SpoolEvents *events, HostThread *thread);
+void nest_end(SpoolEvents *events, HostThread *thread, Range *range, int64_t time);
+// It is to be an async span.
+void nest_set_apart(HostThread *thread, Range *range);
+void nest_end_thread(HostThread *thread, int64_t time);
+
+// range_events.c
+// NULL if memory is short.
+Range *range_new(SpoolEvents *events, const HostThread *thread, const SpoolItem *item);
+// Adds and frees one that is no longer nested.
+void range_finish(SpoolEvents *events, Range *range, int64_t end, bool has_ended);
+void range_push(SpoolEvents *events, HostThread *thread, const SpoolItem *item);
+void range_pop(SpoolEvents *events, HostThread *thread, const SpoolRecord *record);
+void ranges_end_pushed(SpoolEvents *events, HostThread *thread, int64_t time);
+
 // span_events.c
-void span_add(SpoolEvents *events, uint32_t thread, const SpoolItem *item);
+void span_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item);
 void spans_end(SpoolEvents *events, int64_t time);
 
 // device_events.c
 void device_define(SpoolEvents *events, const SpoolItem *item);
 // False for a kind that is not CUDA's or NVML's.
 bool device_add(SpoolEvents *events, const SpoolItem *item);
-void device_end_process(SpoolEvents *events);
+// These give the recording's number for a GPU, which it then counts as used.
+uint32_t device_use(SpoolEvents *events, uint32_t device);
+uint32_t device_of_context(SpoolEvents *events, uint32_t context);
+uint64_t device_correlation(SpoolEvents *events, uint32_t id);
+EventTrack device_new_track(SpoolEvents *events, uint32_t gpu, const char *name);
+EventTrack device_stream_track(SpoolEvents *events, uint32_t gpu, uint32_t stream);
 // Once all processes are read.
 void device_describe_all(SpoolEvents *events);
+
+// memory_events.c
+// False for a kind that is not about memory.
+bool memory_add(SpoolEvents *events, const HostThread *thread, const SpoolItem *item);
+void memory_end_process(SpoolEvents *events);
+
+// wait_events.c
+void waits_end_process(SpoolEvents *events);
+
+// step_events.c
+// Once its other slices are there.
+void steps_end_process(SpoolEvents *events);
+
+// ranks.c
+void ranks_note(SpoolEvents *events, const SpoolRank *rank);
+// Once all processes are read.
+void ranks_conclude(SpoolEvents *events);

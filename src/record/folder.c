@@ -89,6 +89,11 @@ static bool add_description(FolderReader *reader, const SpoolItem *item) {
     case SPOOL_NAME:
     case SPOOL_FUNCTION: events_define(events, item); return true;
     case SPOOL_DEVICE: device_define(events, item); return true;
+    case SPOOL_CONTEXT:
+        events->failed |= !map_put(&events->process.contexts, id, item->context.device & INT32_MAX);
+        return true;
+    case SPOOL_RANK: ranks_note(events, &item->rank); return true;
+    case SPOOL_CACHE: return events->process.has_cache = true;
     default: return false;
     }
 }
@@ -101,6 +106,8 @@ static bool begin_process(FolderReader *reader, ReadReport *report) {
         error_name_file(&report->error, basename(path));
         return false;
     }
+    reader->events.process.first_slice = (uint32_t)slice_count(&reader->events.builder->timeline);
+    reader->events.process.first_sequence = (uint32_t)reader->events.builder->timeline.sequences.count;
     SpoolItem item;
     for (reader->file.next = 0; spool_next_chunk(&reader->file, true, report);)
         while (spool_next_item(&reader->file, &item, report))
@@ -115,7 +122,8 @@ static void add_chunk(FolderReader *reader, ReadReport *report) {
     HostThread *thread = host_thread(events, &reader->file.chunk);
     if (!thread) return;
     for (SpoolItem item; spool_next_item(&reader->file, &item, report);)
-        if (!is_time(item.head.time) || !(host_add(events, thread, &item) || device_add(events, &item)))
+        if (!is_time(item.head.time) ||
+            !(host_add(events, thread, &item) || device_add(events, &item) || memory_add(events, thread, &item)))
             spool_note_damage(report, DAMAGE_BAD_ENTRY, item.offset);
     events->process.last = MAX(events->process.last, thread->last);
     if (reader->file.chunk.is_cut) host_end_thread(events, thread, thread->last);
@@ -130,16 +138,18 @@ static void end_process(FolderReader *reader) {
     for (size_t i = 0; i < process->threads.count; i++)
         host_end_thread(events, &process->threads.items[i], end);
     spans_end(events, events->session.failure ? process->last : end);
-    device_end_process(events);
+    memory_end_process(events);
+    waits_end_process(events);
+    steps_end_process(events);
     for (SpoolSource source = 0; source < SPOOL_SOURCES; source++)
         events->report->sources[source].processes += (process->sources & BIT(source)) != 0;
     map_free(&process->definition_index);
     map_free(&process->thread_index);
     map_free(&process->gpu_index);
+    map_free(&process->contexts);
     map_free(&process->stream_tracks);
     ARRAY_FREE(process->definitions);
     ARRAY_FREE(process->threads);
-    ARRAY_FREE(process->allocations);
     *process = (SpoolProcess){0};
     stream_close(&reader->file.file->stream);
     reader->file.file = NULL;
@@ -170,9 +180,10 @@ static void conclude(SpoolEvents *events, Damage *damage) {
     timeline->facts.producer = events_name(events, TEXT("warpsight record"));
     timeline->facts.epoch = session->wall_clock_at_start;
     timeline->facts.has_order = true;
-    events->report->dropped = session->dropped;
-    builder_note_dropped(events->builder, session->dropped);
-    buffer_uint(&value, session->dropped);
+    // How many records CUPTI held is not known, so each such process counts for one.
+    events->report->dropped = session->dropped + session->holding;
+    builder_note_dropped(events->builder, events->report->dropped);
+    buffer_uint(&value, events->report->dropped);
     add_member(events, TEXT("\"droppedRecords\""), &value);
     if (session->has_windows || session->failure || is_unfinished) {
         buffer_string(&value, "true");
@@ -181,6 +192,7 @@ static void conclude(SpoolEvents *events, Damage *damage) {
             timeline->pools.items[i].is_window = true;
     }
     device_describe_all(events);
+    ranks_conclude(events);
     write_sources(events->report, &value);
     add_member(events, TEXT("\"recordedSources\""), &value);
     buffer_free(&value);
@@ -202,6 +214,7 @@ static void release(FolderReader *reader) {
     buffer_free(&reader->events.arguments);
     map_free(&reader->events.tracks);
     ARRAY_FREE(reader->events.gpus);
+    ARRAY_FREE(reader->events.ranks);
     buffer_free(&reader->file.records);
     map_free(&reader->exit_index);
     ARRAY_FREE(reader->exits);

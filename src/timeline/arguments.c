@@ -19,6 +19,10 @@ static void write_number(const char *key, uint64_t number, Buffer *out) {
     buffer_char(out, ',');
 }
 
+static void write_list(const char *key, Value list, Buffer *out) {
+    if (value_is_list(list)) buffer_format(out, "\"%s\":%.*s,", key, TEXT_ARGS(value_source(list)));
+}
+
 static int seek_sequence(const void *slice, const void *row) {
     return COMPARE(*(const uint32_t *)slice, ((const Sequence *)row)->slice);
 }
@@ -58,8 +62,10 @@ static void write_from_tables(TextReader *reader, uint32_t slice, Buffer *out) {
     if (timeline->sequences.count) write_sequence(timeline, slice, out);
     if (timeline->waits.count) write_wait(timeline, slice, out);
     if (label->inputs != NO_NAME) {
-        Value dimensions = operator_inputs_read(timeline_text(timeline, label->inputs), &reader->object).dimensions;
-        if (dimensions.kind) buffer_format(out, "\"Input Dims\":%.*s,", TEXT_ARGS(value_source(dimensions)));
+        OperatorInputs inputs = operator_inputs_read(timeline_text(timeline, label->inputs), &reader->object);
+        write_list("Input Dims", inputs.dimensions, out);
+        write_list("Input type", inputs.types, out);
+        write_list("Concrete Inputs", inputs.values, out);
         out->failed |= reader->object.failed;
     }
     if (label->location != NO_NAME) write_name(timeline, "\"location\":", label->location, out);

@@ -75,6 +75,7 @@ enum {
     LABEL_OF_SLICES = 1,      // otherwise it is of other events, and has only a name, a category and a track
     LABEL_GROUPS_OTHERS = 2,  // a marker or a graph that is drawn over the real work
     LABEL_LEADS_BACKWARD = 4, // of a flow from a forward operator to its backward work
+    LABEL_IS_DERIVED = 8,     // of a step that the recorder has worked out, on a track of its own
 };
 
 // What a host slice does, as far as its name tells; see formats/roles.c.
@@ -170,7 +171,8 @@ typedef struct AsyncSpan {
 typedef struct Pool {
     uint32_t process, kind; // `kind` is a name, such as "device" or "pinned"
     int32_t device;         // -1: the host
-    uint32_t is_window;     // blocks may be older than the trace or outlive it, so that is no fault
+    uint16_t is_window;     // blocks may be older than the trace or outlive it, so that is no fault
+    uint16_t is_cache;      // an allocator takes its blocks from here, and keeps them to the end
 } Pool;
 
 typedef enum MemoryAction {

@@ -215,7 +215,7 @@ static inline bool slice_is_placed(const Timeline *timeline, size_t slice) {
 }
 
 static inline bool slice_is_host_work(const Timeline *timeline, size_t slice) {
-    return slice_kind(timeline, slice) < SLICE_ACTIVITY;
+    return slice_kind(timeline, slice) < SLICE_ACTIVITY && !(slice_label(timeline, slice)->flags & LABEL_IS_DERIVED);
 }
 
 static inline const Label *activity_label(const Timeline *timeline, const Activity *activity) {

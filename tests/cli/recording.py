@@ -49,6 +49,9 @@ class Trace:
     def named(self, name):
         return sorted((event for event in self.events if event["name"] == name), key=lambda event: event.get("ts", 0))
 
+    def ranks(self):
+        return {event["pid"]: event["args"]["labels"] for event in self.named("process_labels")}
+
     def one(self, name):
         (event,) = self.named(name)
         return event
@@ -61,9 +64,21 @@ def contains(outer, inner):
     return outer["tid"] == inner["tid"] and outer["ts"] <= inner["ts"] and end(inner) <= end(outer)
 
 
+def assert_nested(trace):
+    """No slice crosses another on its track."""
+    stacks = {}
+    for event in sorted(trace.slices, key=lambda event: (event["ts"], -event["dur"])):
+        stack = stacks.setdefault((event["pid"], event["tid"]), [])
+        while stack and round(stack[-1]["ts"] + stack[-1]["dur"], 3) <= event["ts"]:
+            stack.pop()
+        assert not stack or contains(stack[-1], event), (stack[-1], event)
+        stack.append(event)
+
+
 def record(tool, *words, **options):
-    done = tool.run("record", "-o", "out.json", *words, **options)
+    done = tool.run("record", "-o", "out.json", *getattr(tool, "record_options", []), *words, **options)
     trace = Trace(tool.read("out.json"), done.stderr)
+    assert_nested(trace)
     trace.printed = done.stdout
     return trace
 

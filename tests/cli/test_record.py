@@ -222,6 +222,28 @@ def test_a_daemon_outlives_the_recording_unharmed(tool):
     assert "processes that outlive the command, and are recorded only until its end: 1" in trace.said
 
 
+def test_each_process_of_a_launcher_keeps_its_rank(tool):
+    """The launcher has the scheduler's rank, which is not one of the job's."""
+    job = """
+        import os, subprocess, sys
+        if not sys.argv[1:]:
+            for rank in "5", "4":
+                subprocess.run([sys.executable, "job.py", rank], env={**os.environ, "RANK": rank, "WORLD_SIZE": "8"})
+        elif os.fork(): os.wait()
+        print(os.getpid(), *sys.argv[1:])
+    """
+    trace = record(tool, PYTHON, script(tool, job), SLURM_PROCID="2", SLURM_STEP_NUM_TASKS="4")
+    lines = [line.split() for line in trace.printed.splitlines()]
+    assert trace.ranks() == {int(pid): f"rank {rank}" for pid, rank in lines[:4]}
+    assert trace.document["distributedInfo"] == {"world_size": 8}
+
+
+def test_the_recording_of_one_rank_says_which(tool):
+    record(tool, PYTHON, "-c", "pass", OMPI_COMM_WORLD_RANK="3", OMPI_COMM_WORLD_SIZE="4")
+    assert tool.analyze("summary", "out.json").rows("trace", "rank", "world_size") == [(3, 4)]
+    assert "distributedInfo" not in record(tool, PYTHON, "-c", "pass", RANK="3").document
+
+
 def test_another_tool_keeps_its_variable(tool):
     need(build_setting(tool.program, "CUPTI_INCLUDE"), "CUPTI's headers")
     trace = record(tool, "/bin/sh", "-c", "echo $CUDA_INJECTION64_PATH", CUDA_INJECTION64_PATH="/their/tool.so")

@@ -21,9 +21,9 @@ def test_a_threaded_c_program(tool):
     parent, fork = trace.one("in parent"), trace.one("in fork")
     assert parent["args"]["domain"] == fork["args"]["domain"] == "library"
     assert parent["pid"] != fork["pid"]
-    crossing = trace.named("crossing")[0]
-    assert parent["ts"] <= crossing["ts"]
-    assert round(parent["ts"] + parent["dur"], 3) <= round(crossing["ts"] + crossing["dur"], 3)
+    begin, end = trace.named("crossing")[:2]
+    assert (begin["ph"], end["ph"]) == ("b", "e")
+    assert parent["ts"] <= begin["ts"] <= round(parent["ts"] + parent["dur"], 3) <= end["ts"]
 
     assert "MulBackward0 (aten::mul)" in tool.out("tree", "out.json", "--show-all")
     assert not tool.analyze("lint", "out.json").findings

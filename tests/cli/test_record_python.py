@@ -23,7 +23,10 @@ WORKLOAD = """
         for _ in range(3): await rest()
     class Thing:
         def __init__(self): self.items = sorted(numbers(), key=lambda n: -n)
+        def __getitem__(self, index): return index
     fib(12), Thing(), Thing()
+    def index(thing): return [thing[i] for i in range(300)]
+    index(Thing())
     try: fails(4)
     except KeyError: pass
     coroutine = pause()
@@ -31,15 +34,21 @@ WORKLOAD = """
 """
 
 
-@pytest.fixture(params=PYTHONS)
-def python(request, tool):
-    need((tool.program.parent / "record_python").exists(), "a build with Python's headers")
-    return request.param
-
-
 def version_of(python):
     printed = subprocess.check_output([python, "-c", "import sys; print(*sys.version_info[:2])"], timeout=DEADLINE)
     return tuple(map(int, printed.split()))
+
+
+# Before 3.12, a window has the profile hook used in place of frame evaluation.
+HOOKS = [(python, []) for python in PYTHONS]
+HOOKS += [(python, ["--duration", "1h"]) for python in PYTHONS if version_of(python) < (3, 12)]
+
+
+@pytest.fixture(params=HOOKS, ids=lambda hook: " ".join([hook[0], *hook[1]]))
+def python(request, tool):
+    need((tool.program.parent / "record_python").exists(), "a build with Python's headers")
+    python, tool.record_options = request.param
+    return python
 
 
 def test_counts_are_cprofiles(tool, python):
@@ -223,10 +232,87 @@ def test_other_profilers_still_work(tool, python):
     """
     trace = record(tool, python, script(tool, job))
     assert (trace.printed, trace.counts["leaf"]) == ("[5]\n", 1)
-    if version_of(python) >= (3, 12):
+    if not tool.record_options:
         assert (trace.counts["profiled"], "took over" in trace.said) == (5, False)
     else:
         assert (trace.counts["profiled"], "another profiler took over" in trace.said) == (0, True)
+
+
+def test_deep_recursion_needs_no_more_stack_than_without(tool, python):
+    job = """
+        import sys, threading
+        def down(depth): return depth and down(depth - 1)
+        def after(): pass
+        def main():
+            down(20000 if sys.version_info >= (3, 11) else 5000); after()
+        sys.setrecursionlimit(30000)
+        threading.stack_size(2**17 if sys.version_info >= (3, 11) else 2**23)
+        thread = threading.Thread(target=main); thread.start(); thread.join(); after()
+    """
+    trace = record(tool, python, script(tool, job))
+    assert trace.counts["down"] == (20001 if version_of(python) >= (3, 11) else 5001)
+    assert contains(trace.one("main"), trace.named("after")[0])
+    assert not [event for event in trace.slices if "unfinished" in event["args"] and "job.py" in str(event)]
+
+
+def test_a_tool_that_resets_frame_evaluation_is_reported(tool, python):
+    job = """
+        import ctypes
+        api = ctypes.pythonapi
+        api.PyInterpreterState_Get.restype = ctypes.c_void_p
+        def leaf(): pass
+        def reset():
+            api._PyInterpreterState_SetEvalFrameFunc(ctypes.c_void_p(api.PyInterpreterState_Get()), api._PyEval_EvalFrameDefault)
+        reset(); leaf()
+    """
+    trace = record(tool, python, script(tool, job))
+    evaluates = version_of(python) < (3, 12) and not tool.record_options
+    assert (trace.counts["leaf"], "another tool evaluated Python's frames" in trace.said) == (1, evaluates)
+
+
+def test_an_import_is_one_call_but_the_users_own_files_show(tool, python):
+    tool.write("mine.py", "import email.parser, json\ndef work(): json.dumps(1)\nwork()\nimport no_such_module")
+    job = script(tool, "\ndef after(): pass\ntry: import mine\nexcept ImportError: after()")
+    trace = record(tool, python, job)
+    assert contains(trace.one("import mine"), trace.one("import email.parser"))
+    assert contains(trace.one("work"), trace.one("dumps"))
+    assert not contains(trace.one("import mine"), trace.one("after"))
+    inside = {event["name"] for event in trace.slices if contains(trace.one("import email.parser"), event)}
+    assert inside <= {"import email.parser", "Python GC"}
+    assert not any("unfinished" in event["args"] for event in trace.slices if event["name"].startswith("import "))
+    assert "import email.parser" in tool.out("tree", "out.json")
+    assert record(tool, "--imports", python, job).counts["_find_and_load"] > 10
+
+
+def test_garbage_collections(tool, python):
+    job = """
+        import gc
+        class Cycle:
+            def __del__(self): pass
+        def main():
+            gc.disable()
+            cycle = Cycle(); cycle.own = cycle; del cycle
+            gc.collect()
+        main()
+    """
+    trace = record(tool, python, script(tool, job))
+    (collection,) = [event for event in trace.named("Python GC") if contains(trace.one("main"), event)]
+    assert collection["args"]["location"] == "<generation 2>:0"
+    assert any(contains(collection, event) for event in trace.named("__del__"))
+
+
+def test_times_are_those_of_the_monotonic_clock(tool, python):
+    job = """
+        import time
+        def read(): return time.monotonic_ns()
+        times = [read() for _ in range(30000)]
+        time.sleep(0.02)  # longer than a short record can say
+        print(*times, read())
+    """
+    trace = record(tool, "--keep-spool", python, script(tool, job))
+    started = int.from_bytes((tool.folder / "out.json.spool/session").read_bytes()[16:24], "little")
+    for event, printed in zip(trace.named("read"), trace.printed.split(), strict=True):
+        assert event["ts"] - 2 <= (int(printed) - started) / 1000 <= event["ts"] + event["dur"] + 2
 
 
 def test_a_signal_opens_and_closes_windows(tool, python):

@@ -5,10 +5,11 @@ import struct
 
 import pytest
 from conftest import ROOT
-from recording import Trace
+from recording import Trace, assert_nested
 
 PROCESS, NAME, FUNCTION = 1, 4, 5
 CALL, RETURN, PUSH, POP, OPERATOR, SPAN_END, API_CALL, KERNEL, ALLOC = 17, 18, 20, 21, 24, 25, 26, 27, 30
+RANGE_START, SHORT_CALL, SHORT_RETURN = 23, 36, 37
 
 
 def item(kind, time=0, number=0, fields=b"", text=b""):
@@ -130,6 +131,63 @@ def test_later_fields_are_passed_over_and_unknown_kinds_are_reported(tool):
     trace = read(tool, FILE + chunk(3, item(CALL, 2000, 1, bytes(range(200))), item(99, 2500), item(RETURN, 3000)))
     assert (1, 1) in spans(trace, "main")
     assert "stored byte 12536 of a spool file: skipped an entry" in trace.said
+
+
+def short(kind, delay, number=0):
+    return struct.pack("<II", kind | delay << 8, number)
+
+
+def test_short_records_count_from_the_last_full_call_or_return(tool):
+    calls = [item(CALL, 2000, 1), short(SHORT_CALL, 1000, 1), item(PUSH, 4000), item(POP, 4000), short(SHORT_RETURN, 3000)]
+    calls += [item(RETURN, 7000), short(SHORT_CALL, 1000, 1), short(SHORT_RETURN, 1500)]
+    trace = read(tool, FILE[:4096] + chunk(1, *calls), session(version=2))
+    assert (spans(trace, "main"), trace.said) == ([(1, 5), (2, 2), (7, 0.5)], "")
+    assert "stored byte 4128" in read(tool, FILE[:4096] + chunk(1, *calls[1:]), session(version=2)).said
+
+
+def test_a_call_is_cut_where_a_range_begins_or_ends(tool):
+    calls = [item(CALL, 2000, 1), item(PUSH, 3000, text=b"with"), item(RETURN, 4000)]
+    calls += [item(CALL, 6000, 1), item(POP, 7000), item(RETURN, 9000)]
+    trace = read(tool, FILE[:4096] + chunk(1, *calls))
+    assert (spans(trace, "with"), spans(trace, "main")) == ([(2, 4)], [(1, 1), (2, 1), (5, 1), (6, 2)])
+    assert ["continued" in event["args"] for event in trace.named("main")] == [False, True, False, True]
+    assert trace.document["recordedSources"]["python"]["events"] == 2
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_however_ranges_and_calls_interleave_they_nest_and_keep_their_times(tool, seed):
+    generator = random.Random(seed)
+    items, times, keys, pushed, calls, call_time = [], {}, [], {0: [], 2: []}, [], 0
+    for time in range(2000, 80000, 1000):
+        name, action, domain = f"r{time}", generator.randrange(8), generator.choice([0, 2])
+        if action == 0:
+            items.append(item(PUSH, time, domain, text=name.encode()))
+            pushed[domain].append(name)
+        elif action == 1:
+            kind, scope = generator.choice([(RANGE_START, 0), (OPERATOR, 0), (OPERATOR, 2)])
+            items.append(item(kind, time, scope, struct.pack("<QQ", time, 0), name.encode()))
+            keys.append(time)
+        elif action in (2, 3) and pushed[domain]:
+            items.append(item(POP, time, domain))
+            times[pushed[domain].pop()][1] = time
+        elif action == 4 and keys:
+            key = keys.pop(generator.randrange(len(keys)))
+            items.append(item(SPAN_END, time, 0, struct.pack("<QQ", key, 0)))
+            times[f"r{key}"][1] = time
+        elif action == 5 and calls:
+            items.append(item(RETURN, time))
+            call_time += time - calls.pop()
+        elif action == 6:
+            items.append(item(CALL, time, 1))
+            calls.append(time)
+        if action < 2:
+            times[name] = [time, 80000]
+    trace = read(tool, FILE[:4096] + chunk(1, *items))
+    assert_nested(trace)
+    assert sum(event["dur"] for event in trace.named("main")) * 1000 == call_time + sum(80000 - at for at in calls)
+    for name, wanted in times.items():
+        first, last = trace.named(name)[0], trace.named(name)[-1]
+        assert [(first["ts"] + 1) * 1000, (last["ts"] + last.get("dur", 0) + 1) * 1000] == wanted
 
 
 @pytest.mark.parametrize(

@@ -232,8 +232,9 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
         lacks_addresses |= !pool->has_addresses;
     }
     if (!timeline->allocations.count)
-        table_add_note(pools, "The trace holds no memory events. Record them with profile_memory=True, or nsys "
-                              "--cuda-memory-usage=true.");
+        table_add_note(
+            pools, "The trace holds no memory events. Record them with `record --torch`, profile_memory=True, or nsys "
+                   "--cuda-memory-usage=true.");
     if (timeline->allocations.count && pools && !pools->cells.count)
         table_add_note(pools, "No memory event lies in the chosen part.");
     if (has_faults) table_add_note(pools, "Some allocations and frees do not match; `lint` lists them.");

@@ -98,7 +98,8 @@ static bool run(const Timeline *timeline, const Request *request, ws_result *res
     }
     if (unknown)
         table_add_note(table,
-                       "No FLOPs for %lld calls: they need record_shapes=True, and convolutions and attention the "
+                       "No FLOPs for %lld calls: they need `record --shapes` or record_shapes=True, and convolutions "
+                       "and attention the "
                        "argument values that later versions of PyTorch record with it.",
                        (long long)unknown);
     if (sheet.untimed && has_shapes(timeline))

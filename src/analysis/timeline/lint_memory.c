@@ -1,5 +1,6 @@
 // The findings of the allocation replay.
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analysis/timeline/lint.h"
 #include "base/units.h"
@@ -31,9 +32,25 @@ static void describe_first(const Timeline *timeline, const Allocation *event, Bu
     if (event->stack != NO_NAME) buffer_format(out, ", by %.*s", TEXT_ARGS(timeline_text(timeline, event->stack)));
 }
 
+static void report_cache(Lint *lint, const Pool *pool, Tally tally) {
+    char device[32] = "";
+    if (pool->device >= 0) snprintf(device, sizeof device, " on device %d", pool->device);
+    result_add_finding(
+        lint->result,
+        lint_finding(lint, "cached-memory", WS_SEVERITY_INFO,
+                     "To see whether tensors pile up, run `analyze allocations` on a `record --torch`."),
+        "%s of %.*s memory%s is held to the end. PyTorch's allocator keeps its blocks, so leaks were not "
+        "looked for there.",
+        figure_bytes(tally.bytes).text, TEXT_ARGS(timeline_text(lint->timeline, pool->kind)), device);
+}
+
 static void report(Lint *lint, const Pool *pool, int problem, Tally tally) {
     int severity = pool->is_window ? PROBLEM[problem].in_window : WS_SEVERITY_ERROR;
     if (severity == NOT_A_FAULT) return;
+    if (problem == LEAK && pool->is_cache) {
+        report_cache(lint, pool, tally);
+        return;
+    }
     // A host allocator is watched only on some threads, so events go missing.
     if (pool->is_window && pool->device < 0) severity = WS_SEVERITY_WARNING;
     Buffer place = {0};

@@ -6,12 +6,21 @@
 
 enum { TOLERANCE_DIVISOR = 10 };
 
+// What such an allocator has reserved is counted in the cache already.
+static bool draws_on_cache(const Timeline *timeline, const Pool *pool) {
+    for (const Pool *other = timeline->pools.items; other < timeline->pools.items + timeline->pools.count; other++)
+        if (other != pool && other->is_cache && other->process == pool->process && other->device == pool->device)
+            return true;
+    return false;
+}
+
 // nvidia-smi sees what an allocator has reserved, not what is in use. -1 if the device has no memory events.
 static int64_t traced_peak(const Timeline *timeline, const Replay *replay, int32_t device) {
     int64_t peak = -1;
     for (size_t i = 0; i < replay->pools.count; i++) {
         const PoolReplay *pool = &replay->pools.items[i];
-        if (timeline->pools.items[i].device == device && pool->end > pool->first)
+        if (timeline->pools.items[i].device == device && pool->end > pool->first &&
+            !(pool->peak_reserved > 0 && draws_on_cache(timeline, &timeline->pools.items[i])))
             peak = add_saturating(MAX(peak, 0), MAX(pool->peak_reserved, pool->peak_level));
     }
     return peak;
@@ -21,13 +30,30 @@ static bool agrees(int64_t traced, int64_t seen) {
     return (double)(traced > seen ? traced - seen : seen - traced) * TOLERANCE_DIVISOR < (double)MAX(seen, 1);
 }
 
+// Nobody has asked for a recording's own samples to be compared, and the size of its context is not known.
+static void explain_gap(Lint *lint, int32_t device, int64_t traced, int64_t seen) {
+    bool is_above = seen > traced;
+    result_add_finding(lint->result,
+                       lint_finding(lint, "nvml-unchecked", WS_SEVERITY_INFO,
+                                    is_above ? "To have it checked, give their size as --nvml-baseline." : NULL),
+                       "Device %d peaks at %s in the trace, and at %s in the driver's samples. %s", device,
+                       figure_bytes(traced).text, figure_bytes(seen).text,
+                       is_above ? "Those also count the CUDA context, loaded code and other processes."
+                                : "Those miss a peak that is shorter than 50 ms.");
+}
+
 // The log's lowest sample is taken for what is not the job's own, if that helps and the user has not said.
-static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gpu, int64_t given_baseline) {
+static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gpu, int64_t given_baseline,
+                    bool is_asked) {
     int64_t baseline = given_baseline >= 0                                                           ? given_baseline
                        : !agrees(traced, gpu->highest) && agrees(traced, gpu->highest - gpu->lowest) ? gpu->lowest
                                                                                                      : 0;
     int64_t seen = MAX(gpu->highest - baseline, 0);
     bool is_fine = agrees(traced, seen);
+    if (!is_fine && !is_asked && given_baseline < 0) {
+        explain_gap(lint, device, traced, gpu->highest);
+        return;
+    }
     const char *advice = "nvidia-smi also counts contexts, cached blocks and other processes: give their size as "
                          "--nvml-baseline, and check --nvml-gpus.";
     result_add_finding(lint->result,
@@ -80,7 +106,7 @@ void lint_against_nvml(Lint *lint, const Replay *replay, const Request *given) {
         int64_t traced = traced_peak(timeline, replay, device);
         if (traced < 0) continue;
         if (gpu)
-            compare(lint, device, traced, gpu, baseline_of(request->settings));
+            compare(lint, device, traced, gpu, baseline_of(request->settings), request == given);
         else
             result_add_finding(
                 lint->result,

@@ -217,7 +217,8 @@ static void add_notes(const Tally *tally, ws_table *table) {
     else if (!tally->timeline->facts.has_operators)
         table_add_note(table, "The trace has no operators, so these are its ranges.");
     if (tally->is_by_shape && !has_shapes(tally->timeline))
-        table_add_note(table, "The trace has no shapes; PyTorch's profiler records them with record_shapes=True.");
+        table_add_note(table, "The trace has no shapes; `record --shapes` records them, and so does PyTorch's profiler "
+                              "with record_shapes=True.");
     if (tally->timeline->facts.doubtful_links)
         table_add_note(
             table,

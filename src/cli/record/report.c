@@ -25,8 +25,11 @@ static void show_summary(const char *path) {
     ws_render_options options = {.size = sizeof options};
     console_fit(&options, false);
     ws_trace *trace = ws_trace_open(path, &(ws_open_options){sizeof(ws_open_options), .flags = WS_OPEN_ONCE}, &error);
+    size_t largest = pages_largest();
+    pages_set_largest(LARGEST_BOUNDED_ARRAY); // the job may still be running, and need the memory
     ws_result *result = trace ? ws_trace_analyze(trace, "summary", &error) : NULL;
     ws_trace_close(trace);
+    pages_set_largest(largest);
     char *text = result ? ws_result_render(result, WS_OUTPUT_TEXT, &options, NULL, &error) : NULL;
     if (text)
         fprintf(stderr, "\n%s", text);
@@ -70,6 +73,11 @@ void report_recording(const Recording *recording, bool shows_summary) {
         console_say("Warning: ", "recording stopped early, since %s could not be written: %s", recording->folder,
                     strerror(session->failure));
     if (report->dropped) console_say("Warning: ", "records dropped: %s", figure_count((int64_t)report->dropped).text);
+    if (session->holding)
+        console_say("Warning: ",
+                    "processes that were killed or went on running before CUPTI had delivered their last GPU work: %u. "
+                    "Let them end by themselves, or close the window first with --duration or --signal",
+                    session->holding);
     if (recording->is_written && shows_summary)
         console_say("\n", "Wrote %s%s", path,
                     report->events > MOST_SUMMARIZED_EVENTS ? ", which is too large to summarise unasked" : "");

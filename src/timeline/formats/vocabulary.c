@@ -14,7 +14,7 @@ static const struct {
     Where where;
     uint16_t kinds, traits;
 } WORDS[] = {
-    {"ProfilerStep#", AT_START, UINT16_MAX, NAME_OF_STEP},
+    {STEP_PREFIX, AT_START, UINT16_MAX, NAME_OF_STEP},
     {AUTOGRAD_ENGINE, AT_START, UINT16_MAX, NAME_OF_BACKWARD_ROOT},
     {"nccl:", AT_START, OF_HOST, NAME_OF_COLLECTIVE},
     {"rccl:", AT_START, OF_HOST, NAME_OF_COLLECTIVE},
@@ -105,8 +105,10 @@ static void apply(Timeline *timeline, const Map *frames) {
     }
     for (Label *label = labels; label < end && !timeline->facts.is_summed; label++)
         if (label->flags & LABEL_OF_SLICES && label->kind <= SLICE_RANGE &&
-            name_has(timeline, label->name, NAME_OF_STEP))
+            name_has(timeline, label->name, NAME_OF_STEP)) {
             label->kind = SLICE_STEP;
+            if (text_is(timeline_text(timeline, label->category), DERIVED_CATEGORY)) label->flags |= LABEL_IS_DERIVED;
+        }
 }
 
 // Gives each frame of a stack a name, and its operator the place of the innermost that is not PyTorch's.

@@ -21,6 +21,7 @@ static CUpti_TimestampCallbackFunc now, gpu_now;
 static bool is_subscribed, has_system_ids, has_unfinished;
 static _Atomic bool is_enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static pid_t owner;
+_Atomic bool is_stuck; // set by a test
 static uint8_t *buffer;
 static size_t size, used, dropped;
 
@@ -87,6 +88,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
         ADD(CUpti_ActivityDevice5, kind, .id = 0, .uuid = {{[0] = 0x1a, [15] = 1}}, .name = "Made-up GPU",
             .isCudaVisible = 1);
+    if (kind == CUPTI_ACTIVITY_KIND_CONTEXT) ADD(CUpti_ActivityContext3, kind, .contextId = 1, .deviceId = 0);
     return CUPTI_SUCCESS;
 }
 
@@ -101,6 +103,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     require(owner == getpid());
+    while (is_stuck)
+        pause();
     pthread_mutex_lock(&mutex);
     if (buffer && (!has_unfinished || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
         complete(NULL, 0, buffer, size, used);
@@ -132,6 +136,8 @@ static void change_memory(CUpti_ActivityMemoryOperationType operation, uint32_t 
     .correlationId = (correlation)
 
 void made_up_work(void);
+void made_up_waits(void);
+void made_up_segment(void);
 void made_up_losses(void);
 void made_up_hang(void);
 int is_tracing(void);
@@ -160,6 +166,38 @@ void made_up_work(void) {
             .graphId = 9, .graphNodeId = node);
     usleep(10); // until that work has ended
     change_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, 7);
+}
+
+static void launch(const char *name, uint32_t stream, uint32_t correlation, uint64_t start, uint64_t end) {
+    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, correlation);
+    ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end, .contextId = 1, .streamId = stream,
+        .correlationId = correlation, .name = name);
+}
+
+static void synchronize(CUpti_ActivitySynchronizationType type, uint32_t stream, uint32_t event, uint32_t correlation) {
+    uint64_t start = now();
+    ADD(CUpti_ActivitySynchronization2, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, type, start, start + 900000, correlation,
+        1, stream, event);
+}
+
+// Stream 8 waits for stream 7. The event is used three times, and its records come late and out of order.
+void made_up_waits(void) {
+    uint64_t time = gpu_now() + 500000000;
+    launch("produce", 7, 12, time, time + 5000);
+    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020, 13);
+    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaStreamWaitEvent_v3020, 14);
+    synchronize(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, 8, 5, 14);
+    launch("consume", 8, 15, time + 5000, time + 8000);
+    synchronize(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE, CUPTI_SYNCHRONIZATION_INVALID_VALUE,
+                CUPTI_SYNCHRONIZATION_INVALID_VALUE, 17);
+    ADD(CUpti_ActivityCudaEvent2, CUPTI_ACTIVITY_KIND_CUDA_EVENT, 16, 1, 9, 5);
+    ADD(CUpti_ActivityCudaEvent2, CUPTI_ACTIVITY_KIND_CUDA_EVENT, 13, 1, 7, 5);
+    ADD(CUpti_ActivityCudaEvent2, CUPTI_ACTIVITY_KIND_CUDA_EVENT, 11, 1, 9, 5);
+}
+
+// As a caching allocator takes one, for good.
+void made_up_segment(void) {
+    change_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, 1);
 }
 
 void made_up_losses(void) {

@@ -1,6 +1,7 @@
 // Two made-up GPUs, behind the real header. The second is the one that the stand-in for CUPTI calls device 0.
 #include <nvml.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static char devices[2];
 
@@ -42,6 +43,7 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *text, unsigned size) {
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
     if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-    memory->used = (index_of(device) ? 104ULL : 7ULL) << 20;
+    const char *context = getenv("CONTEXT_MIB");
+    memory->used = ((index_of(device) ? 104ULL : 7ULL) + (context ? strtoull(context, NULL, 10) : 0)) << 20;
     return NVML_SUCCESS;
 }

@@ -67,12 +67,20 @@ static void add_naming(Export *writer, const char *what, uint32_t track, uint32_
     buffer_string(writer->out, "}}");
 }
 
+static void add_process(Export *writer, uint32_t track, const Process *process) {
+    add_naming(writer, "process_name", track, process->name);
+    if (process->labels == NO_NAME) return;
+    begin_event(writer, 'M', TEXT("process_labels"), track, NO_TIME);
+    add_name(writer, ",\"args\":{\"labels\":", process->labels);
+    buffer_string(writer->out, "}}");
+}
+
 static void add_track(Export *writer, uint32_t index) {
     const Timeline *timeline = writer->timeline;
     const Track *track = &timeline->tracks.items[index];
     if (writer->cut && !writer->cut->tracks.items[index]) return;
     if (!writer->is_introduced.items[track->process])
-        add_naming(writer, "process_name", index, timeline->processes.items[track->process].name);
+        add_process(writer, index, &timeline->processes.items[track->process]);
     writer->is_introduced.items[track->process] = true;
     if (index == timeline->facts.waiting_track) {
         begin_event(writer, 'M', TEXT("thread_waits_for_others"), index, NO_TIME);

@@ -40,7 +40,8 @@ static int32_t device_number(int64_t number) {
     return (int32_t)MAX(MIN(number, INT32_MAX), 0);
 }
 
-// "Kind", "Stack", "Held" and "Whole life" are ours: `convert` writes what other formats know beyond PyTorch's keys.
+// "Kind", "Stack", "Held", "cache" and "Whole life" are ours: `convert` writes what other formats know beyond PyTorch's
+// keys.
 bool chrome_add_allocator_event(const Event *event, bool *is_one) {
     enum { KINETO_CPU = 0 };
     bool is_exhausted = event->roles & ROLE_EXHAUSTED, is_held = false, has_bytes = false;
@@ -58,6 +59,7 @@ bool chrome_add_allocator_event(const Event *event, bool *is_one) {
         if (value_is(key, "Kind")) pool.kind = event_name(event, value);
         if (value_is(key, "Stack")) allocation.stack = event_name(event, value);
         if (value_is(key, "Held")) is_held = value_is_true(value);
+        if (value_is(key, "cache")) pool.is_cache = value_is_true(value);
         if (value_is(key, "Whole life")) pool.is_window = !value_is_true(value);
     }
     *is_one = has_bytes;
@@ -92,7 +94,9 @@ bool chrome_add_alloc_or_free(const Event *event) {
         allocation.address_kind || allocation.bytes >= 0 || phase == 'i' || phase == 'I';
     int32_t device = event_device_id(event) >= 0 ? event_device_id(event) : DEVICE_OF_PROCESS;
     return add(event->builder, allocation,
-               (Pool){.kind = builder_name(event->builder, TEXT("device")), .device = device});
+               (Pool){.kind = builder_name(event->builder, TEXT("device")),
+                      .device = device,
+                      .is_cache = value_is_true(value_member(args, "cache"))});
 }
 
 // Any program's trace may have slices called "free". They are memory events only if some of them look the part.
