@@ -73,8 +73,10 @@ static void write_value(const Input *input, bool is_truth, Buffer *out) {
         buffer_string(out, input->truth ? "True" : "False");
     else if (input->tag == TAG_INT)
         buffer_int(out, input->integer);
+    else if (input->real > -1e10 && input->real < 1e10 && input->real == (double)(int64_t)input->real)
+        buffer_format(out, "%.0f.", input->real);
     else
-        buffer_format(out, "%g", input->real);
+        buffer_format(out, "%.17g", input->real);
 }
 
 // A list's items follow its counts of references, which take one word in later releases and two in earlier ones.

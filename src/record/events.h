@@ -34,7 +34,8 @@ typedef struct Range {
     struct Range *next;          // in the table of spans
     struct Range *outer, *inner; // while it is nested
     size_t calls_below, first_calls_below;
-    bool is_nested;
+    Indexes outlived; // the slices of calls in which it began
+    bool is_nested, is_left_open;
     size_t length;
     char text[];
 } Range;
@@ -65,7 +66,8 @@ typedef struct SpoolProcess {
     int64_t last;
     uint64_t correlation_base; // 0 until it is needed; then 1 more than what is added to its ids
     Map definition_index, thread_index, gpu_index, stream_tracks;
-    Map contexts; // their devices
+    Map next_pieces; // of calls, by slice
+    Map contexts;    // their devices
     uint32_t first_slice, first_sequence;
     bool has_cache;
     ARRAY(Definition) definitions;
@@ -136,20 +138,24 @@ HostThread *host_thread(SpoolEvents *events, const SpoolChunk *chunk);
 bool host_add(SpoolEvents *events, HostThread *thread, const SpoolItem *item);
 // Ends what is open, at `time` or with its window.
 void host_end_thread(SpoolEvents *events, HostThread *thread, int64_t time);
-// Adds the call up to `end`, from where it may go on.
-void host_add_piece(SpoolEvents *events, const HostThread *thread, OpenCall *call, int64_t end, bool is_whole);
+uint32_t host_add_frame(SpoolEvents *events, const HostThread *thread, Definition function, int64_t start, int64_t end,
+                        bool is_continued);
+// Adds the call up to `end`, from where it may go on. Gives the slice, or NONE if it is too short.
+uint32_t host_add_piece(SpoolEvents *events, const HostThread *thread, OpenCall *call, int64_t end, bool is_whole);
 // These two add an argument for the next event.
 void host_note_domain(SpoolEvents *events, uint32_t domain);
 void host_note_unfinished(SpoolEvents *events, bool is_whole);
 
 // nesting.c
 void nest_begin(HostThread *thread, Range *range);
-// Before the innermost call ends.
-void nest_leave_call(SpoolEvents *events, HostThread *thread);
+// Once the innermost call has ended, as this slice or as NONE.
+void nest_leave_call(SpoolEvents *events, HostThread *thread, uint32_t slice);
 void nest_end(SpoolEvents *events, HostThread *thread, Range *range, int64_t time);
 // It is to be an async span.
 void nest_set_apart(HostThread *thread, Range *range);
 void nest_end_thread(HostThread *thread, int64_t time);
+// Once the range is known to be a slice.
+void nest_cut_outlived(SpoolEvents *events, const Range *range);
 
 // range_events.c
 // NULL if memory is short.

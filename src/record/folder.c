@@ -147,6 +147,7 @@ static void end_process(FolderReader *reader) {
     map_free(&process->thread_index);
     map_free(&process->gpu_index);
     map_free(&process->contexts);
+    map_free(&process->next_pieces);
     map_free(&process->stream_tracks);
     ARRAY_FREE(process->definitions);
     ARRAY_FREE(process->threads);

@@ -22,26 +22,30 @@ void host_note_domain(SpoolEvents *events, uint32_t domain) {
                          builder_text(events->builder, domain ? events_definition(events, domain).name : NO_NAME));
 }
 
-void host_add_piece(SpoolEvents *events, const HostThread *thread, OpenCall *call, int64_t end, bool is_whole) {
-    int64_t start = call->start;
-    call->start = MAX(start, end);
-    if (is_whole && end - start < MAX(events->session.shortest_call, call->has_piece)) return;
-    Definition function = events_definition(events, call->function);
-    host_note_unfinished(events, is_whole);
-    if (call->has_piece) buffer_string(&events->arguments, "\"continued\":true,");
-    events_add_slice(events, (EventSlice){call->has_piece ? UNCOUNTED : SOURCE_PYTHON,
-                                          "python_function",
-                                          {events->process.pid, thread->id},
-                                          start,
-                                          end,
-                                          NO_ID,
-                                          {function.name, .location = function.location, .kind = SLICE_PYTHON}});
+uint32_t host_add_frame(SpoolEvents *events, const HostThread *thread, Definition function, int64_t start, int64_t end,
+                        bool is_continued) {
+    if (is_continued) buffer_string(&events->arguments, "\"continued\":true,");
+    return events_add_slice(events, (EventSlice){is_continued ? UNCOUNTED : SOURCE_PYTHON,
+                                                 "python_function",
+                                                 {events->process.pid, thread->id},
+                                                 start,
+                                                 end,
+                                                 NO_ID,
+                                                 {function.name, .location = function.location, .kind = SLICE_PYTHON}});
+}
+
+uint32_t host_add_piece(SpoolEvents *events, const HostThread *thread, OpenCall *call, int64_t end, bool is_whole) {
+    OpenCall piece = *call;
+    call->start = MAX(piece.start, end);
+    if (is_whole && end - piece.start < MAX(events->session.shortest_call, piece.has_piece)) return NONE;
     call->has_piece = true;
+    host_note_unfinished(events, is_whole);
+    return host_add_frame(events, thread, events_definition(events, piece.function), piece.start, end, piece.has_piece);
 }
 
 static void end_call(SpoolEvents *events, HostThread *thread, int64_t time, bool is_whole) {
-    if (thread->innermost) nest_leave_call(events, thread);
-    host_add_piece(events, thread, &thread->calls.items[--thread->calls.count], time, is_whole);
+    uint32_t slice = host_add_piece(events, thread, &thread->calls.items[--thread->calls.count], time, is_whole);
+    if (thread->innermost) nest_leave_call(events, thread, slice);
 }
 
 void host_end_thread(SpoolEvents *events, HostThread *thread, int64_t time) {

@@ -26,18 +26,39 @@ void nest_set_apart(HostThread *thread, Range *range) {
     range->latest_end = NO_TIME;
 }
 
-void nest_leave_call(SpoolEvents *events, HostThread *thread) {
-    size_t below = thread->calls.count - 1;
-    Range *first = NULL;
-    for (Range *range = thread->innermost; range && range->calls_below > below; range = range->outer)
-        first = range;
-    for (Range *range = first, *next; range; range = next) {
-        next = range->inner;
-        range->calls_below = below;
-        if (range->first_calls_below - below > MOST_CUTS)
+// The cut waits, since the range may yet be set apart.
+void nest_leave_call(SpoolEvents *events, HostThread *thread, uint32_t slice) {
+    for (Range *range = thread->innermost, *outer; range && range->calls_below > thread->calls.count; range = outer) {
+        outer = range->outer;
+        range->calls_below = thread->calls.count;
+        if (range->first_calls_below - range->calls_below > MOST_CUTS)
             nest_set_apart(thread, range);
-        else
-            host_add_piece(events, thread, &thread->calls.items[below], range->record.span.head.time, true);
+        else if (slice != NONE)
+            events->failed |= !ARRAY_ADD(range->outlived, slice);
+    }
+}
+
+// Inner ranges end first, so it is the first piece of a call that is cut. Only those that outlast their thread or
+// window come in any order.
+void nest_cut_outlived(SpoolEvents *events, const Range *range) {
+    const HostThread *thread = &events->process.threads.items[range->thread];
+    Map *next_pieces = &events->process.next_pieces;
+    Timeline *timeline = &events->builder->timeline;
+    int64_t time = range->record.span.head.time, at = events_time(events, time);
+    for (size_t i = 0; i < range->outlived.count; i++) {
+        uint32_t slice = range->outlived.items[i];
+        while (slice_end(timeline, slice) <= at && map_get(next_pieces, slice) != NONE)
+            slice = map_get(next_pieces, slice);
+        int64_t rest = slice_end(timeline, slice) - at;
+        if (rest <= 0 || at <= slice_start(timeline, slice)) continue;
+        timeline->slices.duration.items[slice] -= rest;
+        const Label *label = slice_label(timeline, slice);
+        uint32_t piece =
+            host_add_frame(events, thread, (Definition){label->name, label->location}, time, time + rest, true);
+        uint32_t next = map_get(next_pieces, slice);
+        if (piece != NONE && range->is_left_open)
+            events->failed |=
+                !map_put(next_pieces, slice, piece) || (next != NONE && !map_put(next_pieces, piece, next));
     }
 }
 
@@ -70,6 +91,7 @@ void nest_end_thread(HostThread *thread, int64_t time) {
     bool is_enclosed = thread->calls.count || thread->pushed.count;
     while (thread->innermost) {
         if (is_enclosed) thread->innermost->latest_end = time;
+        thread->innermost->is_left_open = true;
         take_out(thread, thread->innermost);
     }
 }

@@ -69,10 +69,12 @@ static void add_async(SpoolEvents *events, const Range *range, int64_t end) {
 void range_finish(SpoolEvents *events, Range *range, int64_t end, bool has_ended) {
     const SpoolRecord *head = &range->record.span.head;
     int64_t until = MAX(MIN(end, events_window_end(events, head->time)), head->time);
+    if (until <= range->latest_end) nest_cut_outlived(events, range);
     host_note_unfinished(events, has_ended && until == end);
     (until > range->latest_end      ? add_async
      : head->kind == SPOOL_OPERATOR ? add_operator
                                     : add_marked)(events, range, until);
+    ARRAY_FREE(range->outlived);
     free(range);
 }
 

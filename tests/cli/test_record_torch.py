@@ -100,8 +100,7 @@ def test_shapes_are_those_that_pytorchs_profiler_sees(tool, python):
     trace = record(tool, "--shapes", python, script(tool, job))
     ours = inputs(event for event in trace.slices if contains(trace.one("train"), event))
     theirs = inputs(Trace(tool.read("theirs.json")).slices)
-    assert [row[:3] for row in ours] == [row[:3] for row in theirs]
-    assert [row for row in ours if "conv" in row[0]] == [row for row in theirs if "conv" in row[0]]
+    assert ours == theirs
     flops = [tool.analyze("analyze", "ops", name, "--by-shape").rows("arithmetic", "name", "flops") for name in ("out.json", "theirs.json")]
     assert sorted(flops[0]) == sorted(flops[1])
     assert len(flops[0]) == 3
@@ -160,10 +159,9 @@ def test_a_spawned_process_has_the_rank_that_it_joins_with(tool, python):
         import os, torch, torch.distributed as dist
         def work(index):
             dist.init_process_group("gloo", f"file://{os.getcwd()}/store", rank=1 - index, world_size=2)
-            os.write(1, f"{os.getpid()} {dist.get_rank()}\\n".encode())
+            open(f"rank {dist.get_rank()}", "w").write(str(os.getpid()))
             dist.destroy_process_group()
         torch.multiprocessing.start_processes(work, nprocs=2, start_method="fork")
     """
     trace = record(tool, "--torch", python, script(tool, job), GLOO_SOCKET_IFNAME="lo")
-    assert trace.ranks() == {int(pid): f"rank {rank}" for pid, rank in map(str.split, trace.printed.splitlines())}
-    assert len(trace.ranks()) == 2
+    assert trace.ranks() == {int(tool.read(rank)): rank for rank in ("rank 0", "rank 1")}

@@ -168,8 +168,7 @@ void made_up_work(void) {
     change_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, 7);
 }
 
-static void launch(const char *name, uint32_t stream, uint32_t correlation, uint64_t start, uint64_t end) {
-    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, correlation);
+static void run_kernel(const char *name, uint32_t stream, uint32_t correlation, uint64_t start, uint64_t end) {
     ADD(Kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end, .contextId = 1, .streamId = stream,
         .correlationId = correlation, .name = name);
 }
@@ -182,12 +181,14 @@ static void synchronize(CUpti_ActivitySynchronizationType type, uint32_t stream,
 
 // Stream 8 waits for stream 7. The event is used three times, and its records come late and out of order.
 void made_up_waits(void) {
-    uint64_t time = gpu_now() + 500000000;
-    launch("produce", 7, 12, time, time + 5000);
+    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, 12);
     call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020, 13);
     call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaStreamWaitEvent_v3020, 14);
     synchronize(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, 8, 5, 14);
-    launch("consume", 8, 15, time + 5000, time + 8000);
+    call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, 15);
+    uint64_t time = gpu_now();
+    run_kernel("produce", 7, 12, time, time + 5000);
+    run_kernel("consume", 8, 15, time + 5000, time + 8000);
     synchronize(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE, CUPTI_SYNCHRONIZATION_INVALID_VALUE,
                 CUPTI_SYNCHRONIZATION_INVALID_VALUE, 17);
     ADD(CUpti_ActivityCudaEvent2, CUPTI_ACTIVITY_KIND_CUDA_EVENT, 16, 1, 9, 5);
