@@ -278,7 +278,7 @@ def test_an_import_is_one_call_but_the_users_own_files_show(tool, python):
     assert contains(trace.one("work"), trace.one("dumps"))
     assert not contains(trace.one("import mine"), trace.one("after"))
     inside = {event["name"] for event in trace.slices if contains(trace.one("import email.parser"), event)}
-    assert inside <= {"import email.parser", "Python GC"}
+    assert inside == {"import email.parser"}
     assert not any("unfinished" in event["args"] for event in trace.slices if event["name"].startswith("import "))
     assert "import email.parser" in tool.out("tree", "out.json")
     assert record(tool, "--imports", python, job).counts["_find_and_load"] > 10

@@ -159,10 +159,9 @@ void calls_leave_frame(CallStack *stack, const void *frame) {
         write_return(stack, 0);
 }
 
-// It shows inside imports too.
 void calls_note(uint32_t function, bool is_start) {
     const CallStack *stack = calls_stack();
-    if (!stack->epoch || stack->epoch != epoch_of(state)) return;
+    if (!stack->epoch || stack->epoch != epoch_of(state) || stack->turn_count & 1) return;
     if (is_start)
         write_call(stack, function);
     else
