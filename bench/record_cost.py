@@ -19,9 +19,9 @@ LOOP = f"""
 import sys, time
 def leaf(): pass
 def one_round():
-    start = time.perf_counter_ns()
+    start = time.thread_time_ns()
     for _ in range({CALLS}): leaf()
-    return (time.perf_counter_ns() - start) / {CALLS}
+    return (time.thread_time_ns() - start) / {CALLS}
 if sys.argv[1:]:
     import cProfile
     profile = cProfile.Profile()
@@ -34,8 +34,8 @@ def output_of(*words: str | Path) -> str:
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def recorded(program: Path, trace: Path, *words: str | Path) -> list[float]:
-    return [float(word) for word in output_of(program, "record", "-q", "-o", trace, "--", *words).split()]
+def recorded(program: Path, trace: Path, *words: str | Path, options: tuple[str, ...] = ()) -> list[float]:
+    return [float(word) for word in output_of(program, "record", "-q", *options, "-o", trace, "--", *words).split()]
 
 
 def check_count(program: Path, trace: Path, name: str, wanted: float) -> None:
@@ -51,13 +51,15 @@ def time_python(program: Path, trace: Path, python: str) -> None:
             float(output_of(python, "-c", LOOP)),
             float(output_of(python, "-c", LOOP, "profile")),
             recorded(program, trace, python, "-c", LOOP)[0],
+            recorded(program, trace, python, "-c", LOOP, options=("--duration", "1h"))[0],
         )
         for _ in range(RUNS)
     ]
     check_count(program, trace, "leaf", ROUNDS * CALLS)
-    plain, profiled, ours = (min(column) for column in zip(*runs))
+    plain, profiled, ours, windowed = (min(column) for column in zip(*runs))
     version = output_of(python, "--version").split()[1]
-    print(f"| {version} | {plain:.0f} ns | {profiled:.0f} ns | {ours:.0f} ns | {ours / profiled:.2f} |", flush=True)
+    times = " | ".join(f"{time:.0f} ns" for time in (plain, profiled, ours))
+    print(f"| {version} | {times} | {ours / profiled:.2f} | {windowed / profiled:.2f} |", flush=True)
 
 
 def time_nvtx(program: Path, trace: Path) -> None:
@@ -79,7 +81,8 @@ def main() -> None:
     program = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory(dir=program.parent) as folder:
         trace = Path(folder) / "trace.json"
-        print("| Python | Plain call | Under cProfile | Recorded | Recorded / cProfile |\n|---|---|---|---|---|")
+        print("| Python | Plain call | Under cProfile | Recorded | Recorded / cProfile | The same in a window |")
+        print("|---|---|---|---|---|---|")
         for python in sys.argv[2:] or [sys.executable]:
             time_python(program, trace, python)
         time_nvtx(program, trace)

@@ -182,7 +182,7 @@ static void conclude(SpoolEvents *events, Damage *damage) {
     timeline->facts.epoch = session->wall_clock_at_start;
     timeline->facts.has_order = true;
     // How many records CUPTI held is not known, so each such process counts for one.
-    events->report->dropped = session->dropped + session->holding;
+    events->report->dropped = session->dropped + (events->report->holding = session->holding);
     builder_note_dropped(events->builder, events->report->dropped);
     buffer_uint(&value, events->report->dropped);
     add_member(events, TEXT("\"droppedRecords\""), &value);

@@ -15,6 +15,7 @@ typedef struct SourceReport {
 typedef struct SpoolReport {
     SourceReport sources[SPOOL_SOURCES];
     uint64_t events, dropped;
+    uint32_t holding; // processes in which CUPTI still had records
 } SpoolReport;
 
 extern const char *const SPOOL_SOURCE_NAMES[SPOOL_SOURCES];

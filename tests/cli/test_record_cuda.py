@@ -74,7 +74,9 @@ def test_a_wait_joins_two_streams(tool, toolkit):
     trace = run(tool, toolkit.stand_in, "cupti.made_up_waits()")
     wait = trace.one("Stream Wait Event")["args"]
     assert (wait["correlation"], wait["wait_on_cuda_event_record_corr_id"]) == (14, 13)
-    assert [int(wait["wait_on_stream"]), int(wait["stream"])] == [trace.one(name)["tid"] for name in ("produce", "consume")]
+    assert [int(wait["wait_on_stream"]), int(wait["stream"])] == [
+        trace.one(name)["tid"] for name in ("produce", "consume")
+    ]
     assert trace.one("Context Sync")["cat"] == "cuda_sync"
     parts = dict(tool.analyze("analyze", "critical-path", "out.json").rows("parts", "part", "time_ns"))
     assert parts["compute"] == 8000

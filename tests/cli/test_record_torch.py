@@ -101,7 +101,10 @@ def test_shapes_are_those_that_pytorchs_profiler_sees(tool, python):
     ours = inputs(event for event in trace.slices if contains(trace.one("train"), event))
     theirs = inputs(Trace(tool.read("theirs.json")).slices)
     assert ours == theirs
-    flops = [tool.analyze("analyze", "ops", name, "--by-shape").rows("arithmetic", "name", "flops") for name in ("out.json", "theirs.json")]
+    flops = [
+        tool.analyze("analyze", "ops", name, "--by-shape").rows("arithmetic", "name", "flops")
+        for name in ("out.json", "theirs.json")
+    ]
     assert sorted(flops[0]) == sorted(flops[1])
     assert len(flops[0]) == 3
 

@@ -10,6 +10,7 @@ from recording import Trace, assert_nested
 PROCESS, NAME, FUNCTION = 1, 4, 5
 CALL, RETURN, PUSH, POP, OPERATOR, SPAN_END, API_CALL, KERNEL, ALLOC = 17, 18, 20, 21, 24, 25, 26, 27, 30
 RANGE_START, SHORT_CALL, SHORT_RETURN = 23, 36, 37
+VERSION_2 = ROOT / "tests/fixtures/made_up_version_2.spool"
 
 
 def item(kind, time=0, number=0, fields=b"", text=b""):
@@ -115,6 +116,25 @@ def test_the_kept_folder_of_version_1(tool):
     assert root["recordedSources"]["nvtx"] == {"processes": 1, "events": 5, "reason": "made-up reason"}
 
 
+def test_the_kept_folder_of_version_2(tool):
+    """It holds what that version added, and is never to be written again."""
+    tool.run("convert", VERSION_2, "-o", "out.json")
+    trace = Trace(tool.read("out.json"))
+    assert (spans(trace, "main"), spans(trace, "ProfilerStep#0")) == ([(1, 7), (1.5, 0.25)], [(2, 5)])
+    inputs = trace.one("aten::add")["args"]
+    assert [inputs["Input Dims"], inputs["Input type"], inputs["Concrete Inputs"]] == [
+        [[2, 3], []],
+        ["float", "Scalar"],
+        ["", "1"],
+    ]
+    wait, block = trace.one("Stream Wait Event")["args"], trace.one("[memory]")["args"]
+    assert (wait["device"], wait["correlation"], wait["wait_on_cuda_event_record_corr_id"]) == (2, 6, 5)
+    assert (block["Device Id"], block["Bytes"], block["Total Reserved"]) == (2, 512, 4096)
+    assert trace.one("alloc")["args"]["cache"]
+    assert (trace.ranks(), trace.document["distributedInfo"]) == ({41: "rank 3"}, {"rank": 3, "world_size": 4})
+    assert trace.document["droppedRecords"] == 1
+
+
 def test_what_is_open_lasts_as_long_as_its_process_was_watched(tool):
     trace = read(tool)
     assert (spans(trace, "main"), trace.said) == ([(1, 7), (19, 60)], "")
@@ -138,7 +158,13 @@ def short(kind, delay, number=0):
 
 
 def test_short_records_count_from_the_last_full_call_or_return(tool):
-    calls = [item(CALL, 2000, 1), short(SHORT_CALL, 1000, 1), item(PUSH, 4000), item(POP, 4000), short(SHORT_RETURN, 3000)]
+    calls = [
+        item(CALL, 2000, 1),
+        short(SHORT_CALL, 1000, 1),
+        item(PUSH, 4000),
+        item(POP, 4000),
+        short(SHORT_RETURN, 3000),
+    ]
     calls += [item(RETURN, 7000), short(SHORT_CALL, 1000, 1), short(SHORT_RETURN, 1500)]
     trace = read(tool, FILE[:4096] + chunk(1, *calls), session(version=2))
     assert (spans(trace, "main"), trace.said) == ([(1, 5), (2, 2), (7, 0.5)], "")
@@ -213,9 +239,10 @@ def test_any_damage_gives_valid_events(tool):
     for _ in range(25):
         tool.write("spool/session", session())
         for number in range(20):
-            file = bytearray(FILE)
+            file = bytearray(FILE if number % 2 else (VERSION_2 / "0.spool").read_bytes())
             for _ in range(generator.randint(1, 8)):
-                file[generator.randrange(3) * 4096 + generator.randrange(240)] = generator.randrange(256)
+                file[generator.randrange(3) * 4096 + generator.randrange(400)] = generator.randrange(256)
             tool.write(f"spool/{number}.spool", bytes(file))
+        Trace(tool.out("convert", "spool", "--to", "chrome", "-o", "-"))
         warnings = tool.analyze("tree", "spool").warnings
         assert set(warnings) <= {"bad-entry", "unreadable-text", "truncated", "stream-overlap", "zeroed-time"}

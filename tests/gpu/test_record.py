@@ -135,3 +135,18 @@ def test_a_running_process_starts_and_stops(torch_python, tmp_path):
         run(PROGRAM, "convert", tmp_path / folder, "-o", tmp_path / "out.json")
         counts.append(len(of(load(tmp_path / "out.json"), "kernel")))
     assert counts[0] == counts[1] > 0
+
+
+def test_waits_blocks_and_a_sudden_exit(torch_python, tmp_path):
+    job = TRAINING + (
+        "import os\n"
+        "step(); other = torch.cuda.Stream(); other.wait_stream(torch.cuda.current_stream())\n"
+        "with torch.cuda.stream(other): step()\n"
+        "torch.cuda.synchronize(); os._exit(0)\n"
+    )
+    run(PROGRAM, "record", "--torch", "-o", tmp_path / "out.json", torch_python, "-c", job)
+    events = load(tmp_path / "out.json")
+    assert any("wait_on_stream" in event["args"] for event in of(events, "cuda_sync"))
+    assert any(event["args"].get("Kind") == "tensor" and event["args"]["Device Type"] for event in of(events, "memory"))
+    findings = json.loads(run(PROGRAM, "lint", tmp_path / "out.json", "--json"))["findings"]
+    assert "cached-memory" in {finding["code"] for finding in findings}

@@ -73,11 +73,11 @@ void report_recording(const Recording *recording, bool shows_summary) {
         console_say("Warning: ", "recording stopped early, since %s could not be written: %s", recording->folder,
                     strerror(session->failure));
     if (report->dropped) console_say("Warning: ", "records dropped: %s", figure_count((int64_t)report->dropped).text);
-    if (session->holding)
+    if (report->holding)
         console_say("Warning: ",
                     "processes that were killed or went on running before CUPTI had delivered their last GPU work: %u. "
                     "Let them end by themselves, or close the window first with --duration or --signal",
-                    session->holding);
+                    report->holding);
     if (recording->is_written && shows_summary)
         console_say("\n", "Wrote %s%s", path,
                     report->events > MOST_SUMMARIZED_EVENTS ? ", which is too large to summarise unasked" : "");
