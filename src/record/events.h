@@ -101,7 +101,7 @@ int64_t events_window_end(const SpoolEvents *events, int64_t time);
 void events_count(SpoolEvents *events, SpoolSource source);
 // These give NO_NAME or NONE if memory is short.
 uint32_t events_name(SpoolEvents *events, Text text);
-uint32_t events_track(SpoolEvents *events, EventTrack track);
+uint32_t events_track(SpoolEvents *events, EventTrack ids);
 uint32_t events_point_label(SpoolEvents *events, uint32_t name, const char *category, EventTrack track);
 // Counts an event, and gives its record.
 uint64_t events_record(SpoolEvents *events);
@@ -122,8 +122,8 @@ typedef struct EventSlice {
 // Counts it, and gives it the arguments so far. Returns the slice, or NONE.
 uint32_t events_add_slice(SpoolEvents *events, EventSlice slice);
 void events_add_sequence(SpoolEvents *events, Sequence sequence);
-void events_name_process(SpoolEvents *events, EventTrack track, Text name);
-void events_name_thread(SpoolEvents *events, EventTrack track, Text name);
+void events_name_process(SpoolEvents *events, EventTrack ids, Text name);
+void events_name_thread(SpoolEvents *events, EventTrack ids, Text name);
 void events_define(SpoolEvents *events, const SpoolItem *item);
 Definition events_definition(SpoolEvents *events, uint32_t id);
 

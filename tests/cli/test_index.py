@@ -117,7 +117,8 @@ def test_a_copy_of_both_is_still_good(tool):
     tool.run("index", tool.write("a/t.json", chrome(kernels(3))))
     shutil.copytree(tool.folder / "a", tool.folder / "b")
     summary = tool.analyze("summary", "b/t.json")
-    assert is_indexed(summary) and not summary.warnings
+    assert is_indexed(summary)
+    assert not summary.warnings
 
 
 def test_a_changed_spool_is_noticed(tool):

@@ -81,7 +81,8 @@ def test_the_kept_folder_of_version_1(tool):
     """It holds every kind of record, and is never to be written again."""
     done = tool.run("convert", ROOT / "tests/fixtures/made_up_version_1.spool", "--to", "chrome", "-o", "-")
     trace = Trace(done.stdout)
-    assert done.stderr.endswith("dropped a record (3 times)\n") and done.stderr.count("\n") == 1
+    assert done.stderr.endswith("dropped a record (3 times)\n")
+    assert done.stderr.count("\n") == 1
     assert sorted((event["ts"], event["dur"], event["name"], event["cat"]) for event in trace.slices) == [
         (1, 7, "main", "python_function"),
         (2, 4.001, "range", "user_annotation"),

@@ -52,7 +52,8 @@ def test_text_comes_whatever_the_compression(write, name, pack, compression):
 
 
 @pytest.mark.parametrize(
-    "name", "detect_compression get_file_size validate_json_syntax validate_json_schema validate_text_format".split()
+    "name",
+    ["detect_compression", "get_file_size", "validate_json_syntax", "validate_json_schema", "validate_text_format"],
 )
 def test_a_missing_file(name):
     with pytest.raises(FileNotFoundError):

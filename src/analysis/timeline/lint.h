@@ -18,5 +18,5 @@ Finding lint_finding(const Lint *lint, const char *code, ws_severity severity, c
 void lint_end_check(Lint *lint, const char *name, const char *why_skipped);
 
 void lint_memory(Lint *lint, const Replay *replay);
-void lint_against_nvml(Lint *lint, const Replay *replay, const Request *request);
+void lint_against_nvml(Lint *lint, const Replay *replay, const Request *given);
 bool check_nvml_settings(Settings settings, ws_error *error);

@@ -100,4 +100,4 @@ def get_file_size(filepath: StrPath, compressed: bool = True) -> int:
     if compressed or detect_compression(filepath) == "none":
         return existing(filepath).stat().st_size
     with _Decompressed(filepath, warn_of_damage) as data:
-        return sum(map(len, iter(lambda: data.read(1 << 20), b"")))
+        return sum(len(block or b"") for block in iter(lambda: data.read(1 << 20), b""))

@@ -32,7 +32,7 @@ def _statistics(records: Iterable[TraceRecord]) -> dict[str, Any]:
     types = Counter[str]()
     ctas, warps, sass = set(), set(), set()
     for record in records:
-        kind = record.get("type") or record.get("record_type", "unknown")
+        kind = str(record.get("type") or record.get("record_type", "unknown"))
         if kind in ("kernel_metadata", "capture_completion"):
             continue
         types[_ONE_NAME.get(kind, kind)] += 1

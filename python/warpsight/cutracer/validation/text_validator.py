@@ -32,7 +32,7 @@ def parse_header(line: str) -> dict[str, Any] | None:
     found = _HEADER.fullmatch(line.rstrip("\r\n"))
     if not found or not (found["colon"] or found["launch"]):
         return None
-    fields = {
+    fields: dict[str, Any] = {
         "ctx": found["ctx"],
         "kernel_launch_id": found["launch"] and int(found["launch"]),
         "cta": [int(index) for index in found["cta"].split(",")],
