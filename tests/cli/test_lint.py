@@ -254,8 +254,8 @@ def test_the_log_is_not_overwritten_and_the_baseline_can_be_none(tool):
 def test_samples_in_the_trace_stand_in_for_the_log(tool, seen, codes):
     events = [event("alloc", 0, size=100 * MIB, pid="GPU 1"), event("free", 2, size=100 * MIB, pid="GPU 1")]
     events += [{"ph": "C", "name": "GPU memory used", "ts": 1, "args": {"device 1": used * MIB}} for used in (0, seen)]
-    assert errors(tool, events, status=len(codes)) == codes
-    assert outcomes(tool, status=len(codes))["nvidia-smi"] != "skipped"
+    assert errors(tool, events, "--nvml-baseline", 0, status=len(codes)) == codes
+    assert outcomes(tool, status=0)["nvidia-smi"] == ("skipped" if codes else "passed")
 
 
 def test_levels_follow_the_blocks_despite_faults(tool):

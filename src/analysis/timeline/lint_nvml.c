@@ -43,7 +43,8 @@ static void explain_gap(Lint *lint, int32_t device, int64_t traced, int64_t seen
 }
 
 // The log's lowest sample is taken for what is not the job's own, if that helps and the user has not said.
-static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gpu, int64_t given_baseline,
+// False if there is no verdict.
+static bool compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gpu, int64_t given_baseline,
                     bool is_asked) {
     int64_t baseline = given_baseline >= 0                                                           ? given_baseline
                        : !agrees(traced, gpu->highest) && agrees(traced, gpu->highest - gpu->lowest) ? gpu->lowest
@@ -52,7 +53,7 @@ static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gp
     bool is_fine = agrees(traced, seen);
     if (!is_fine && !is_asked && given_baseline < 0) {
         explain_gap(lint, device, traced, gpu->highest);
-        return;
+        return false;
     }
     const char *advice = "nvidia-smi also counts contexts, cached blocks and other processes: give their size as "
                          "--nvml-baseline, and check --nvml-gpus.";
@@ -63,6 +64,7 @@ static void compare(Lint *lint, int32_t device, int64_t traced, const GpuUse *gp
                        " at %s in the log, above a baseline of %s: %s 10%%.",
                        device, figure_bytes(traced).text, gpu->index, figure_bytes(seen).text,
                        figure_bytes(baseline).text, is_fine ? "within" : "they differ by at least");
+    return true;
 }
 
 // -1 if it is not given.
@@ -100,13 +102,13 @@ void lint_against_nvml(Lint *lint, const Replay *replay, const Request *given) {
         return;
     }
     int32_t first = next_device(timeline, -1);
-    bool has_compared = false;
+    bool has_compared = false, lacks_baseline = false;
     for (int32_t device = first; request->gpu_count && device >= 0; device = next_device(timeline, device)) {
         const GpuUse *gpu = gpu_of(request, device, next_device(timeline, first) < 0);
         int64_t traced = traced_peak(timeline, replay, device);
         if (traced < 0) continue;
         if (gpu)
-            compare(lint, device, traced, gpu, baseline_of(request->settings), request == given);
+            lacks_baseline |= !compare(lint, device, traced, gpu, baseline_of(request->settings), request == given);
         else
             result_add_finding(
                 lint->result,
@@ -115,7 +117,8 @@ void lint_against_nvml(Lint *lint, const Replay *replay, const Request *given) {
         has_compared |= gpu != NULL;
     }
     lint_end_check(lint, "nvidia-smi",
-                   has_compared          ? NULL
+                   lacks_baseline        ? "the size of the CUDA context is not known"
+                   : has_compared        ? NULL
                    : !request->gpu_count ? "no --nvml log was given"
                                          : "no device has both memory events and samples");
 }
