@@ -44,6 +44,7 @@ static const Target TARGETS[] = {
     {"ranks", "warpsight-ranks", {"analyze ranks @"}},
     {"dump", "flight-recorder", {"analyze hang @ --json", "analyze hang fuzz/inputs/dump_0 fuzz/inputs/dump_1 @"}},
     {"listing", .commands = {"analyze kernel fuzz/inputs/kernel.ndjson --cubin @"}},
+    {"sanitizer", .commands = {"analyze sanitizer @", "analyze sanitizer @ @ --json"}},
     {"filter", .check = use_as_filter},
     {"csv", .commands = {"lint fuzz/inputs/memory.json --nvml @", "ipc --cutracer-trace @ --output -",
                          "ipc --chrome-trace fuzz/inputs/proton.json --cutracer-trace fuzz/inputs/hist.csv "

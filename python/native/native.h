@@ -37,3 +37,4 @@ NativeFunction analyses, trace_index, trace_open, trace_analyze, trace_diff, tra
 NativeFunction result_describe, result_render, table_column;
 NativeFunction table_export, trace_export;
 NativeFunction file_create, file_write, file_commit;
+NativeFunction cutracer_text_open, cutracer_text_next, cutracer_schema, cutracer_check_record;

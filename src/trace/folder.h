@@ -12,7 +12,6 @@ typedef struct FolderTraces {
     size_t entries;            // all but those that are hidden, or index another
     size_t dumps;              // of flight recorders, taken or not
     bool takes_dumps;          // the caller sets this
-    bool has_archive;          // of CLP
 } FolderTraces;
 
 bool is_named_as_trace(const char *path);

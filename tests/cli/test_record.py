@@ -66,6 +66,34 @@ def test_mistakes_are_found_before_the_command_runs(tool, words, status, message
     assert not os.listdir(tool.folder)
 
 
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        ("train.py", [PYTHON, "train.py"]),
+        ("train.py", [PYTHON, "-m", "train"]),
+        ("./settings.json", [PYTHON, "train.py", "--config=settings.json"]),
+        ("link", [PYTHON, "train.py"]),
+        ("bin/job", ["job"]),
+    ],
+)
+def test_the_trace_never_replaces_a_file_of_the_command(tool, output, words):
+    for name in ("train.py", "settings.json", "bin/job"):
+        (tool.folder / tool.write(name, "print(1)")).chmod(0o755)
+    (tool.folder / "link").symlink_to("train.py")
+    done = tool.run("record", "-o", output, "--", *words, status=2, PATH="bin")
+    assert (done.stdout, tool.read(output)) == ("", "print(1)")
+    assert "the trace would replace" in done.stderr
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [(0, 1), (7, 7)])
+def test_a_trace_that_cannot_be_written_is_a_failure(tool, theirs, ours):
+    (tool.folder / "gone").mkdir()
+    job = f"import os; os.rmdir('gone'); raise SystemExit({theirs})"
+    said = tool.run("record", "-o", "gone/out.json", "--spool", "spool", PYTHON, "-c", job, status=ours).stderr
+    assert "gone/out.json" in said
+    assert "the recording is kept in" in said
+
+
 def test_a_missing_program_leaves_the_old_trace(tool):
     tool.write("out.json", "old")
     assert "no-such-program" in tool.run("record", "-o", "out.json", "./no-such-program", status=127).stderr
@@ -138,7 +166,8 @@ def test_running_out_of_room_stops_only_the_recording(tool, limit):
         timeout=DEADLINE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
-    assert (done.returncode, done.stdout) == (0, "done\n")
+    assert (done.returncode, done.stdout) == (1, "done\n")
+    assert "out.json was not written" in done.stderr
     if limit == 1000:
         assert "nothing is recorded" in done.stderr
         return
@@ -191,6 +220,28 @@ def test_a_daemon_outlives_the_recording_unharmed(tool):
     wait_until((tool.folder / "unharmed").exists)
     assert trace.counts["tick"] > 0
     assert "processes that outlive the command, and are recorded only until its end: 1" in trace.said
+
+
+def test_each_process_of_a_launcher_keeps_its_rank(tool):
+    """The launcher has the scheduler's rank, which is not one of the job's."""
+    job = """
+        import os, subprocess, sys
+        if not sys.argv[1:]:
+            for rank in "5", "4":
+                subprocess.run([sys.executable, "job.py", rank], env={**os.environ, "RANK": rank, "WORLD_SIZE": "8"})
+        elif os.fork(): os.wait()
+        print(os.getpid(), *sys.argv[1:])
+    """
+    trace = record(tool, PYTHON, script(tool, job), SLURM_PROCID="2", SLURM_STEP_NUM_TASKS="4")
+    lines = [line.split() for line in trace.printed.splitlines()]
+    assert trace.ranks() == {int(pid): f"rank {rank}" for pid, rank in lines[:4]}
+    assert trace.document["distributedInfo"] == {"world_size": 8}
+
+
+def test_the_recording_of_one_rank_says_which(tool):
+    record(tool, PYTHON, "-c", "pass", OMPI_COMM_WORLD_RANK="3", OMPI_COMM_WORLD_SIZE="4")
+    assert tool.analyze("summary", "out.json").rows("trace", "rank", "world_size") == [(3, 4)]
+    assert "distributedInfo" not in record(tool, PYTHON, "-c", "pass", RANK="3").document
 
 
 def test_another_tool_keeps_its_variable(tool):

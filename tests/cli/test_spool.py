@@ -5,10 +5,12 @@ import struct
 
 import pytest
 from conftest import ROOT
-from recording import Trace
+from recording import Trace, assert_nested
 
 PROCESS, NAME, FUNCTION = 1, 4, 5
 CALL, RETURN, PUSH, POP, OPERATOR, SPAN_END, API_CALL, KERNEL, ALLOC = 17, 18, 20, 21, 24, 25, 26, 27, 30
+RANGE_START, SHORT_CALL, SHORT_RETURN = 23, 36, 37
+VERSION_2 = ROOT / "tests/fixtures/made_up_version_2.spool"
 
 
 def item(kind, time=0, number=0, fields=b"", text=b""):
@@ -79,7 +81,8 @@ def test_the_kept_folder_of_version_1(tool):
     """It holds every kind of record, and is never to be written again."""
     done = tool.run("convert", ROOT / "tests/fixtures/made_up_version_1.spool", "--to", "chrome", "-o", "-")
     trace = Trace(done.stdout)
-    assert done.stderr.endswith("dropped a record (3 times)\n") and done.stderr.count("\n") == 1
+    assert done.stderr.endswith("dropped a record (3 times)\n")
+    assert done.stderr.count("\n") == 1
     assert sorted((event["ts"], event["dur"], event["name"], event["cat"]) for event in trace.slices) == [
         (1, 7, "main", "python_function"),
         (2, 4.001, "range", "user_annotation"),
@@ -114,6 +117,25 @@ def test_the_kept_folder_of_version_1(tool):
     assert root["recordedSources"]["nvtx"] == {"processes": 1, "events": 5, "reason": "made-up reason"}
 
 
+def test_the_kept_folder_of_version_2(tool):
+    """It holds what that version added, and is never to be written again."""
+    tool.run("convert", VERSION_2, "-o", "out.json")
+    trace = Trace(tool.read("out.json"))
+    assert (spans(trace, "main"), spans(trace, "ProfilerStep#0")) == ([(1, 7), (1.5, 0.25)], [(2, 5)])
+    inputs = trace.one("aten::add")["args"]
+    assert [inputs["Input Dims"], inputs["Input type"], inputs["Concrete Inputs"]] == [
+        [[2, 3], []],
+        ["float", "Scalar"],
+        ["", "1"],
+    ]
+    wait, block = trace.one("Stream Wait Event")["args"], trace.one("[memory]")["args"]
+    assert (wait["device"], wait["correlation"], wait["wait_on_cuda_event_record_corr_id"]) == (2, 6, 5)
+    assert (block["Device Id"], block["Bytes"], block["Total Reserved"]) == (2, 512, 4096)
+    assert trace.one("alloc")["args"]["cache"]
+    assert (trace.ranks(), trace.document["distributedInfo"]) == ({41: "rank 3"}, {"rank": 3, "world_size": 4})
+    assert trace.document["droppedRecords"] == 1
+
+
 def test_what_is_open_lasts_as_long_as_its_process_was_watched(tool):
     trace = read(tool)
     assert (spans(trace, "main"), trace.said) == ([(1, 7), (19, 60)], "")
@@ -132,9 +154,72 @@ def test_later_fields_are_passed_over_and_unknown_kinds_are_reported(tool):
     assert "stored byte 12536 of a spool file: skipped an entry" in trace.said
 
 
+def short(kind, delay, number=0):
+    return struct.pack("<II", kind | delay << 8, number)
+
+
+def test_short_records_count_from_the_last_full_call_or_return(tool):
+    calls = [
+        item(CALL, 2000, 1),
+        short(SHORT_CALL, 1000, 1),
+        item(PUSH, 4000),
+        item(POP, 4000),
+        short(SHORT_RETURN, 3000),
+    ]
+    calls += [item(RETURN, 7000), short(SHORT_CALL, 1000, 1), short(SHORT_RETURN, 1500)]
+    trace = read(tool, FILE[:4096] + chunk(1, *calls), session(version=2))
+    assert (spans(trace, "main"), trace.said) == ([(1, 5), (2, 2), (7, 0.5)], "")
+    assert "stored byte 4128" in read(tool, FILE[:4096] + chunk(1, *calls[1:]), session(version=2)).said
+
+
+def test_a_call_is_cut_where_a_range_begins_or_ends(tool):
+    calls = [item(CALL, 2000, 1), item(PUSH, 3000, text=b"with"), item(RETURN, 4000)]
+    calls += [item(CALL, 6000, 1), item(POP, 7000), item(RETURN, 9000)]
+    trace = read(tool, FILE[:4096] + chunk(1, *calls))
+    assert (spans(trace, "with"), spans(trace, "main")) == ([(2, 4)], [(1, 1), (2, 1), (5, 1), (6, 2)])
+    assert ["continued" in event["args"] for event in trace.named("main")] == [False, True, False, True]
+    assert trace.document["recordedSources"]["python"]["events"] == 2
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_however_ranges_and_calls_interleave_they_nest_and_keep_their_times(tool, seed):
+    generator = random.Random(seed)
+    items, times, keys, pushed, calls, call_time = [], {}, [], {0: [], 2: []}, [], 0
+    for time in range(2000, 80000, 1000):
+        name, action, domain = f"r{time}", generator.randrange(8), generator.choice([0, 2])
+        if action == 0:
+            items.append(item(PUSH, time, domain, text=name.encode()))
+            pushed[domain].append(name)
+        elif action == 1:
+            kind, scope = generator.choice([(RANGE_START, 0), (OPERATOR, 0), (OPERATOR, 2)])
+            items.append(item(kind, time, scope, struct.pack("<QQ", time, 0), name.encode()))
+            keys.append(time)
+        elif action in (2, 3) and pushed[domain]:
+            items.append(item(POP, time, domain))
+            times[pushed[domain].pop()][1] = time
+        elif action == 4 and keys:
+            key = keys.pop(generator.randrange(len(keys)))
+            items.append(item(SPAN_END, time, 0, struct.pack("<QQ", key, 0)))
+            times[f"r{key}"][1] = time
+        elif action == 5 and calls:
+            items.append(item(RETURN, time))
+            call_time += time - calls.pop()
+        elif action == 6:
+            items.append(item(CALL, time, 1))
+            calls.append(time)
+        if action < 2:
+            times[name] = [time, 80000]
+    trace = read(tool, FILE[:4096] + chunk(1, *items))
+    assert_nested(trace)
+    assert sum(event["dur"] for event in trace.named("main")) * 1000 == call_time + sum(80000 - at for at in calls)
+    for name, wanted in times.items():
+        first, last = trace.named(name)[0], trace.named(name)[-1]
+        assert [(first["ts"] + 1) * 1000, (last["ts"] + last.get("dur", 0) + 1) * 1000] == wanted
+
+
 @pytest.mark.parametrize(
     ("head", "message"),
-    [(session(version=2), "newer warpsight"), (session()[:100], "is damaged"), (session((5000, 2000)), "is damaged")],
+    [(session(version=3), "newer warpsight"), (session()[:100], "is damaged"), (session((5000, 2000)), "is damaged")],
     ids=["newer", "cut", "disordered"],
 )
 def test_an_unusable_session_is_an_error(tool, head, message):
@@ -155,9 +240,10 @@ def test_any_damage_gives_valid_events(tool):
     for _ in range(25):
         tool.write("spool/session", session())
         for number in range(20):
-            file = bytearray(FILE)
+            file = bytearray(FILE if number % 2 else (VERSION_2 / "0.spool").read_bytes())
             for _ in range(generator.randint(1, 8)):
-                file[generator.randrange(3) * 4096 + generator.randrange(240)] = generator.randrange(256)
+                file[generator.randrange(3) * 4096 + generator.randrange(400)] = generator.randrange(256)
             tool.write(f"spool/{number}.spool", bytes(file))
+        Trace(tool.out("convert", "spool", "--to", "chrome", "-o", "-"))
         warnings = tool.analyze("tree", "spool").warnings
         assert set(warnings) <= {"bad-entry", "unreadable-text", "truncated", "stream-overlap", "zeroed-time"}

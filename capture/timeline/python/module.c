@@ -4,17 +4,21 @@
 #include <errno.h>
 #include <pthread.h>
 
-enum { FIRST_MINOR_WITH_MONITORING = 12, LONGEST_WAIT_MS = 60000 };
+enum { FIRST_WITH_MONITORING = 0x030c0000, LONGEST_WAIT_MS = 60000 };
 
-static int minor_version;
 // Keeps the thread that follows the windows out of a Python that is shutting down.
 static pthread_mutex_t follower_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 
 static void set_hooks(bool is_on) {
-    const char *reason =
-        minor_version >= FIRST_MINOR_WITH_MONITORING ? monitoring_set(is_on) : profile_hook_set(is_on, minor_version);
+    const char *reason = "";
+    if (python_version >= FIRST_WITH_MONITORING)
+        reason = monitoring_set(is_on);
+    else if (!is_on || WARPSIGHT_RECORDER.session()->has_windows || !evaluation_start())
+        reason = profile_hook_set(is_on);
+    if (!is_on) evaluation_stop();
     if (is_on) warpsight_recorder_status(SOURCE_PYTHON, reason);
+    garbage_watch(is_on);
 }
 
 // Between windows there are no hooks, so the program runs at full speed.
@@ -68,6 +72,8 @@ static PyObject *end(PyObject *module, PyObject *unused) {
     has_ended = true;
     pthread_mutex_unlock(&follower_mutex);
     PyEval_RestoreThread(state);
+    if (evaluation_is_displaced())
+        warpsight_recorder_status(SOURCE_PYTHON, "another tool took over the evaluation of Python's frames");
     set_hooks(false);
     return Py_NewRef(Py_None);
 }
@@ -80,10 +86,11 @@ static PyObject *attach_torch(PyObject *module, PyObject *unused) {
 static PyObject *start(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *folder;
-    unsigned sources;
+    unsigned sources, details;
     long long shortest_call;
-    if (!PyArg_ParseTuple(arguments, "yIL", &folder, &sources, &shortest_call)) return NULL;
-    if (WARPSIGHT_RECORDER.start(folder, (SessionOptions){sources, shortest_call, .has_windows = true}))
+    if (!PyArg_ParseTuple(arguments, "yILI", &folder, &sources, &shortest_call, &details)) return NULL;
+    if (WARPSIGHT_RECORDER.start(folder,
+                                 (SessionOptions){sources, shortest_call, .has_windows = true, .details = details}))
         return Py_NewRef(Py_None);
     if (errno != EALREADY) return PyErr_SetFromErrnoWithFilename(PyExc_OSError, folder);
     PyErr_SetString(PyExc_RuntimeError, "this process is already being recorded");
@@ -113,11 +120,14 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_warpsight_recorder", N
 EXPORTED PyObject *PyInit__warpsight_recorder(void);
 
 PyObject *PyInit__warpsight_recorder(void) {
+    // Its objects have another layout, so not even a reference may be counted.
+    if (strstr(Py_GetVersion(), "free-threading")) {
+        PyErr_SetString(PyExc_ImportError, "a free-threaded Python cannot be recorded; use a build with the GIL");
+        return NULL;
+    }
     if (PyInterpreterState_GetID(PyInterpreterState_Get())) {
         PyErr_SetString(PyExc_ImportError, "only the main interpreter is recorded");
         return NULL;
     }
-    PyObject *version = PySys_GetObject("hexversion");
-    minor_version = version ? (int)(PyLong_AsLong(version) >> 16 & 0xff) : 0;
     return calls_prepare() ? PyModule_Create(&definition) : NULL;
 }
