@@ -3,7 +3,7 @@
 Role record_role(const InstrTrace *trace, const InstrRecord *record) {
     Role role = record->sass == NONE ? ROLE_PLAIN : trace->sass.items[record->sass].role;
     bool is_finer = role == ROLE_COPY_ARRIVE || role == ROLE_POLLED_ARRIVE || role == ROLE_CLUSTER_ARRIVE ||
-                    role == ROLE_CLUSTER_WAIT;
+                    role == ROLE_CLUSTER_WAIT || role == ROLE_PRODUCT_ARRIVE;
     return record->kind == RECORD_SYNC && record->sync && record->sync->role && !is_finer ? record->sync->role : role;
 }
 
@@ -73,6 +73,6 @@ bool warp_sync_members(const InstrTrace *trace, const InstrRecord *record, LaneW
 
 bool copy_wait_depth(const Sass *sass, uint32_t *depth) {
     Text rest = sass->operands, text;
-    if (!sass->is_outline && !text_skip(&rest, "SB0,")) return false;
+    if (!sass->is_outline && !text_skip(&rest, sass->role == ROLE_PRODUCT_WAIT ? "gsb0," : "SB0,")) return false;
     return text_split(&rest, ',', &text) && to_immediate(text, depth);
 }

@@ -18,5 +18,6 @@ Role record_role(const InstrTrace *trace, const InstrRecord *record);
 BarrierUse barrier_use(const InstrTrace *trace, const InstrRecord *record);
 // The lanes that each lane waits for. False if they cannot be told.
 bool warp_sync_members(const InstrTrace *trace, const InstrRecord *record, LaneWords members);
-// How many of the latest groups of copies may stay in flight. False if the wait is not for copies, or does not say.
+// How many of the latest groups of copies or products may stay in flight. False if the wait is for neither, or does not
+// say.
 bool copy_wait_depth(const Sass *sass, uint32_t *depth);

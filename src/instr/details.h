@@ -13,10 +13,11 @@ enum {
     WANTS_ADDRESSES = 1,
     WANTS_MEMORY_VALUES = 2,
     WANTS_REGISTERS = 4,
-    WANTS_SYNC = 8, // and the registers of barriers and of stores, if not all are wanted
+    WANTS_SYNC = 8, // and the registers of barriers, stores and matrix descriptors, if not all are wanted
     WANTS_BLOCKS = 16,
     WANTS_LINES = 32,
     WANTS_SAVED_LINES = 64, // but not at the price of disassembling a cubin that the user did not name
+    WANTS_WARP_SYNCS = 128, // a listing before the first NOP of a kernel is handed on; see instr_nop_meaning
 };
 
 typedef uint32_t LaneWords[LANES];
@@ -31,7 +32,10 @@ typedef struct Registers {
 
 typedef struct Addresses {
     uint64_t of[LANES];
-    uint32_t remote_lanes;        // those that reach into another block of the cluster
+    uint32_t remote_lanes;  // those that reach into another block of the cluster
+    uint32_t shared_lanes;  // those whose generic address is in shared memory, if `tells_shared`
+    uint32_t reading_lanes; // those of a copy that do not merely write zeros, if `tells_reading`
+    bool tells_shared, tells_reading;
     uint8_t space, access, width; // as the record says; SPACE_NONE if it does not
     uint8_t words;
     LaneWords values[]; // `words` of them: what the memory held afterwards
@@ -47,6 +51,7 @@ typedef struct BulkCopy {
 typedef struct Sync {
     LaneWords objects;  // a barrier's id, or an mbarrier's address
     LaneWords operands; // thread count or 0, member mask, expected count, number of arrivals, or parity
+    uint32_t bytes;     // that the lanes of an arrival expect or complete, together; NONE if the record does not say
     uint32_t passed;    // the lanes whose wait succeeded
     uint8_t role;       // ROLE_PLAIN if only the opcode can tell
 } Sync;

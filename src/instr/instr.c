@@ -1,5 +1,7 @@
 #include "instr/instr.h"
 
+#include <stdlib.h>
+
 void instr_trace_free(InstrTrace *trace) {
     for (size_t i = 0; i < trace->kernels.count; i++)
         map_free(&trace->kernels.items[i].instructions);
@@ -15,6 +17,8 @@ void instr_trace_free(InstrTrace *trace) {
     symbols_free(&trace->local_pages);
     symbols_free(&trace->site_keys);
     symbols_free(&trace->codes);
+    symbols_free(&trace->own_lines);
+    map_free(&trace->nops);
     arena_free(&trace->arena);
     map_free(&trace->page_index);
 }
@@ -29,7 +33,34 @@ uint32_t instr_add_sass(InstrTrace *trace, Text text) {
 
 uint32_t instr_find_site(InstrTrace *trace, Site site) {
     uint32_t id = symbols_id(&trace->site_keys, (Text){(const char *)&site, offsetof(Site, line)});
-    return id == NONE || id < trace->sites.count || ARRAY_ADD(trace->sites, site) ? id : NONE;
+    if (id == NONE || id < trace->sites.count) return id;
+    trace->nop_sites += site.sass != NONE && trace->sass.items[site.sass].role == ROLE_NOP;
+    return ARRAY_ADD(trace->sites, site) ? id : NONE;
+}
+
+int instr_compare_sites(const InstrTrace *trace, const Site *a, const Site *b) {
+    if (a->code != b->code) return COMPARE(a->code, b->code);
+    if (a->pc != b->pc) return COMPARE(a->pc, b->pc);
+    if (a->sass == NONE || b->sass == NONE) return COMPARE(b->sass, a->sass);
+    return text_compare(trace->sass.items[a->sass].text, trace->sass.items[b->sass].text);
+}
+
+static int by_site(const void *left, const void *right, void *context) {
+    const InstrTrace *trace = context;
+    return instr_compare_sites(trace, &trace->sites.items[*(const uint32_t *)left],
+                               &trace->sites.items[*(const uint32_t *)right]);
+}
+
+bool instr_number_sites(InstrTrace *trace) {
+    ARRAY(uint32_t) order = {0};
+    if (!ARRAY_EXTEND(order, trace->sites.count)) return false;
+    for (uint32_t site = 0; site < order.count; site++)
+        order.items[site] = site;
+    qsort_r(order.items, order.count, sizeof *order.items, by_site, trace);
+    for (uint32_t rank = 0; rank < order.count; rank++)
+        trace->sites.items[order.items[rank]].id = rank;
+    ARRAY_FREE(order);
+    return true;
 }
 
 bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) {

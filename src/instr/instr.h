@@ -11,6 +11,17 @@
 enum { WARPS_PER_PAGE = 8, RECENT_SITES = 4096 };
 #define NO_LAUNCH_ID UINT64_MAX
 
+// What the instructions that a header lists can do.
+enum {
+    CODE_BULK_COPIES = 1,
+    CODE_DESCRIPTORS = 2, // reads of shared memory through them
+    CODE_FENCES = 4,
+    CODE_GRID_FENCES = 8, // which can order the accesses of different blocks
+    CODE_GLOBAL_WRITES = 16,
+    CODE_CLUSTER = 32,
+    CODE_RESERVED_SHARED = 64, // it looks up where the system's shared memory is
+};
+
 typedef struct Kernel {
     Text name, mangled, checksum, cubin_path; // without data if not known
     uint64_t grid[3], block[3];
@@ -20,7 +31,8 @@ typedef struct Kernel {
     uint32_t code;                                  // the first kernel with this name and checksum
     uint64_t shared_base;                           // where generic addresses reach shared memory, or 0
     bool traces_all, traces_sync, traces_addresses; // what leaves a record, as the header says
-    bool has_bulk_copies;                           // among the instructions that the header lists
+    unsigned traits;                                // CODE_*
+    uint32_t architecture;                          // such as 90; or 0
     bool is_filtered;                               // only some instructions were traced
     bool is_sampled;                                // the filter left out accesses and barriers too, or whole warps
     bool is_complete, is_incomplete;                // as its footer says
@@ -33,9 +45,12 @@ typedef struct Site {
     uint32_t code, sass; // each may be NONE
     uint32_t has_pc;
     // The fields above are its key. The texts below are without data if not known.
-    uint32_t line; // or 0
+    uint32_t line;     // or 0
+    uint32_t id;       // its rank by kernel and pc, once reading is over
+    uint32_t own_line; // the same for all sites of one line of the user's code, as inlined at one place; or 0
     Text file, inlined_at;
-    Text brief;  // the innermost and outermost place, without folders
+    Text source; // the innermost place that is in no library's header, as "FILE:LINE"
+    Text brief;  // that and the outermost place, without folders
     Text listed; // the instruction as a listing has it
 } Site;
 
@@ -114,7 +129,9 @@ typedef struct InstrTrace {
     Symbols local_pages;
     ARRAY(WarpCursor) cursors;
     ARRAY(uint64_t) ctas; // by slot, with WANTS_BLOCKS and no grid: a cta_key plus 1; 0 or all ones if unknown
-    Symbols site_keys, codes;
+    Symbols site_keys, codes, own_lines;
+    Map nops;                            // a NopMeaning by code and pc, from listings
+    uint32_t nop_sites;                  // how many sites are NOPs
     uint32_t recent_sites[RECENT_SITES]; // by pc
 } InstrTrace;
 
@@ -137,6 +154,10 @@ uint32_t instr_find_page(InstrTrace *trace, WarpName warp);
 uint32_t instr_find_site(InstrTrace *trace, Site site);
 // Sets the kernel's `code`, once its name and checksum are known.
 bool instr_identify_kernel(InstrTrace *trace, uint32_t kernel) MUST_CHECK;
+// Gives each site its `id`.
+bool instr_number_sites(InstrTrace *trace) MUST_CHECK;
+// By kernel and pc, so that the order of the records does not show.
+int instr_compare_sites(const InstrTrace *trace, const Site *a, const Site *b);
 // Whether records may be missing from before the end of the trace.
 bool instr_has_gaps(const InstrTrace *trace);
 // Whether all kinds of instruction were traced, and not only accesses, barriers or a chosen few.
@@ -170,6 +191,16 @@ static inline const Sass *record_sass(const InstrTrace *trace, const InstrRecord
 static inline const Sass *site_sass(const InstrTrace *trace, uint32_t site) {
     uint32_t sass = trace->sites.items[site].sass;
     return sass == NONE ? NULL : &trace->sass.items[sass];
+}
+
+// Where a warp's lanes run together, the compiler leaves only a NOP of __syncwarp. Its source line tells it from
+// others.
+typedef enum NopMeaning { NOP_UNKNOWN, NOP_WARP_SYNC, NOP_IDLE } NopMeaning;
+
+static inline NopMeaning instr_nop_meaning(const InstrTrace *trace, uint32_t site) {
+    const Site *about = &trace->sites.items[site];
+    uint32_t meaning = map_get(&trace->nops, key_pair(about->code, (uint32_t)about->pc));
+    return meaning == NONE ? NOP_UNKNOWN : (NopMeaning)meaning;
 }
 
 // Without a mask, a guarded exit may have been taken by no lane.

@@ -6,6 +6,8 @@
 // Shared memory lies at the start of an aligned window of this size. Higher bits name the window, or the block within
 // its cluster.
 enum { SHARED_WINDOW = 1 << 24, MATRIX_ROWS = 8 };
+// The system keeps this much of it for each block: from sm_90 on, at its start.
+enum { RESERVED_SHARED_BYTES = 1024, FIRST_RESERVED_AT_START = 90 };
 
 typedef struct MemoryUse {
     Space space; // SPACE_NONE: it is no load, store or atomic
@@ -21,6 +23,7 @@ static inline MemoryUse memory_use(const InstrTrace *trace, const InstrRecord *r
     MemoryUse use = sass ? (MemoryUse){sass->space, sass->access, sass->width, record->mask, sass->matrices != 0}
                          : (MemoryUse){addresses->space, addresses->access, addresses->width, record->mask};
     if (use.access == ACCESS_COPY && record->operand) use.space = SPACE_GLOBAL;
+    if (use.space == SPACE_GLOBAL && addresses->tells_reading) use.lanes &= addresses->reading_lanes;
     if (sass && sass->matrices) use.lanes &= (uint32_t)(BIT(MATRIX_ROWS * sass->matrices) - 1);
     // No lane can have used a null pointer, so without a mask those are known to be idle.
     if (UNLIKELY(!record->has_mask) && (use.space == SPACE_GLOBAL || use.space == SPACE_GENERIC))

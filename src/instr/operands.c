@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "instr/operand_types.h"
+
 // "R4", "RZ", "UR4" or "URZ", followed by anything.
 static bool take_register(Text *rest, uint16_t *number) {
     Text text = *rest;
@@ -33,123 +35,95 @@ static void add_reference(Operands *operands, Text text) {
     if (has_descriptor) add(operands, descriptor);
 }
 
-static NumberType named_type(Text modifier) {
-    return text_is(modifier, "F32")    ? NUMBER_F32
-           : text_is(modifier, "F64")  ? NUMBER_F64
-           : text_is(modifier, "F16")  ? NUMBER_F16
-           : text_is(modifier, "BF16") ? NUMBER_BF16
-                                       : NUMBER_OTHER;
+// Its bit in a set of predicates, which is 0 for one that is always true. False if it is no predicate.
+static bool to_predicate(Text text, uint16_t *bit) {
+    text_skip(&text, "!");
+    unsigned shift = text_skip(&text, "U") ? 8 : 0;
+    if (text.length != 2 || text.data[0] != 'P') return false;
+    unsigned number = (unsigned)(text.data[1] - '0');
+    *bit = (uint16_t)((text.data[1] == 'R' ? 0x7fU : number < 7 ? 1U << number : 0) << shift);
+    return true;
 }
 
-// A conversion names the type of its result and then of its source, and leaves out F32.
-static NumberType converted_type(const Sass *sass, bool of_result) {
-    NumberType types[2] = {NUMBER_F32, NUMBER_F32};
-    size_t count = 0;
-    for (Text rest = sass->mnemonic, modifier; count < 2 && text_split(&rest, '.', &modifier);)
-        if (named_type(modifier)) types[count++] = named_type(modifier);
-    return types[!of_result && (count == 2 || text_is(sass_family(sass), "F2F"))];
-}
-
-#define DOUBLE_FAMILIES "DADD DMUL DFMA DMNMX DSETP DSET DMMA"
-
-// `position` counts all operands after the results. Moves and selections copy bits, whatever they stand for.
-static NumberType source_type(const Sass *sass, size_t position) {
+// They come first, after any predicates that are results too.
+static size_t result_count(const Sass *sass) {
     Text family = sass_family(sass);
-    NumberType half = sass_has_modifier(sass, "BF16 BF16_V2") ? NUMBER_BF16 : NUMBER_F16;
-    if (is_listed(family, "FADD FADD32I FMUL FMUL32I FFMA FFMA32I FMNMX FMNMX3 FSETP FSET FCHK FSWZADD RRO"))
-        return NUMBER_F32;
-    if (is_listed(family, DOUBLE_FAMILIES)) return NUMBER_F64;
-    if (is_listed(family, "HADD2 HADD2_32I HMUL2 HMUL2_32I HFMA2 HFMA2_32I HMNMX2 HSETP2 HSET2")) return half;
-    if (text_is(family, "MUFU") && sass_has_modifier(sass, "RCP64H RSQ64H")) return NUMBER_F64_HIGH;
-    if (is_listed(family, "MUFU F2F F2I FRND")) return converted_type(sass, false);
-    if (text_is(family, "F2FP"))
-        return position < 2 && !text_find(sass->mnemonic, "UNPACK") ? NUMBER_F32 : NUMBER_OTHER;
-    if (!text_is(family, "HMMA") || position > 2) return NUMBER_OTHER;
-    return sass_has_modifier(sass, position == 2 ? "F32" : "TF32") ? NUMBER_F32 : position == 2 ? NUMBER_F16 : half;
+    if (sass->role == ROLE_BRANCH || sass->role == ROLE_BARRIER || sass->role == ROLE_BARRIER_ARRIVE ||
+        sass->role == ROLE_WARP_SYNC || text_find(family, "SETP") ||
+        is_listed(family, "FCHK R2P R2B NANOSLEEP UR2UP SETCTAID"))
+        return 0;
+    return (sass->role == ROLE_ACCESS && sass->width == 32) || is_listed(family, "TEX TLD TLD4 TXD") ? 2 : 1;
 }
 
-// Of the matrices A, B and C, of which the result is like C.
-static uint8_t fragment_span(const Sass *sass, size_t position) {
-    if (position >= 2) return sass_has_modifier(sass, "F32") && !sass_has_modifier(sass, "884") ? 4 : 2;
-    bool is_deep =
-        sass_has_modifier(sass, "16816") || (sass_has_modifier(sass, "TF32") && sass_has_modifier(sass, "1688"));
-    return (uint8_t)((is_deep ? 4 : 2) >> position);
+static uint16_t guard_of(const Sass *sass) {
+    Text rest = text_trim(sass->text), guard;
+    uint16_t bit = 0;
+    if (text_skip(&rest, "@") && text_split(&rest, ' ', &guard)) to_predicate(guard, &bit);
+    return bit;
 }
 
-static uint8_t result_span(const Sass *sass) {
+static void add_all(Operands *operands, const Sass *sass) {
+    size_t position = 0, results = result_count(sass);
+    size_t predicate_results = sass->role == ROLE_BRANCH || sass->role == ROLE_EXIT ? 0 : 2;
+    const char *last = sass_last_operand(sass).data;
+    for (Text rest = sass->operands, text; text_split(&rest, ',', &text);) {
+        uint16_t number;
+        text = text_trim(text);
+        if (to_predicate(text, &number)) {
+            bool is_result = !position && predicate_results && text.data != last;
+            *(is_result ? &operands->predicates_written : &operands->predicates_read) |= number;
+            predicate_results -= is_result;
+            continue;
+        }
+        while (text_skip(&text, "-") || text_skip(&text, "|") || text_skip(&text, "~")) {
+        }
+        bool is_register = take_register(&text, &number), is_result = is_register && results;
+        if (is_result)
+            add(operands, (Operand){number, result_span(sass, results), .is_written = true});
+        else if (is_register)
+            add(operands, source_operand(sass, number, text, position));
+        else if (text_starts(text, "c[") || text_starts(text, "cx["))
+            operands->reads_constant = true;
+        else
+            add_reference(operands, text);
+        position += !is_result;
+        results = is_result ? results - 1 : 0;
+    }
+}
+
+Operands operands_decode(const Sass *sass) {
+    Operands operands = {.predicates_read = guard_of(sass), .result_type = (uint8_t)result_type(sass)};
     Text family = sass_family(sass);
-    if (sass->matrices) return sass->matrices;
-    if (text_is(family, "HMMA")) return fragment_span(sass, 2);
-    if (text_is(family, "CS2R")) return sass_has_modifier(sass, "32") ? 1 : 2;
-    if (is_listed(family, "F2F I2F FRND")) return converted_type(sass, true) == NUMBER_F64 ? 2 : 1;
-    if (text_is(family, "F2I")) return sass_has_modifier(sass, "S64 U64") ? 2 : 1;
-    if (is_listed(family, DOUBLE_FAMILIES) || sass_has_modifier(sass, "WIDE")) return 2;
-    if (sass->role != ROLE_ACCESS && !sass_has_modifier(sass, "64 128")) return 1; // SHF.U64 gives one half
-    return (uint8_t)MAX(sass->width / 4, 1);
-}
-
-static Operand source_operand(const Sass *sass, uint16_t number, Text suffix, size_t position) {
-    Text family = sass_family(sass);
-    Operand operand = {number, 1, (uint8_t)source_type(sass, position), LOW_HALF | HIGH_HALF};
-    if (text_find(suffix, ".F32")) operand.type = NUMBER_F32;
-    if (is_listed(family, "MUFU F2F F2I FRND") || text_find(suffix, ".H0_H0")) operand.halves = LOW_HALF;
-    if (text_find(suffix, ".H1") && !text_find(suffix, ".H1_H0")) operand.halves = HIGH_HALF;
-    if (operand.type == NUMBER_F64 || (position == 2 && sass_has_modifier(sass, "WIDE"))) operand.span = 2;
-    if (sass->role == ROLE_ACCESS) operand.span = result_span(sass);
-    if (text_is(family, "HMMA")) operand.span = fragment_span(sass, position);
-    return operand;
-}
-
-static bool is_predicate(Text text) {
-    text_skip(&text, "U");
-    return text.length == 2 && text.data[0] == 'P';
-}
-
-// The result comes first, after any predicates that are results too.
-static bool may_have_result(const Sass *sass) {
-    Text family = sass_family(sass);
-    return sass->role != ROLE_BRANCH && sass->role != ROLE_BARRIER && sass->role != ROLE_BARRIER_ARRIVE &&
-           sass->role != ROLE_WARP_SYNC && !text_find(family, "SETP") &&
-           !is_listed(family, "FCHK R2P R2B NANOSLEEP UR2UP SETCTAID");
-}
-
-static Operands decode(const Sass *sass) {
-    Operands operands = {0};
     operands.varies = text_find(sass->operands, "SR_CLOCK") || text_find(sass->operands, "SR_GLOBALTIMER") ||
                       text_find(sass->operands, "SR_VIRT");
     operands.takes_carry = sass_has_modifier(sass, "X HI");
-    bool awaits_result = may_have_result(sass);
-    size_t position = 0;
-    for (Text rest = sass->operands, text; text_split(&rest, ',', &text);) {
-        text = text_trim(text);
-        if (is_predicate(text)) continue;
-        while (text_skip(&text, "-") || text_skip(&text, "|") || text_skip(&text, "~")) {
-        }
-        uint16_t number;
-        bool is_register = take_register(&text, &number), is_result = is_register && awaits_result;
-        if (is_result)
-            add(&operands, (Operand){number, result_span(sass), .is_written = true});
-        else if (is_register)
-            add(&operands, source_operand(sass, number, text, position));
-        else if (text_starts(text, "c[") || text_starts(text, "cx["))
-            operands.reads_constant = true;
-        else
-            add_reference(&operands, text);
-        position += !is_result;
-        awaits_result = false;
-    }
+    operands.moves =
+        is_listed(family, "MOV MOV32I UMOV R2UR SEL USEL FSEL SHFL MOVM PRMT") || sass_has_modifier(sass, "MOV");
+    operands.mixes_lanes = is_listed(family, "SHFL MOVM R2UR CREDUX") || text_ends(family, "MMA");
+    add_all(&operands, sass);
+    bool has_source = false;
     for (size_t i = 0; i < operands.count; i++) {
         Operand *operand = &operands.items[i];
+        const Operand *result = operands.items;
         unsigned room = ZERO_REGISTER - operand->number % FIRST_UNIFORM;
         operand->span = (uint8_t)MAX(MIN(operand->span, room), 1U);
         operands.reads_floats |= operand->type != NUMBER_OTHER;
+        if (operand->is_written) continue;
+        has_source |= !is_zero_register(operand->number);
+        operands.reads_result |=
+            result->is_written && (operand_holds(result, operand->number) || operand_holds(operand, result->number));
+    }
+    // The compiler loads constants of any type as 0 * 0 + c.
+    if (!has_source && text_is(family, "HFMA2")) {
+        operands.moves = true;
+        operands.result_type = NUMBER_OTHER;
     }
     return operands;
 }
 
 bool operand_table_update(OperandTable *table, const InstrTrace *trace) {
     for (size_t sass = table->count; sass < trace->sass.count; sass++)
-        if (!ARRAY_ADD(*table, decode(&trace->sass.items[sass]))) return false;
+        if (!ARRAY_ADD(*table, operands_decode(&trace->sass.items[sass]))) return false;
     return true;
 }
 
@@ -185,6 +159,14 @@ uint32_t registers_find(const Registers *registers, const RegisterNumbers *numbe
     for (uint32_t position = (uint32_t)registers->count + registers->uniform_count; position--;)
         if (numbers->of[position] == number) return position;
     return NONE;
+}
+
+bool registers_find_uniform(const Registers *registers, const Operands *operands, unsigned number, uint32_t *value) {
+    RegisterNumbers numbers;
+    registers_number(registers, operands, &numbers);
+    uint32_t position = number < REGISTER_NUMBERS ? registers_find(registers, &numbers, number) : NONE;
+    if (position != NONE) *value = registers_value(registers, position, 0);
+    return position != NONE;
 }
 
 RegisterName register_name(unsigned number) {

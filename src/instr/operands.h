@@ -21,13 +21,25 @@ typedef struct Operand {
 typedef struct Operands {
     Operand items[MOST_OPERANDS];
     uint8_t count;
+    uint8_t result_type;
+    uint16_t predicates_read, predicates_written; // a bit for each of P0 to P6, and from bit 8 on for UP0 to UP6
     bool reads_constant, reads_floats, takes_carry;
-    bool varies; // its result differs from run to run, as a clock's does
+    bool moves;        // its result is the bits of a source, whatever they stand for
+    bool mixes_lanes;  // one lane's result can come from another's source
+    bool reads_result; // the old value of its first result is among its sources
+    bool varies;       // its result differs from run to run, as a clock's does
 } Operands;
+
+#define FOR_EACH_OPERAND(operand, operands)                                                                            \
+    for (const Operand *operand = (operands)->items; operand < (operands)->items + (operands)->count; operand++)
+#define FOR_EACH_RESULT(result, operands)                                                                              \
+    for (const Operand *result = (operands)->items;                                                                    \
+         result < (operands)->items + (operands)->count && result->is_written; result++)
 
 // By SASS. Begins zeroed.
 typedef ARRAY(Operands) OperandTable;
 
+Operands operands_decode(const Sass *sass);
 // Decodes the instructions that are new. False if memory is short.
 bool operand_table_update(OperandTable *table, const InstrTrace *trace) MUST_CHECK;
 
@@ -39,6 +51,9 @@ typedef struct RegisterNumbers {
 void registers_number(const Registers *registers, const Operands *operands, RegisterNumbers *numbers);
 // The last position of that register in the record, or NONE.
 uint32_t registers_find(const Registers *registers, const RegisterNumbers *numbers, unsigned number);
+
+// The value of a uniform register. False if the record does not have it.
+bool registers_find_uniform(const Registers *registers, const Operands *operands, unsigned number, uint32_t *value);
 
 typedef struct RegisterName {
     char text[8];

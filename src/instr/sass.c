@@ -1,5 +1,7 @@
 #include "instr/sass.h"
 
+#include "instr/opcodes.h"
+
 static Text take_token(Text *rest) {
     *rest = text_trim(*rest);
     Text token = {rest->data, 0};
@@ -38,63 +40,23 @@ bool sass_has_modifier(const Sass *sass, const char *list) {
     return false;
 }
 
-// The first row that fits counts.
-static const struct {
-    const char *families, *modifiers; // one of the modifiers must be there, if any are given
-    Role role;
-    Space space;
-    Access access;
-} MEANINGS[] = {
-    {"LDG", NULL, ROLE_ACCESS, SPACE_GLOBAL, ACCESS_LOAD},
-    {"STG", NULL, ROLE_ACCESS, SPACE_GLOBAL, ACCESS_STORE},
-    {"ATOMG RED REDG", NULL, ROLE_ACCESS, SPACE_GLOBAL, ACCESS_ATOMIC},
-    {"LDS LDSM", NULL, ROLE_ACCESS, SPACE_SHARED, ACCESS_LOAD},
-    {"STS STSM", NULL, ROLE_ACCESS, SPACE_SHARED, ACCESS_STORE},
-    {"ATOMS", "ARRIVE", ROLE_POLLED_ARRIVE},
-    {"ATOMS", NULL, ROLE_ACCESS, SPACE_SHARED, ACCESS_ATOMIC},
-    {"LDGSTS", NULL, ROLE_ACCESS, SPACE_SHARED, ACCESS_COPY},
-    {"LDL", NULL, ROLE_ACCESS, SPACE_LOCAL, ACCESS_LOAD},
-    {"STL", NULL, ROLE_ACCESS, SPACE_LOCAL, ACCESS_STORE},
-    {"LD", NULL, ROLE_ACCESS, SPACE_GENERIC, ACCESS_LOAD},
-    {"ST", NULL, ROLE_ACCESS, SPACE_GENERIC, ACCESS_STORE},
-    {"ATOM", NULL, ROLE_ACCESS, SPACE_GENERIC, ACCESS_ATOMIC},
-    {"BRA BRX BRXU JMP JMX JMXU CALL RET BRK CONT SYNC", NULL, ROLE_BRANCH},
-    {"BAR", "ARV", ROLE_BARRIER_ARRIVE},
-    {"BAR", NULL, ROLE_BARRIER},
-    {"UCGABAR_ARV", NULL, ROLE_CLUSTER_ARRIVE},
-    {"UCGABAR_WAIT", NULL, ROLE_CLUSTER_WAIT},
-    {"WARPSYNC", NULL, ROLE_WARP_SYNC},
-    {"SYNCS", "EXCH", ROLE_MBARRIER_INIT},
-    {"SYNCS", "ARRIVE", ROLE_MBARRIER_ARRIVE},
-    {"SYNCS", "PHASECHK", ROLE_MBARRIER_WAIT},
-    {"ARRIVES", NULL, ROLE_COPY_ARRIVE},
-    {"LDGDEPBAR UTMACMDFLUSH", NULL, ROLE_COPY_COMMIT},
-    {"DEPBAR", "LE", ROLE_COPY_WAIT},
-    {"UTMALDG UTMASTG UTMAREDG UBLKCP UBLKRED", NULL, ROLE_BULK_COPY},
-    {"HGMMA IGMMA QGMMA BGMMA UTCHMMA UTCIMMA UTCQMMA UTCOMMA UTCCP", NULL, ROLE_HIDDEN_READ},
-    {"STAS REDAS", NULL, ROLE_CLUSTER_STORE},
-};
-
-static uint8_t access_width(const Sass *sass) {
-    if (sass->matrices || sass_has_modifier(sass, "128")) return 16;
-    if (sass_has_modifier(sass, "256")) return 32;
-    if (sass_has_modifier(sass, "64 U64 S64 F64")) return 8;
-    if (sass_has_modifier(sass, "U16 S16")) return 2;
-    return sass_has_modifier(sass, "U8 S8") ? 1 : 4;
+Text sass_operand(const Sass *sass, size_t position) {
+    for (Text rest = sass->operands, operand; text_split(&rest, ',', &operand);)
+        if (!position--) return text_trim(operand);
+    return TEXT("");
 }
 
-static void add_meaning(Sass *sass) {
-    Text family = sass_family(sass);
-    for (size_t i = 0; i < COUNT_OF(MEANINGS) && sass->role == ROLE_PLAIN; i++) {
-        if (!is_listed(family, MEANINGS[i].families)) continue;
-        if (MEANINGS[i].modifiers && !sass_has_modifier(sass, MEANINGS[i].modifiers)) continue;
-        sass->role = (uint8_t)MEANINGS[i].role;
-        sass->space = (uint8_t)MEANINGS[i].space;
-        sass->access = (uint8_t)MEANINGS[i].access;
-    }
-    if (is_listed(family, "LDSM STSM"))
-        sass->matrices = sass_has_modifier(sass, "4") ? 4 : sass_has_modifier(sass, "2") ? 2 : 1;
-    sass->width = access_width(sass);
+Text sass_last_operand(const Sass *sass) {
+    Text last = TEXT("");
+    for (Text rest = sass->operands, operand; text_split(&rest, ',', &operand);)
+        last = operand;
+    return text_trim(last);
+}
+
+// As in .A1T0: the arrivals, and then the bytes. The usual form, with one arrival and a register, has no such word.
+int sass_byte_sign(const Sass *sass) {
+    if (sass->role != ROLE_MBARRIER_ARRIVE || sass_has_modifier(sass, "A1T0 ART0 A0T1")) return 0;
+    return sass_has_modifier(sass, "A0TX") ? -1 : 1;
 }
 
 Sass sass_decode(Text text) {
@@ -110,8 +72,8 @@ Sass sass_decode(Text text) {
         .reads_clock = text_find(text, "CS2R") && text_find(text, "SR_CLOCKLO"),
         .is_guarded = is_guarded,
     };
+    opcode_explain(&sass);
     if (sass.is_exit) sass.role = ROLE_EXIT;
-    add_meaning(&sass);
     return sass;
 }
 

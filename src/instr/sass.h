@@ -25,8 +25,15 @@ typedef enum Role {
     ROLE_COPY_COMMIT,
     ROLE_COPY_WAIT,
     ROLE_BULK_COPY,
-    ROLE_HIDDEN_READ,   // of shared memory, through a descriptor
-    ROLE_CLUSTER_STORE, // in the background, to the shared memory of any block of the cluster
+    ROLE_HIDDEN_READ,    // of shared memory, through a descriptor
+    ROLE_CLUSTER_STORE,  // in the background, to the shared memory of any block of the cluster
+    ROLE_HIDDEN_WRITE,   // to shared memory, at addresses that no record has
+    ROLE_PRODUCT_WAIT,   // for a warpgroup's matrix products
+    ROLE_PRODUCT_ARRIVE, // on an mbarrier, once the thread's matrix products are done
+    ROLE_FENCE,
+    ROLE_PROXY_FENCE, // shows ordinary stores in shared memory to bulk copies and matrix products
+    ROLE_NOP,         // which may stand for a warp sync
+    ROLE_UNKNOWN,
 } Role;
 
 typedef struct Sass {
@@ -39,7 +46,10 @@ typedef struct Sass {
     uint8_t space, access, width; // of a ROLE_ACCESS; the width is in bytes for each lane
     uint8_t matrices;             // of LDSM and STSM, each addressed by eight lanes; otherwise 0
     bool is_exit, reads_clock, is_guarded;
-    bool is_outline; // the text has only the opcode, the registers and perhaps the last immediate
+    bool is_strong;    // an atomic, or a load or store that is volatile or has a scope
+    bool is_read_only; // a load of what the kernel is known not to write
+    bool may_fill;     // a copy with a predicate, whose lanes may write zeros and read nothing
+    bool is_outline;   // the text has only the opcode, the registers and perhaps the last immediate
 } Sass;
 
 // Leaves `opcode` at 0.
@@ -51,3 +61,8 @@ Text sass_family(const Sass *sass);
 // Whether `word` is one of the words, separated by spaces, in `list`.
 bool is_listed(Text word, const char *list);
 bool sass_has_modifier(const Sass *sass, const char *list);
+// Counted from 0. Empty if there are fewer.
+Text sass_operand(const Sass *sass, size_t position);
+Text sass_last_operand(const Sass *sass);
+// What an arrival at an mbarrier does with the bytes in its last operand: 1 expects them, -1 completes them, 0 neither.
+int sass_byte_sign(const Sass *sass);

@@ -155,6 +155,7 @@ static void search_all(Search *search, const KeyedArray *sites, ws_result *resul
 }
 
 bool find_source_lines(const ws_trace *trace, InstrTrace *model, ws_result *result, ws_error *error) {
+    if (!instr_number_sites(model)) return fail_memory(error);
     if (!(model->wants & (WANTS_LINES | WANTS_SAVED_LINES))) return true;
     Search search = {trace, model};
     KeyedArray sites = {0};

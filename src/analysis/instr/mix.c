@@ -145,6 +145,7 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
         TABLE_ADD(table, cell_text(tally->opcode), cell_int(tally->executions),
                   cell_share(tally->executions, all.executions), cell_lane_efficiency(tally));
     if (mix->by_sass.items[0].executions) table_add_note(table, "Some records have no SASS, and no header lists it.");
+    note_unknown_opcodes(trace, table);
     ARRAY_FREE(by_opcode);
     return ok;
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 const Site *site_at(const InstrTrace *trace, uint32_t site) {
     static const Site UNKNOWN = {.code = NONE, .sass = NONE};
@@ -57,22 +56,19 @@ Words site_words(const InstrTrace *trace, uint32_t site) {
     return words;
 }
 
-int site_compare(const InstrTrace *trace, uint32_t a, uint32_t b) {
-    const Site *left = site_at(trace, a), *right = site_at(trace, b);
-    if (left->code != right->code) return COMPARE(left->code, right->code);
-    if (left->pc != right->pc) return COMPARE(left->pc, right->pc);
-    return text_compare(site_text(trace, a), site_text(trace, b));
+uint32_t site_line_key(const InstrTrace *trace, uint32_t site) {
+    uint32_t line = site_at(trace, site)->own_line;
+    return line ? (uint32_t)trace->sites.count + line : site;
 }
 
-static int by_site(const void *left, const void *right, void *trace) {
-    return site_compare(trace, ((const Keyed *)left)->index, ((const Keyed *)right)->index);
+int site_compare(const InstrTrace *trace, uint32_t a, uint32_t b) {
+    return instr_compare_sites(trace, site_at(trace, a), site_at(trace, b));
 }
 
 bool sites_in_order(const InstrTrace *trace, KeyedArray *order) {
-    if (!ARRAY_RESERVE(*order, trace->sites.count)) return false;
+    if (!ARRAY_EXTEND(*order, trace->sites.count)) return false;
     for (uint32_t site = 0; site < trace->sites.count; site++)
-        order->items[order->count++] = (Keyed){0, site};
-    qsort_r(order->items, order->count, sizeof(Keyed), by_site, (void *)trace);
+        order->items[trace->sites.items[site].id] = (Keyed){0, site};
     return true;
 }
 
@@ -89,6 +85,30 @@ bool warps_in_order(const InstrTrace *trace, size_t count, KeyedArray *order) {
     for (size_t i = 0; i < order->count; i++)
         order->items[i].key = instr_grid_warp(trace, &guess, order->items[i].index);
     return true;
+}
+
+void note_unknown_opcodes(const InstrTrace *trace, ws_table *table) {
+    enum { MOST_NAMED = 8 };
+    KeyedArray order = {0};
+    Text named[MOST_NAMED];
+    size_t count = 0;
+    Buffer text = {0};
+    text.failed = !sites_in_order(trace, &order);
+    for (size_t i = 0; i < order.count && count < MOST_NAMED; i++) {
+        const Sass *sass = site_sass(trace, order.items[i].index);
+        bool is_new = sass && sass->role == ROLE_UNKNOWN;
+        for (size_t at = 0; is_new && at < count; at++)
+            is_new = !text_equal(named[at], sass->mnemonic);
+        if (!is_new) continue;
+        named[count++] = sass->mnemonic;
+        buffer_format(&text, "%s%.*s", text.length ? ", " : "", TEXT_ARGS(shortened(sass->mnemonic, LONGEST_MNEMONIC)));
+    }
+    if (count)
+        table_add_note(table, "These opcodes are not known, so what they do was not checked: %.*s.",
+                       TEXT_ARGS(buffer_view(&text)));
+    if (table) table->result->failed |= text.failed;
+    buffer_free(&text);
+    ARRAY_FREE(order);
 }
 
 Cell cell_launch(const InstrTrace *trace, uint32_t launch) {

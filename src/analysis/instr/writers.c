@@ -11,13 +11,14 @@ static void note_write(RegisterWrites *writes, uint32_t site, uint32_t mask) {
 }
 
 bool writers_note(Writers *writers, const Operands *operands, uint32_t site, uint32_t mask) {
-    const Operand *result = &operands->items[0];
-    if (!operands->count || !result->is_written || is_zero_register(result->number)) return true;
-    bool is_uniform = result->number >= FIRST_UNIFORM;
-    size_t first = result->number % FIRST_UNIFORM;
-    if (!ARRAY_EXTEND(writers->by_kind[is_uniform], first + result->span)) return false;
-    for (size_t i = 0; i < result->span; i++)
-        note_write(&writers->by_kind[is_uniform].items[first + i], site, is_uniform ? ALL_LANES : mask);
+    FOR_EACH_RESULT (result, operands) {
+        if (is_zero_register(result->number)) continue;
+        bool is_uniform = result->number >= FIRST_UNIFORM;
+        size_t first = result->number % FIRST_UNIFORM;
+        if (!ARRAY_EXTEND(writers->by_kind[is_uniform], first + result->span)) return false;
+        for (size_t i = 0; i < result->span; i++)
+            note_write(&writers->by_kind[is_uniform].items[first + i], site, is_uniform ? ALL_LANES : mask);
+    }
     return true;
 }
 

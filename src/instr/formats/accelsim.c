@@ -140,6 +140,8 @@ static bool take_setting(Reader *reader, Text value) {
     if (text_is(key, "kernel id")) text_to_uint(value, 10, &trace->launches.items[trace->launches.count - 1].id);
     if (text_is(key, "grid dim")) reader->has_grid = set_size(value, kernel->grid);
     if (text_is(key, "block dim")) reader->has_block = set_size(value, kernel->block);
+    uint64_t version;
+    if (text_is(key, "binary version") && text_to_uint(value, 10, &version)) kernel->architecture = (uint32_t)version;
     if (text_is(key, "shmem")) text_to_int(value, &kernel->shared_bytes);
     if (text_is(key, "nregs")) text_to_int(value, &kernel->registers);
     if (text_is(key, "shmem base_addr") && text_skip(&value, "0x")) text_to_uint(value, 16, &kernel->shared_base);

@@ -203,7 +203,8 @@ static bool choose_registers(Reader *reader, InstrRecord *record, uint64_t line)
     const Sass *sass = record_sass(reader->resolver.trace, record);
     record->detail = NULL;
     if (!sass || !(sass->role == ROLE_BARRIER || sass->role == ROLE_BARRIER_ARRIVE || sass->role == ROLE_WARP_SYNC ||
-                   (sass->access == ACCESS_STORE && sass->space != SPACE_GLOBAL)))
+                   sass->role == ROLE_HIDDEN_READ || sass->role == ROLE_PRODUCT_ARRIVE ||
+                   (sass->access == ACCESS_STORE && sass->space != SPACE_LOCAL)))
         return true;
     _Alignas(Registers) char room[LARGEST_DETAIL];
     size_t size = cutracer_parse_registers(lists, (Registers *)(void *)room);

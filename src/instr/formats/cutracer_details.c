@@ -13,6 +13,7 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.values = field_list_slot(fields, "values");
         slots.issuer_rank = field_list_slot(fields, "issuer_cluster_rank");
         slots.target_ranks = field_list_slot(fields, "target_cluster_ranks");
+        slots.reading = field_list_slot(fields, "read_mask");
     }
     if (wants & (WANTS_REGISTERS | WANTS_SYNC)) {
         slots.types |= BIT(ENTRY_REGISTERS);
@@ -27,6 +28,7 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.objects = field_list_slot(fields, "objects");
         slots.operands = field_list_slot(fields, "operands");
         slots.passed = field_list_slot(fields, "passed_mask");
+        slots.bytes = field_list_slot(fields, "bytes");
         slots.transfer = field_list_slot(fields, "tma_transfer_info");
     }
     return slots;
@@ -69,15 +71,18 @@ static void parse_access(const DetailSlots *slots, const Record *record, Address
     addresses->access = value_is_true(record_get(record, slots->is_load)) ? ACCESS_LOAD : ACCESS_STORE;
 }
 
-static uint32_t remote_lanes(const DetailSlots *slots, const Record *record) {
-    uint64_t own;
+static void parse_lane_sets(const DetailSlots *slots, const Record *record, Addresses *addresses) {
+    uint64_t own, reading = 0;
     LaneWords targets;
-    uint32_t lanes = 0;
-    if (value_to_uint(record_get(record, slots->issuer_rank), &own) &&
-        parse_lanes(record_get(record, slots->target_ranks), targets))
-        for (unsigned lane = 0; lane < LANES; lane++)
-            lanes |= (uint32_t)(targets[lane] != own && targets[lane] != NONE) << lane;
-    return lanes;
+    addresses->tells_reading = value_to_address(record_get(record, slots->reading), &reading);
+    addresses->reading_lanes = (uint32_t)reading;
+    addresses->remote_lanes = addresses->shared_lanes = 0;
+    addresses->tells_shared = value_to_uint(record_get(record, slots->issuer_rank), &own) &&
+                              parse_lanes(record_get(record, slots->target_ranks), targets);
+    for (unsigned lane = 0; addresses->tells_shared && lane < LANES; lane++) {
+        addresses->shared_lanes |= (uint32_t)(targets[lane] != NONE) << lane;
+        addresses->remote_lanes |= (uint32_t)(targets[lane] != own && targets[lane] != NONE) << lane;
+    }
 }
 
 // These give the size of what they wrote, or 0 if it is unusable.
@@ -85,7 +90,7 @@ static size_t parse_addresses(const DetailSlots *slots, const Record *record, Ad
     Value list = record->values[slots->addresses];
     size_t count;
     if (!take_integers(list.data, addresses->of, NULL, 1, LANES, &count) || count != LANES) return 0;
-    addresses->remote_lanes = remote_lanes(slots, record);
+    parse_lane_sets(slots, record, addresses);
     addresses->space = addresses->access = addresses->width = addresses->words = 0;
     parse_access(slots, record, addresses);
     if (slots->wants & WANTS_MEMORY_VALUES && record_has(record, slots->values) &&
@@ -143,6 +148,8 @@ static size_t parse_sync(const DetailSlots *slots, const Record *record, Sync *s
     uint64_t passed = 0;
     if (sync->role == ROLE_MBARRIER_WAIT && !value_to_address(record_get(record, slots->passed), &passed)) return 0;
     sync->passed = (uint32_t)passed;
+    uint64_t bytes;
+    sync->bytes = value_to_uint(record_get(record, slots->bytes), &bytes) && bytes < NONE ? (uint32_t)bytes : NONE;
     bool is_whole = parse_lanes(record_get(record, slots->objects), sync->objects) &&
                     parse_lanes(record_get(record, slots->operands), sync->operands);
     return is_whole ? sizeof *sync : 0;

@@ -7,9 +7,9 @@
 typedef struct DetailSlots {
     uint64_t types; // a bit for each EntryType that has something wanted
     unsigned wants;
-    uint8_t addresses, space, is_load, size, values, issuer_rank, target_ranks;
+    uint8_t addresses, space, is_load, size, values, issuer_rank, target_ranks, reading;
     uint8_t registers, numbers, uniform, uniform_numbers;
-    uint8_t sync, objects, operands, passed, transfer;
+    uint8_t sync, objects, operands, passed, bytes, transfer;
 } DetailSlots;
 
 enum { LARGEST_DETAIL = sizeof(Registers) + (MOST_REGISTERS + 1) * sizeof(LaneWords) };

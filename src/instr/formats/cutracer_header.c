@@ -1,4 +1,5 @@
 // Entries that describe a kernel or a launch.
+#include "instr/code.h"
 #include "instr/formats/cutracer.h"
 
 Resolver resolver_make(InstrTrace *trace) {
@@ -24,7 +25,7 @@ static bool add_instructions(Resolver *resolver, Value table, Kernel *kernel) {
         if (!text_to_uint(value_inside(key), 10, &index) || !value_is_string(text)) continue;
         uint32_t sass = instr_add_sass(resolver->trace, value_text(text, &resolver->scratch));
         if (sass == NONE || !map_put(&kernel->instructions, index, sass)) return false;
-        kernel->has_bulk_copies |= resolver->trace->sass.items[sass].role == ROLE_BULK_COPY;
+        kernel->traits |= code_traits(&resolver->trace->sass.items[sass]);
     }
     return true;
 }
@@ -68,7 +69,7 @@ static void read_capture_setting(Value key, Value value, Kernel *kernel) {
 static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch *launch) {
     Value key, value;
     bool ok = true, has_grid = false, has_block = false;
-    uint64_t warp_mask = 0;
+    uint64_t warp_mask = 0, number;
     for (Cursor members = cursor_of_object(source); ok && cursor_member(&members, &key, &value);) {
         if (value_is(key, "unmangled_name") || value_is(key, "kernel_name"))
             ok = keep_string(resolver, value, &kernel->name);
@@ -77,6 +78,9 @@ static bool read_kernel(Resolver *resolver, Value source, Kernel *kernel, Launch
         if (value_is(key, "kernel_checksum")) ok = keep_string(resolver, value, &kernel->checksum);
         if (value_is(key, "grid")) has_grid = value_to_uints(value, kernel->grid, 3);
         if (value_is(key, "block")) has_block = value_to_uints(value, kernel->block, 3);
+        if (value_is(key, "sm_family") && value_to_uint(value, &number)) kernel->architecture = (uint32_t)number;
+        if (value_is(key, "cluster_size") && value_to_uint(value, &number) && number > 1)
+            kernel->traits |= CODE_CLUSTER;
         if (value_is(key, "nregs")) add_size(&kernel->registers, value);
         if (value_is(key, "shmem") || value_is(key, "shmem_static") || value_is(key, "shmem_dynamic"))
             add_size(&kernel->shared_bytes, value);

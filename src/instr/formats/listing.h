@@ -13,6 +13,7 @@ typedef struct Listed {
 typedef struct ListedFunction {
     Text name;
     size_t first, end;
+    uint32_t architecture; // or 0
 } ListedFunction;
 
 // It borrows its text. Begins zeroed.
@@ -25,5 +26,6 @@ typedef enum ListingFit { FIT_NO_MEMORY, FIT_NO_FUNCTION, FIT_OTHER_CODE, FIT_NO
 
 bool listing_parse(Listing *listing, Text text) MUST_CHECK;
 // Gives these sites, which are of one kernel, their lines; but only if the listing has the same instructions there.
+// It also notes what each NOP of that kernel stands for.
 ListingFit listing_apply(const Listing *listing, InstrTrace *trace, const Keyed *sites, size_t count);
 void listing_free(Listing *listing);

@@ -169,14 +169,15 @@ static Origin origin_of_result(const ValueComparison *comparison, bool reads_mov
 }
 
 static bool note_result(const ValueComparison *comparison, Origin origin) {
-    const Operand *result = comparison->operands->items;
-    for (unsigned i = 0; comparison->operands->count && result->is_written && i < result->span; i++) {
-        uint8_t *kept = &comparison->provenance->origins[result->number + i];
-        Origin own = origin == ORIGIN_UNKNOWN && i % 2 && comparison->sass->role != ROLE_ACCESS ? ORIGIN_HIGH : origin;
-        // Other lanes may still hold a pointer there.
-        bool is_mixed = comparison->a->mask != ALL_LANES && own == ORIGIN_DATA && *kept != ORIGIN_DATA;
-        *kept = (uint8_t)(is_mixed ? ORIGIN_UNKNOWN : own);
-    }
+    FOR_EACH_RESULT (result, comparison->operands)
+        for (unsigned i = 0; i < result->span; i++) {
+            uint8_t *kept = &comparison->provenance->origins[result->number + i];
+            Origin own =
+                origin == ORIGIN_UNKNOWN && i % 2 && comparison->sass->role != ROLE_ACCESS ? ORIGIN_HIGH : origin;
+            // Other lanes may still hold a pointer there.
+            bool is_mixed = comparison->a->mask != ALL_LANES && own == ORIGIN_DATA && *kept != ORIGIN_DATA;
+            *kept = (uint8_t)(is_mixed ? ORIGIN_UNKNOWN : own);
+        }
     return writers_note(&comparison->provenance->writers, comparison->operands, comparison->a->site,
                         comparison->a->mask);
 }

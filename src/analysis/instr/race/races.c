@@ -89,7 +89,7 @@ static bool needs_no_seat(const InstrTrace *trace, const InstrRecord *record) {
     const Sass *sass = record_sass(trace, record);
     const Kernel *kernel = launch_kernel(trace, record->launch);
     return record_has_addresses(record) && sass && (sass->space == SPACE_GLOBAL || sass->space == SPACE_LOCAL) &&
-           !(kernel && kernel->has_bulk_copies);
+           !(kernel && kernel->traits & CODE_BULK_COPIES);
 }
 
 static bool count_block(Races *races, const InstrTrace *trace, const InstrRecord *record) {
@@ -151,7 +151,7 @@ static bool conclude(Races *races, RunningBlock *block) {
     // Through an mbarrier, one lane can pass on to other warps what a sync of unknown lanes gave it.
     if (rerun->has_blind_sync && rerun->mbarriers.all.count) doubts |= DOUBT_OPERANDS;
     races->summary.hidden |= block->hidden;
-    if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->has_bulk_copies)
+    if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->traits & CODE_BULK_COPIES)
         races->summary.hidden |= DOUBT_BULK_COPIES;
     races->may_lack_accesses |= !sees_all && !(kernel && kernel->traces_addresses);
     if (rerun->shadow.has_writes && (mispaired || rerun->guessed))
