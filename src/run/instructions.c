@@ -34,12 +34,15 @@ void analyze_instructions(ws_trace *trace, const Analysis *analysis, ws_result *
         wants |= passes[count]->wants;
     }
     OpenTrace reading = {0};
+    SourceSearch *search = source_search_new(trace, &reading.model);
+    if (!search) fail_memory(error);
     bool is_open = error->status == WS_OK && reading_open(&reading, trace, wants, error);
     for (InstrBatch batch; is_open && error->status == WS_OK && reading.reader->next(reading.reader, &batch, error);)
         for (size_t i = 0; i < count; i++)
-            if (!passes[i]->feed(states[i], &reading.model, batch)) fail_memory(error);
+            if (!source_search_nops(search) || !passes[i]->feed(states[i], &reading.model, batch)) fail_memory(error);
     reading_close(&reading);
-    bool is_read = error->status == WS_OK && find_source_lines(trace, &reading.model, result, error);
+    bool is_read = error->status == WS_OK && source_search_lines(search, result, error);
+    source_search_free(search);
     for (size_t i = 0; i < count; i++) {
         if (is_read) result->failed |= !passes[i]->finish(states[i], &reading.model, result);
         if (states[i]) passes[i]->release(states[i]);

@@ -8,15 +8,18 @@
 #include "run/instructions.h"
 
 // One cubin often holds many of a trace's kernels, so the last one stays loaded.
-typedef struct Search {
+struct SourceSearch {
     const ws_trace *trace;
     InstrTrace *model;
     Buffer path, loaded, text;
     Listing listing;
     ws_error failure; // of the loaded one
     ws_error problem; // the first of the current kernel
+    Map searched;     // the kernels whose NOPs have been looked up
+    uint32_t next_site, nop_sites;
     bool failed;
-} Search;
+};
+typedef SourceSearch Search;
 
 static bool disassemble(Search *search, const char *path) {
     const ws_trace *trace = search->trace;
@@ -154,21 +157,60 @@ static void search_all(Search *search, const KeyedArray *sites, ws_result *resul
     }
 }
 
-bool find_source_lines(const ws_trace *trace, InstrTrace *model, ws_result *result, ws_error *error) {
+SourceSearch *source_search_new(const ws_trace *trace, InstrTrace *model) {
+    Search *search = calloc(1, sizeof *search);
+    if (search) *search = (Search){trace, model};
+    return search;
+}
+
+// It goes by the kernel's sites up to its first NOP, which are the same however the trace was cut into batches.
+bool source_search_nops(SourceSearch *search) {
+    InstrTrace *model = search->model;
+    KeyedArray sites = {0};
+    while (model->wants & WANTS_WARP_SYNCS && search->nop_sites < model->nop_sites && !search->failed) {
+        uint32_t nop = search->next_site++, code = model->sites.items[nop].code;
+        if (!site_sass(model, nop) || site_sass(model, nop)->role != ROLE_NOP) continue;
+        search->nop_sites++;
+        if (map_get(&search->searched, code) != NONE) continue;
+        search->failed = !map_put(&search->searched, code, nop);
+        sites.count = 0;
+        for (uint32_t site = 0; site <= nop; site++)
+            if (model->sites.items[site].code == code && model->sites.items[site].has_pc)
+                search->failed |= !ARRAY_ADD(sites, (Keyed){code, site});
+        if (sites.count) try_all(search, code == NONE ? NULL : &model->kernels.items[code], sites.items, sites.count);
+    }
+    ARRAY_FREE(sites);
+    return !search->failed;
+}
+
+bool source_search_lines(SourceSearch *search, ws_result *result, ws_error *error) {
+    InstrTrace *model = search->model;
     if (!instr_number_sites(model)) return fail_memory(error);
     if (!(model->wants & (WANTS_LINES | WANTS_SAVED_LINES))) return true;
-    Search search = {trace, model};
     KeyedArray sites = {0};
-    for (uint32_t site = 0; site < model->sites.count && !search.failed; site++)
-        search.failed =
+    for (uint32_t site = 0; site < model->sites.count && !search->failed; site++)
+        search->failed =
             model->sites.items[site].has_pc && !ARRAY_ADD(sites, (Keyed){model->sites.items[site].code, site});
-    search.failed = search.failed || !sort_keyed(&sites);
-    search_all(&search, &sites, result, error);
-    if (search.failed) fail_memory(error);
+    search->failed = search->failed || !sort_keyed(&sites);
+    search_all(search, &sites, result, error);
+    if (search->failed) fail_memory(error);
     ARRAY_FREE(sites);
-    listing_free(&search.listing);
-    buffer_free(&search.path);
-    buffer_free(&search.loaded);
-    buffer_free(&search.text);
     return error->status == WS_OK;
+}
+
+void source_search_free(SourceSearch *search) {
+    if (!search) return;
+    listing_free(&search->listing);
+    map_free(&search->searched);
+    buffer_free(&search->path);
+    buffer_free(&search->loaded);
+    buffer_free(&search->text);
+    free(search);
+}
+
+bool find_source_lines(const ws_trace *trace, InstrTrace *model, ws_result *result, ws_error *error) {
+    SourceSearch *search = source_search_new(trace, model);
+    bool ok = search ? source_search_lines(search, result, error) : fail_memory(error);
+    source_search_free(search);
+    return ok;
 }
