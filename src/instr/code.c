@@ -6,13 +6,15 @@ enum { NEIGHBOURHOOD = 40 }; // instructions
 
 unsigned code_traits(const Sass *sass) {
     switch (sass->role) {
-    case ROLE_BULK_COPY: return CODE_BULK_COPIES;
+    case ROLE_BULK_COPY: return CODE_BULK_COPIES | (sass_has_modifier(sass, "MULTICAST") ? CODE_CLUSTER : 0);
     case ROLE_HIDDEN_READ: return CODE_DESCRIPTORS;
     case ROLE_FENCE: return CODE_FENCES | (sass_has_modifier(sass, "CTA") ? 0 : CODE_GRID_FENCES);
     case ROLE_CLUSTER_ARRIVE:
     case ROLE_CLUSTER_STORE: return CODE_CLUSTER;
     case ROLE_ACCESS: return sass->space == SPACE_GLOBAL && sass->access != ACCESS_LOAD ? CODE_GLOBAL_WRITES : 0;
-    default: return text_find(sass->operands, "SR_SMEMSZ") ? CODE_RESERVED_SHARED : 0;
+    default:
+        if (text_find(sass->operands, "SR_SMEMSZ")) return CODE_RESERVED_SHARED;
+        return text_find(sass->mnemonic, "MOV") && text_is(sass_last_operand(sass), "0x400") ? CODE_SHARED_AT_1K : 0;
     }
 }
 
@@ -87,7 +89,7 @@ static bool is_polling_loop(Code code, uint32_t first, uint32_t last, const Sass
 bool code_polls(Code code, uint32_t index) {
     const Sass *load = code_at(code, index), *sass;
     if (load->role != ROLE_ACCESS || (load->access != ACCESS_LOAD && load->access != ACCESS_ATOMIC) || load->matrices ||
-        load->width > 8 || sass_has_modifier(load, "CAST"))
+        load->width > 8 || sass_has_modifier(load, "CAS CAST EXCH"))
         return false;
     for (uint32_t last = index + 1; last < index + NEIGHBOURHOOD && (sass = code_at(code, last)); last++) {
         uint32_t first = branch_target(sass);

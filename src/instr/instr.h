@@ -19,6 +19,8 @@ enum {
     CODE_GRID_FENCES = 8, // which can order the accesses of different blocks
     CODE_GLOBAL_WRITES = 16,
     CODE_CLUSTER = 32,
+    CODE_NOPS = 128,           // besides those that pad its end
+    CODE_SHARED_AT_1K = 256,   // it has the address at which its own shared memory starts from sm_90 on
     CODE_RESERVED_SHARED = 64, // it looks up where the system's shared memory is
 };
 
@@ -232,6 +234,11 @@ static inline WarpName instr_warp(const InstrTrace *trace, size_t slot) {
 static inline const Kernel *launch_kernel(const InstrTrace *trace, size_t launch) {
     uint32_t kernel = trace->launches.items[launch].kernel;
     return kernel == NONE ? NULL : &trace->kernels.items[kernel];
+}
+
+// Without a list of its instructions, a kernel may do what most do.
+static inline unsigned kernel_traits(const Kernel *kernel) {
+    return kernel && kernel->instructions.count ? kernel->traits : CODE_FENCES | CODE_GLOBAL_WRITES | CODE_BULK_COPIES;
 }
 
 // One executed instruction can leave several records in a row for its warp: one for each instrumentation mode, and

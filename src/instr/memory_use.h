@@ -9,6 +9,23 @@ enum { SHARED_WINDOW = 1 << 24, MATRIX_ROWS = 8 };
 // The system keeps this much of it for each block: from sm_90 on, at its start.
 enum { RESERVED_SHARED_BYTES = 1024, FIRST_RESERVED_AT_START = 90 };
 
+// Where a kernel's own shared memory lies, as far as its header tells.
+typedef struct SharedBounds {
+    uint32_t first, end;
+} SharedBounds;
+
+static inline SharedBounds kernel_shared_bounds(const Kernel *kernel) {
+    enum { GRAIN = 16 }; // a wide load may take the padding after the last element
+    SharedBounds bounds = {0, SHARED_WINDOW};
+    if (!kernel) return bounds;
+    bool is_early = kernel->architecture && kernel->architecture < FIRST_RESERVED_AT_START;
+    if (kernel->architecture && !is_early && kernel->traits & CODE_SHARED_AT_1K) bounds.first = RESERVED_SHARED_BYTES;
+    if (kernel->shared_bytes < 0 || kernel->shared_bytes >= SHARED_WINDOW) return bounds;
+    bounds.end = ((uint32_t)kernel->shared_bytes + GRAIN - 1) / GRAIN * GRAIN;
+    if (!is_early || kernel->traits & CODE_RESERVED_SHARED) bounds.end += RESERVED_SHARED_BYTES;
+    return bounds;
+}
+
 typedef struct MemoryUse {
     Space space; // SPACE_NONE: it is no load, store or atomic
     Access access;

@@ -203,12 +203,30 @@ def test_a_thousand_threads_may_store_one_flag(tool):
     assert len(result.tables["races"]) == 21
 
 
-@pytest.mark.parametrize(("name", "count", "limit"), [("LDS", 4100, "4,096"), ("STS", 1100, "250,000")])
-def test_too_many_accesses_to_one_word_name_the_limit(tool, name, count, limit):
+def crowd(name, count):
     records = "".join(f"0 0 0 {pc % 2} {pc:x} 00000001 0 {name} 0 4 0 0x0 \n" for pc in range(count))
-    result = tool.analyze("analyze", "data-race", tool.write("k", f"-kernel name = k\n{records}"))
-    assert (verdict_of(result), result.tables["races"]) == ("unknown", [])
-    assert f"limit of {limit}" in result.findings["race-unknown"]["message"]
+    return f"-kernel name = k\n{records}"
+
+
+def test_any_number_of_instructions_may_read_one_word(tool):
+    assert verdict_of(tool.analyze("analyze", "data-race", tool.write("k", crowd("LDS", 20000)))) == "clean"
+
+
+def test_a_limit_is_named_and_keeps_the_races_already_proved(tool):
+    steps = [(f"STS [R0+{index}], R2", 1, LOW) for index in range(720)]
+    result = run_of(steps, steps).analyze(tool, "data-race", "--top", 1)
+    assert (verdict_of(result), "data-race" in result.findings) == ("race", True)
+    assert "limit of 250,000" in result.findings["race-unknown"]["message"]
+
+
+def test_too_many_blocks_keep_the_races_of_earlier_launches(tool):
+    crowded = Run(32, blocks=16400, kernel_checksum="2")
+    for block in range(crowded.blocks):
+        crowded.do(32 * block, "MOV R0, RZ")
+    later = [{**line, "grid_launch_id": 1} for line in crowded.lines()]
+    result = tool.analyze("analyze", "data-race", tool.write("k", ndjson([*run_of([STORE], [LOAD]).lines(), *later])))
+    assert (verdict_of(result), result.column("races", "count")) == ("race", [32])
+    assert "limit of 524,288 warps" in result.findings["race-unknown"]["message"]
 
 
 def test_blocks_with_only_global_accesses_are_counted(tool):

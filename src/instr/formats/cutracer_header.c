@@ -18,6 +18,7 @@ static bool keep_string(Resolver *resolver, Value value, Text *kept) {
 }
 
 static bool add_instructions(Resolver *resolver, Value table, Kernel *kernel) {
+    uint64_t first_nop = UINT64_MAX, last_other = 0;
     Value key, instruction;
     for (Cursor members = cursor_of_object(table); cursor_member(&members, &key, &instruction);) {
         uint64_t index;
@@ -25,8 +26,14 @@ static bool add_instructions(Resolver *resolver, Value table, Kernel *kernel) {
         if (!text_to_uint(value_inside(key), 10, &index) || !value_is_string(text)) continue;
         uint32_t sass = instr_add_sass(resolver->trace, value_text(text, &resolver->scratch));
         if (sass == NONE || !map_put(&kernel->instructions, index, sass)) return false;
-        kernel->traits |= code_traits(&resolver->trace->sass.items[sass]);
+        const Sass *decoded = &resolver->trace->sass.items[sass];
+        kernel->traits |= code_traits(decoded);
+        if (decoded->role == ROLE_NOP)
+            first_nop = MIN(first_nop, index);
+        else
+            last_other = MAX(last_other, index);
     }
+    if (first_nop < last_other) kernel->traits |= CODE_NOPS;
     return true;
 }
 

@@ -1,21 +1,32 @@
 #include "analysis/instr/race/clashes.h"
 
-enum { ONE_BIT_PER_LEVEL = 0x010101 };
+#include "analysis/instr/race/span.h"
 
-static uint32_t find_pair(Clashes *clashes, const uint32_t sites[2], const uint8_t accesses[2]) {
-    uint64_t key = key_pair(sites[0], sites[1]);
+static Clash *find_pair(Clashes *clashes, const uint32_t sites[2], const uint8_t accesses[2]) {
+    uint64_t key = key_pair(MIN(sites[0], sites[1]), MAX(sites[0], sites[1]));
     uint32_t index = map_get(&clashes->by_sites, key);
-    if (LIKELY(index != NONE)) return index;
+    if (LIKELY(index != NONE)) return &clashes->pairs.items[index];
     index = (uint32_t)clashes->pairs.count;
-    clashes->is_full = index == MOST_PAIRS;
-    if (clashes->is_full) return NONE;
+    clashes->is_full |= index == MOST_PAIRS;
+    if (index == MOST_PAIRS) return NULL;
     Clash clash = {{sites[0], sites[1]}, {accesses[0], accesses[1]}};
-    return ARRAY_ADD(clashes->pairs, clash) && map_put(&clashes->by_sites, key, index) ? index : NONE;
+    clashes->failed |= !ARRAY_ADD(clashes->pairs, clash) || !map_put(&clashes->by_sites, key, index);
+    return clashes->failed ? NULL : &clashes->pairs.items[index];
+}
+
+Clash *clashes_find(Clashes *clashes, const InstrTrace *trace, const Party *a, const Party *b) {
+    uint32_t index = map_get(&clashes->by_sites, key_pair(MIN(a->site, b->site), MAX(a->site, b->site)));
+    if (LIKELY(index != NONE)) return &clashes->pairs.items[index];
+    uint64_t pc_a = trace->sites.items[a->site].pc, pc_b = trace->sites.items[b->site].pc;
+    bool swaps = pc_a > pc_b || (pc_a == pc_b && a->site > b->site);
+    const Party *first = swaps ? b : a, *second = swaps ? a : b;
+    return find_pair(clashes, (uint32_t[]){first->site, second->site}, (uint8_t[]){first->access, second->access});
 }
 
 static bool is_less(const Witness *a, const Witness *b) {
     if (a->launch != b->launch) return a->launch < b->launch;
-    if (a->block != b->block) return a->block < b->block;
+    if (a->blocks[0] != b->blocks[0]) return a->blocks[0] < b->blocks[0];
+    if (a->blocks[1] != b->blocks[1]) return a->blocks[1] < b->blocks[1];
     if (a->address != b->address) return a->address < b->address;
     return key_pair(a->threads[0], a->threads[1]) < key_pair(b->threads[0], b->threads[1]);
 }
@@ -25,54 +36,50 @@ static void add_words(Clash *clash, Level level, int64_t words, const Witness *w
     clash->words[level] += words;
 }
 
-static Witness least_witness(Party a, Party b, uint32_t address) {
+static Witness least_witness(Party a, Party b, uint64_t address) {
     unsigned first = first_lane(a.lanes), second = first_lane(b.lanes);
     if (a.warp == b.warp && first == second) {
         uint32_t others = ~(1U << first);
         unsigned next_a = a.lanes & others ? first_lane(a.lanes & others) : LANES;
         unsigned next_b = b.lanes & others ? first_lane(b.lanes & others) : LANES;
-        if (next_b < LANES && (a.site != b.site || next_b < next_a))
+        if (next_b < LANES && (a.site != b.site || next_b <= next_a))
             second = next_b;
         else if (next_a < LANES)
             first = next_a;
     }
-    uint32_t one = a.warp * (unsigned)LANES + first, other = b.warp * (unsigned)LANES + second;
-    bool swaps = a.site == b.site && other < one;
-    return (Witness){.address = address, .threads = {swaps ? other : one, swaps ? one : other}};
+    uint16_t one = (uint16_t)(a.warp * LANES + first), other = (uint16_t)(b.warp * LANES + second);
+    if (a.site == b.site && (b.block != a.block ? b.block < a.block : other < one))
+        return (Witness){{b.block, a.block}, address, .threads = {other, one}};
+    return (Witness){{a.block, b.block}, address, .threads = {one, other}};
 }
 
-bool clashes_note(Clashes *clashes, const InstrTrace *trace, Party a, Party b, uint32_t address, Level level,
-                  uint16_t doubts) {
-    uint64_t sites = key_pair(a.site, b.site);
-    uint64_t pc_a = trace->sites.items[a.site].pc, pc_b = trace->sites.items[b.site].pc;
-    if (pc_a > pc_b || (pc_a == pc_b && a.site > b.site)) {
-        Party later = a;
-        a = b;
-        b = later;
+static CountedWords *counted_words(Clashes *clashes, Clash *clash, uint64_t line) {
+    enum { LINE_BITS = 44 }; // no GPU has wider addresses
+    if (!clash->recent_words || clash->recent_line != line) {
+        uint64_t key = (uint64_t)(clash - clashes->pairs.items) << LINE_BITS ^ line;
+        uint32_t index = map_get(&clashes->by_line, key);
+        if (index == NONE) {
+            index = (uint32_t)clashes->counted.count;
+            clashes->failed |= !ARRAY_EXTEND(clashes->counted, index + 1U) || !map_put(&clashes->by_line, key, index);
+            if (clashes->failed) return NULL;
+        }
+        clash->recent_line = line;
+        clash->recent_words = index + 1;
     }
-    uint32_t index = find_pair(clashes, (uint32_t[]){a.site, b.site}, (uint8_t[]){a.access, b.access});
-    if (index == NONE) return false;
-    Clash *clash = &clashes->pairs.items[index];
-    uint32_t word = address / 4, any = (uint32_t)ONE_BIT_PER_LEVEL << word % WORDS_IN_KEY;
-    uint32_t own = 1U << (level * WORDS_IN_KEY + word % WORDS_IN_KEY);
-    uint64_t key = key_pair(index, word / WORDS_IN_KEY);
-    uint32_t seen = map_get(&clashes->counted, key);
-    if (seen == NONE) seen = 0;
-    clash->doubts |= doubts;
-    if (!(seen & own) || address <= clash->witnesses[level].address) {
-        Witness witness = least_witness(a, b, address);
-        add_words(clash, level, !(seen & own), &witness);
-        add_words(clash, LEVEL_ANY, !(seen & any), &witness);
-        if (!(seen & own) && !map_put(&clashes->counted, key, seen | own)) return false;
-    }
-    uint32_t run = word / WORDS_IN_KEY, least = clash->witnesses[level].address / 4;
-    uint32_t settled = (seen | own) & (uint32_t)UINT8_MAX << level * WORDS_IN_KEY;
-    if (least / WORDS_IN_KEY == run) settled &= ~((uint32_t)ONE_BIT_PER_LEVEL << least % WORDS_IN_KEY);
-    clashes->recent[run % RECENT_RUNS] = (RecentRun){sites, run, settled};
-    return true;
+    return &clashes->counted.items[clash->recent_words - 1];
 }
 
-void clash_doubt(Clash *clash, uint16_t doubts) {
+void clashes_note(Clashes *clashes, Clash *clash, Party a, Party b, uint64_t address, uint32_t words, Level level) {
+    CountedWords *counted = counted_words(clashes, clash, address / LINE_BYTES);
+    if (!counted) return;
+    Witness witness = a.site == clash->sites[0] ? least_witness(a, b, address) : least_witness(b, a, address);
+    add_words(clash, level, lane_count(words & ~counted->of[level]), &witness);
+    add_words(clash, LEVEL_ANY, lane_count(words & ~counted->of[LEVEL_ANY]), &witness);
+    counted->of[level] |= words;
+    counted->of[LEVEL_ANY] |= words;
+}
+
+void clash_doubt(Clash *clash, Doubts doubts) {
     if (!doubts) return;
     clash->doubts |= doubts;
     clash->words[LEVEL_RACE] = clash->words[LEVEL_WARNING] = 0;
@@ -81,20 +88,22 @@ void clash_doubt(Clash *clash, uint16_t doubts) {
 }
 
 bool clashes_merge(Clashes *into, const Clashes *from) {
+    into->is_full |= from->is_full;
     for (size_t i = 0; i < from->pairs.count; i++) {
         const Clash *part = &from->pairs.items[i];
-        uint32_t index = find_pair(into, part->sites, part->accesses);
-        if (index == NONE) return false;
-        into->pairs.items[index].doubts |= part->doubts;
+        Clash *sum = part->words[LEVEL_ANY] ? find_pair(into, part->sites, part->accesses) : NULL;
+        if (!sum) continue;
+        sum->doubts |= part->doubts;
+        sum->has_other_values |= part->has_other_values;
         for (Level level = 0; level < LEVELS; level++)
-            if (part->words[level])
-                add_words(&into->pairs.items[index], level, part->words[level], &part->witnesses[level]);
+            if (part->words[level]) add_words(sum, level, part->words[level], &part->witnesses[level]);
     }
-    return true;
+    return !into->failed && !from->failed;
 }
 
 void clashes_free(Clashes *clashes) {
     ARRAY_FREE(clashes->pairs);
+    ARRAY_FREE(clashes->counted);
     map_free(&clashes->by_sites);
-    map_free(&clashes->counted);
+    map_free(&clashes->by_line);
 }

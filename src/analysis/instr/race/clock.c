@@ -31,6 +31,7 @@ void clock_join(Clock *into, const Clock *from) {
     into->doubts |= from->doubts;
     for (size_t first = 0; first < MOST_MBARRIERS; first += LANES)
         join_row(into->phases + first, from->phases + first);
+    join_row(into->fenced, from->fenced);
     for (size_t warp = 0; warp < into->size; warp++)
         join_row(into->times[warp], from->times[warp]);
 }
@@ -46,6 +47,26 @@ void clock_assign(Clock **holder, Clock *clock) {
     *holder = clock;
 }
 
+uint32_t clock_latest(const Clock *clock, uint32_t warp) {
+    uint32_t latest = 0;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        latest = MAX(latest, clock->times[warp][lane]);
+    return latest;
+}
+
+uint32_t clock_unknown_lanes(const Clock *clock, uint32_t warp, uint32_t lanes, uint32_t time) {
+    const uint32_t *times = clock->times[warp];
+    if (!(lanes & (lanes - 1))) return times[first_lane(lanes)] < time ? lanes : 0;
+    // Mostly all lanes are known or none, and this loop needs no branch.
+    uint32_t count = 0, unknown = 0;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        count += times[lane] < time;
+    if (!(count % LANES)) return count ? lanes : 0;
+    FOR_EACH_LANE (lane, lanes)
+        unknown |= (uint32_t)(times[lane] < time) << lane;
+    return unknown;
+}
+
 // Those of `lanes` that have the same clock as the first.
 static uint32_t sharers(const WarpClocks *warp, uint32_t lanes) {
     const Clock *clock = warp->of[first_lane(lanes)];
@@ -56,11 +77,19 @@ static uint32_t sharers(const WarpClocks *warp, uint32_t lanes) {
     return same & lanes;
 }
 
-void clocks_release(WarpClocks *warp, uint32_t lanes, Clock *into) {
+bool clocks_agree(const WarpClocks *warp, uint32_t lanes) {
+    return sharers(warp, lanes) == lanes;
+}
+
+void clocks_tell(const WarpClocks *warp, uint32_t lanes, uint32_t time, Clock *into) {
     for (uint32_t rest = lanes; rest; rest &= ~sharers(warp, rest))
         clock_join(into, warp->of[first_lane(rest)]);
     FOR_EACH_LANE (lane, lanes)
-        into->times[warp->index][lane] = warp->time;
+        into->times[warp->index][lane] = MAX(into->times[warp->index][lane], time);
+}
+
+void clocks_release(WarpClocks *warp, uint32_t lanes, Clock *into) {
+    clocks_tell(warp, lanes, warp->time, into);
     warp->time++;
 }
 
@@ -81,10 +110,24 @@ bool clocks_acquire(WarpClocks *warp, uint32_t lanes, Clock *from) {
     return true;
 }
 
-bool clocks_doubt(WarpClocks *warp, uint16_t doubts) {
-    uint32_t lanes = 0;
-    for (unsigned lane = 0; lane < LANES; lane++)
-        lanes |= (uint32_t)((doubts & ~warp->of[lane]->doubts) != 0) << lane;
+bool clocks_fence(WarpClocks *warp, uint32_t lanes) {
+    for (uint32_t same; lanes; lanes &= ~same) {
+        same = sharers(warp, lanes);
+        Clock *fenced = clock_copy(warp->of[first_lane(same)]);
+        if (!fenced) return false;
+        for (uint32_t other = 0; other < fenced->size; other++)
+            fenced->fenced[other] = MAX(fenced->fenced[other], clock_latest(fenced, other));
+        fenced->fenced[warp->index] = warp->time;
+        clocks_adopt(warp, same, fenced);
+        clock_drop(fenced);
+    }
+    warp->time++;
+    return true;
+}
+
+bool clocks_doubt(WarpClocks *warp, uint32_t lanes, Doubts doubts) {
+    FOR_EACH_LANE (lane, lanes)
+        if (!(doubts & ~warp->of[lane]->doubts)) lanes &= ~(1U << lane);
     if (!lanes) return true;
     Clock *vague = clock_new(warp->of[0]->size);
     if (vague) vague->doubts = doubts;

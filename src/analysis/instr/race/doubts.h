@@ -1,5 +1,9 @@
-// Why a trace may not show whether two accesses are ordered. A set of these is a uint16_t.
+// Why a trace may not show whether two accesses are ordered.
 #pragma once
+
+#include <stdint.h>
+
+typedef uint32_t Doubts;
 
 enum {
     DOUBT_BARRIERS = 1 << 0,
@@ -16,4 +20,17 @@ enum {
     DOUBT_LOST = 1 << 11,
     DOUBT_BLOCKS = 1 << 12,
     DOUBT_SAMPLED = 1 << 13,
+    DOUBT_DESCRIPTORS = 1 << 14,
+    DOUBT_LAYOUTS = 1 << 15,
+    DOUBT_NOPS = 1 << 16,
+    DOUBT_UNTRACED_NOPS = 1 << 17,
+    DOUBT_FLAGS = 1 << 18,
+    DOUBT_HIDDEN_WRITES = 1 << 19,
+    DOUBT_OPCODES = 1 << 20,
+    DOUBT_CROWDED = 1 << 21,
+    DOUBT_PAIRS = 1 << 22,
+    DOUBT_HELD_BLOCKS = 1 << 23,
+    DOUBT_GRID_FENCES = 1 << 24,
+    DOUBT_FOOTPRINT = 1 << 25,
+    DOUBT_GENERIC_GLOBAL = 1 << 26,
 };

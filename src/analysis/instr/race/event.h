@@ -1,15 +1,19 @@
-// What one executed instruction did to shared memory, or to the order among threads, put together from its records.
+// What one executed instruction did to memory, or to the order among threads.
 #pragma once
 
 #include "analysis/instr/race/doubts.h"
 #include "instr/barriers.h"
-#include "instr/operands.h"
 
 typedef enum EventKind {
     EVENT_NONE,
     // A warp does these by itself.
     EVENT_ACCESS,
     EVENT_BULK_COPY,
+    EVENT_PRODUCT,
+    EVENT_PRODUCT_WAIT,
+    EVENT_FENCE,
+    EVENT_PROXY_FENCE,
+    EVENT_NOP, // that may be a warp sync
     EVENT_COPY_COMMIT,
     EVENT_COPY_WAIT,
     EVENT_WARP_SYNC,
@@ -21,20 +25,33 @@ typedef enum EventKind {
     EVENT_MBARRIER_ARRIVE,
     EVENT_MBARRIER_WAIT,
     EVENT_COPY_ARRIVE,
+    EVENT_PRODUCT_ARRIVE,
+    EVENT_RELEASE,         // an access that may set a flag
+    EVENT_POLL,            // one that waits for a flag
     EVENT_BLIND_WARP_SYNC, // with unknown members
     EVENT_OPAQUE_WAIT,     // for something unknown
 } EventKind;
 
 enum { CLUSTER_BARRIER = BARRIER_IDS, MOST_EVENT_ROWS = 1 + MOST_VALUE_WORDS };
 
+// Accesses that are meant to meet do not race: two strong ones, or a strong one and the plain store that follows a
+// fence. In shared memory that is all that is left of a release.
+enum { FLAG_NONE, FLAG_STRONG, FLAG_AFTER_FENCE };
+
 // Only `row_count` rows are stored in a queue.
 typedef struct Event {
     uint32_t site, mask;
-    uint16_t doubts;
+    Doubts doubts;
     uint8_t kind, row_count;
     union {
         struct {
-            uint8_t access, width;
+            uint32_t high; // of all its addresses
+            uint8_t access, width, flag;
+            bool is_global;
+            bool may_acquire; // what it reads may order it after a store, but it is in no loop that waits for one
+        };
+        struct {
+            bool is_of_warpgroup, commits;
         };
         struct {
             BarrierUse barrier;
@@ -43,20 +60,17 @@ typedef struct Event {
         BulkCopy bulk;
         uint32_t depth;
     };
-    // Addresses and then stored values; or each lane's members; or mbarriers and then their operands.
+    // Addresses and then stored values; or each lane's members; or mbarriers and then their operands; or MatrixReads.
     LaneWords rows[MOST_EVENT_ROWS];
 } Event;
 
-// The event of a warp's current instruction, to which more records may add. Begins zeroed.
-typedef struct Draft {
-    Event event;
-    uint16_t hides;     // doubts about the whole block, unless a later record lifts them
-    uint8_t value_rows; // that came from registers
-    bool is_open, is_final;
-} Draft;
+static inline uint64_t event_address(const Event *event, unsigned lane) {
+    return key_pair(event->high, event->rows[0][lane]);
+}
 
-void draft_begin(Draft *draft, const InstrRecord *record);
-void draft_add(Draft *draft, const InstrTrace *trace, const OperandTable *operands, const InstrRecord *record);
+static inline bool event_is_access(const Event *event) {
+    return event->kind == EVENT_ACCESS || event->kind == EVENT_RELEASE || event->kind == EVENT_POLL;
+}
 
 typedef struct EventQueue {
     ARRAY(uint32_t) words;

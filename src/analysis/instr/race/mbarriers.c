@@ -42,7 +42,7 @@ static Outcome arrive(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, ui
     while (lanes && each) {
         Phase *phase = phase_at(mbarrier, mbarrier->current);
         if (mbarrier->current > mbarrier->first && clocks_phases(warp, index) < mbarrier->current)
-            mbarriers->is_ambiguous |= !clocks_follow(warp, &phase_at(mbarrier, mbarrier->current - 1)->arrivals);
+            mbarrier->is_ambiguous |= !clocks_follow(warp, &phase_at(mbarrier, mbarrier->current - 1)->arrivals);
         uint32_t taken = 0;
         for (; lanes && (!taken || mbarrier->arrived < mbarrier->expected); lanes &= lanes - 1) {
             taken |= lanes & -lanes;
@@ -52,7 +52,7 @@ static Outcome arrive(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, ui
         phase->arrivals.times[warp->index] = warp->time;
         clocks_release(warp, releases ? taken : 0, phase->clock);
         if (mbarrier->arrived < mbarrier->expected) break;
-        mbarriers->is_ambiguous |= lanes || mbarrier->arrived > mbarrier->expected;
+        mbarrier->is_ambiguous |= lanes || mbarrier->arrived > mbarrier->expected;
         phase->clock->phases[index] = ++mbarrier->current;
         if (!begin_phase(mbarrier, clock_copy(phase->clock))) return OUTCOME_NO_MEMORY;
     }
@@ -72,6 +72,7 @@ static uint32_t phases_behind(Mbarrier *mbarrier, uint32_t index, const WarpCloc
 // A wait succeeds while the parity of the current phase is not the one that it names.
 static Outcome wait(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, uint32_t lanes, uint32_t parity) {
     Mbarrier *mbarrier = &mbarriers->all.items[index];
+    mbarrier->is_awaited = true;
     uint32_t ended = phases_behind(mbarrier, index, warp);
     ended += (ended - mbarrier->first) % 2 == parity % 2;
     if (ended == mbarrier->first) return OUTCOME_DONE;
@@ -81,7 +82,7 @@ static Outcome wait(Mbarriers *mbarriers, uint32_t index, WarpClocks *warp, uint
     return clocks_acquire(warp, lanes, phase_at(mbarrier, ended - 1)->clock) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
 }
 
-static Outcome apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, const Event *event, uint32_t lanes) {
+static Outcome apply(Mbarriers *mbarriers, Copies *copies, WarpClocks *warp, const Event *event, uint32_t lanes) {
     uint32_t address = event->rows[0][first_lane(lanes)], operand = event->rows[1][first_lane(lanes)];
     if (event->kind == EVENT_MBARRIER_INIT) return set_up(mbarriers, warp, address, operand);
     uint32_t index = mbarriers_find(mbarriers, address);
@@ -89,11 +90,12 @@ static Outcome apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, con
     Mbarrier *mbarrier = &mbarriers->all.items[index];
     if (event->kind == EVENT_MBARRIER_WAIT) return wait(mbarriers, index, warp, lanes, operand);
     if (mbarrier->address != address) return OUTCOME_DONE; // it is another block's
-    if (event->kind == EVENT_COPY_ARRIVE) shadow_tie_copies(shadow, warp, index, mbarrier->current);
-    return arrive(mbarriers, index, warp, lanes, operand, event->kind == EVENT_MBARRIER_ARRIVE);
+    if (event->kind != EVENT_MBARRIER_ARRIVE && !copies_tie(copies, warp->index, (Tie){index, mbarrier->current}))
+        return OUTCOME_NO_MEMORY;
+    return arrive(mbarriers, index, warp, lanes, operand, event->kind != EVENT_COPY_ARRIVE);
 }
 
-Outcome mbarriers_apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, Event *event) {
+Outcome mbarriers_apply(Mbarriers *mbarriers, Copies *copies, WarpClocks *warp, Event *event) {
     while (event->mask) {
         unsigned first = first_lane(event->mask);
         uint32_t lanes = 0;
@@ -101,7 +103,7 @@ Outcome mbarriers_apply(Mbarriers *mbarriers, Shadow *shadow, WarpClocks *warp, 
             lanes |= (uint32_t)(event->rows[0][lane] == event->rows[0][first] &&
                                 event->rows[1][lane] == event->rows[1][first])
                      << lane;
-        Outcome outcome = apply(mbarriers, shadow, warp, event, lanes);
+        Outcome outcome = apply(mbarriers, copies, warp, event, lanes);
         if (outcome != OUTCOME_DONE) return outcome;
         event->mask &= ~lanes;
     }
@@ -114,9 +116,15 @@ uint32_t mbarriers_place_copy(Mbarriers *mbarriers, uint32_t index, const WarpCl
     for (uint32_t later = mbarrier->current; later > phase && mbarrier->current - later < KEPT_PHASES; later--)
         if (phase_at(mbarrier, later)->arrivals.warps >> warp->index & 1) phase = later;
     if (mbarrier->awaited <= phase) return phase;
-    // Only the count of expected bytes, which no trace has, could say that the wait came after this copy.
+    // Only the count of expected bytes could say that the wait came after this copy.
     mbarriers->is_ambiguous = true;
     return NONE;
+}
+
+bool mbarriers_are_ambiguous(const Mbarriers *mbarriers) {
+    for (size_t i = 0; i < mbarriers->all.count; i++)
+        if (mbarriers->all.items[i].is_ambiguous && mbarriers->all.items[i].is_awaited) return true;
+    return mbarriers->is_ambiguous;
 }
 
 void mbarriers_free(Mbarriers *mbarriers) {

@@ -2,17 +2,18 @@
 #include <stdlib.h>
 
 #include "analysis/instr/passes.h"
+#include "analysis/instr/race/conclusion.h"
+#include "analysis/instr/race/grid.h"
 #include "analysis/instr/race/report.h"
-#include "analysis/instr/race/rerun.h"
+#include "instr/code.h"
 #include "instr/warp_ids.h"
 
 typedef struct RunningBlock {
     Rerun rerun;
     Symbol *name; // its link is its place among the running ones
-    uint64_t key;
-    uint32_t launch, held_warps;
-    uint16_t hidden;
-    bool sees_all, sees_sync; // by the kinds of its records
+    BlockFacts facts;
+    uint32_t held_warps;
+    size_t held_touches;
 } RunningBlock;
 
 typedef struct Seat {
@@ -25,11 +26,15 @@ typedef struct Races {
     ARRAY(Seat) by_slot;
     ARRAY(RunningBlock *) running;
     Symbols names;
-    OperandTable operands;
+    Drafting drafting;
+    Grid grid;
     RaceSummary summary;
-    size_t held_warps;
+    size_t held_warps, held_touches; // the touches are those of global memory
     uint32_t launch;
+    Doubts grid_doubts;     // of the current kernel
+    bool sees_all;          // in some block of it
     bool is_cut;            // known only at the end of the trace
+    bool holds_too_many;    // the rest of the kernel is passed over
     bool may_lack_accesses; // in some block, an access without addresses would leave no record
 } Races;
 
@@ -43,18 +48,17 @@ static RunningBlock *open_block(Races *races, const InstrTrace *trace, uint32_t 
     if (!name) return NULL;
     if (name->link != NONE) return races->running.items[name->link];
     uint32_t held = MAX(place.warps, (uint32_t)LEAST_HELD_WARPS);
-    races->summary.holds_too_many = races->held_warps + held > MOST_HELD_WARPS;
-    if (races->summary.holds_too_many) return NULL;
+    races->holds_too_many = races->held_warps + held > MOST_HELD_WARPS;
+    if (races->holds_too_many) return NULL;
     RunningBlock *block = calloc(1, sizeof *block);
     if (!block || !ARRAY_ADD(races->running, block)) {
         free(block);
         return NULL;
     }
     name->link = (uint32_t)races->running.count - 1;
-    block->rerun.trace = trace;
+    memory_start(&block->rerun.memory, trace, launch_kernel(trace, launch));
     block->name = name;
-    block->key = place.block;
-    block->launch = launch;
+    block->facts = (BlockFacts){place.block, launch};
     block->held_warps = held;
     races->held_warps += held;
     if (!place.warps) return block; // its warps are known only at the end
@@ -75,6 +79,7 @@ static bool take_seat(Races *races, const InstrTrace *trace, const InstrRecord *
     if (is_known && !block) return false;
     if (!block || (!place.warps && block->rerun.warps.count == MOST_WARPS)) {
         races->summary.hidden |= DOUBT_BLOCKS;
+        races->summary.hidden_global |= DOUBT_BLOCKS;
         return true;
     }
     if (!place.warps) place.index = (uint32_t)block->rerun.warps.count;
@@ -89,28 +94,79 @@ static bool needs_no_seat(const InstrTrace *trace, const InstrRecord *record) {
     const Sass *sass = record_sass(trace, record);
     const Kernel *kernel = launch_kernel(trace, record->launch);
     return record_has_addresses(record) && sass && (sass->space == SPACE_GLOBAL || sass->space == SPACE_LOCAL) &&
-           !(kernel && kernel->traits & CODE_BULK_COPIES);
+           !(kernel && kernel->traits & (CODE_BULK_COPIES | CODE_DESCRIPTORS));
 }
 
-static bool count_block(Races *races, const InstrTrace *trace, const InstrRecord *record) {
+static bool add_to_grid(Races *races, const InstrTrace *trace, uint32_t launch, uint64_t block, const Event *event) {
+    const Kernel *kernel = launch_kernel(trace, launch);
+    if (kernel_warps(kernel) && kernel_warps(kernel) == kernel_warps_per_block(kernel)) return true;
+    if (kernel && kernel->traits & (CODE_GRID_FENCES | CODE_CLUSTER)) races->grid_doubts |= DOUBT_GRID_FENCES;
+    races->grid_doubts |= event->doubts;
+    return grid_add(&races->grid, launch, block, event);
+}
+
+// Without the block's barriers, only its clashes with other blocks can be told.
+static bool take_unseated(Races *races, const InstrTrace *trace, const InstrRecord *record) {
+    Seat *seat = &races->by_slot.items[record->warp_slot];
     BlockPlace place = instr_block_place(trace, record->warp_slot);
-    races->by_slot.items[record->warp_slot].is_counted = true;
-    return !place.is_known || name_block(races, record->launch, place);
+    if (!place.is_known || record->is_repeat) return true;
+    if (!seat->is_counted && !name_block(races, record->launch, place)) return false;
+    seat->is_counted = true;
+    Draft draft;
+    draft.has_fenced = draft.has_stored = false;
+    draft_begin(&draft, record);
+    draft_add(&draft, trace, &races->drafting, record);
+    if (!draft.event.kind) return true;
+    if (draft.event.access != ACCESS_LOAD) races->summary.hidden_global |= DOUBT_BARRIERS;
+    return add_to_grid(races, trace, record->launch, place.block, &draft.event);
+}
+
+// Turns of one loop that waits for a flag count as one.
+static bool repeats_poll(RerunWarp *warp, const Event *event) {
+    uint64_t before = warp->polled, hash = event->mask;
+    if (event->kind == EVENT_NOP || event->kind == EVENT_FENCE) return false;
+    warp->polled = 0;
+    if (event->kind != EVENT_POLL) return false;
+    FOR_EACH_LANE (lane, event->mask)
+        hash = hash * 31 + event_address(event, lane);
+    warp->polled = hash | BIT(63);
+    return warp->polled == before;
+}
+
+// The block's own accesses to global memory are kept until its next barrier, which may never come.
+static void limit_global(Races *races, RunningBlock *block) {
+    Shadow *global = &block->rerun.memory.global;
+    races->held_touches += global->touches.count - block->held_touches;
+    block->held_touches = global->touches.count;
+    if (races->held_touches <= MOST_FOOTPRINTS) return;
+    races->summary.hidden_global |= DOUBT_FOOTPRINT;
+    races->held_touches -= block->held_touches;
+    block->held_touches = 0;
+    shadow_forget(global);
 }
 
 static void submit(Races *races, RunningBlock *block, RerunWarp *warp) {
+    Rerun *rerun = &block->rerun;
     const Event *event = &warp->draft.event;
     warp->draft.is_open = false;
-    block->hidden |= warp->draft.hides;
+    block->facts.hidden |= warp->draft.hides;
+    block->facts.hidden_global |= warp->draft.hides_global;
     if (event->kind == EVENT_NONE || event->kind == EVENT_OPAQUE_WAIT)
-        block->rerun.vague |= event->doubts & (uint16_t)~DOUBT_GENERIC;
+        rerun->vague |= event->doubts & ~(Doubts)DOUBT_GENERIC;
     if (event->kind == EVENT_NONE) return;
-    races->summary.accesses += event->kind == EVENT_ACCESS || event->kind == EVENT_BULK_COPY;
+    bool is_global = event_is_access(event) && event->is_global;
+    races->summary.accesses +=
+        (event_is_access(event) && !is_global) || event->kind == EVENT_BULK_COPY || event->kind == EVENT_PRODUCT;
     races->summary.guesses_barriers |= event->kind == EVENT_BARRIER && event->barrier.is_guess;
-    if (!queue_push(&warp->queue, event))
-        block->rerun.failed = true;
-    else
-        rerun_advance(&block->rerun, warp);
+    rerun->has_polls |= event->kind == EVENT_POLL;
+    rerun->has_products |= event->kind == EVENT_PRODUCT;
+    rerun->has_bulk_copies |= event->kind == EVENT_BULK_COPY;
+    if (repeats_poll(warp, event)) return;
+    rerun->failed |=
+        !queue_push(&warp->queue, event) ||
+        (is_global && !add_to_grid(races, rerun->memory.setting.trace, block->facts.launch, block->facts.key, event));
+    if (!rerun->failed) rerun_advance(rerun, warp);
+    limit_global(races, block);
 }
 
 static int by_warp_number(const void *left, const void *right, void *trace) {
@@ -118,56 +174,35 @@ static int by_warp_number(const void *left, const void *right, void *trace) {
                    instr_warp(trace, ((const RerunWarp *)right)->slot).number);
 }
 
-static void run_to_the_end(Races *races, RunningBlock *block, bool sees_exits) {
+static void run_to_the_end(Races *races, RunningBlock *block) {
     Rerun *rerun = &block->rerun;
-    const Kernel *kernel = launch_kernel(rerun->trace, block->launch);
+    const InstrTrace *trace = rerun->memory.setting.trace;
+    const Kernel *kernel = launch_kernel(trace, block->facts.launch);
     bool is_cut = races->is_cut || (kernel && kernel->is_incomplete), is_finished = true;
-    bool has_ended = (kernel && kernel->is_complete) || (!sees_exits && !is_cut);
+    bool has_ended = !races->holds_too_many && ((kernel && kernel->is_complete) || (!block->facts.sees_all && !is_cut));
     for (size_t i = 0; i < rerun->warps.count; i++) {
         RerunWarp *warp = &rerun->warps.items[i];
         if (warp->draft.is_open) submit(races, block, warp);
         warp->may_have_exited |= has_ended;
         is_finished &= warp->may_have_exited;
     }
-    races->summary.unfinished_blocks += !is_finished;
+    block->facts.is_finished = is_finished;
     if (!rerun->has_started) {
-        qsort_r(rerun->warps.items, rerun->warps.count, sizeof(RerunWarp), by_warp_number, (void *)rerun->trace);
+        qsort_r(rerun->warps.items, rerun->warps.count, sizeof(RerunWarp), by_warp_number, (void *)trace);
         rerun_start(rerun);
     }
     rerun_end(rerun);
 }
 
 static bool conclude(Races *races, RunningBlock *block) {
-    Rerun *rerun = &block->rerun;
-    Clashes *clashes = &rerun->shadow.clashes;
-    const Kernel *kernel = launch_kernel(rerun->trace, block->launch);
-    bool sees_all = (block->sees_all || (kernel && kernel->traces_all)) && !(kernel && kernel->is_filtered);
-    bool sees_sync = sees_all || block->sees_sync || (kernel && kernel->traces_sync);
-    run_to_the_end(races, block, sees_all);
-    uint16_t mispaired = rerun->mbarriers.is_ambiguous ? DOUBT_UNPAIRED : 0;
-    uint16_t doubts =
-        mispaired | (sees_sync ? block->hidden & DOUBT_BARRIERS : DOUBT_BARRIERS) | (rerun->vague & DOUBT_POLLED);
-    if (kernel && kernel->is_sampled) doubts |= DOUBT_SAMPLED;
-    // Through an mbarrier, one lane can pass on to other warps what a sync of unknown lanes gave it.
-    if (rerun->has_blind_sync && rerun->mbarriers.all.count) doubts |= DOUBT_OPERANDS;
-    races->summary.hidden |= block->hidden;
-    if (!sees_all && !rerun->shadow.bulk.items && kernel && kernel->traits & CODE_BULK_COPIES)
-        races->summary.hidden |= DOUBT_BULK_COPIES;
-    races->may_lack_accesses |= !sees_all && !(kernel && kernel->traces_addresses);
-    if (rerun->shadow.has_writes && (mispaired || rerun->guessed))
-        races->summary.hidden |= DOUBT_UNPAIRED | rerun->vague;
-    for (size_t i = 0; i < clashes->pairs.count; i++) {
-        Clash *clash = &clashes->pairs.items[i];
-        clash_doubt(clash, doubts | (clash_has_copy(clash) ? rerun->vague & DOUBT_COPY_WAITS : 0));
-        if (clash->doubts & DOUBT_UNPAIRED) clash->doubts |= rerun->vague; // the likely reason
-        for (Witness *witness = clash->witnesses; witness < clash->witnesses + LEVELS; witness++) {
-            witness->launch = block->launch;
-            witness->block = block->key;
-            for (int side = 0; side < 2; side++)
-                witness->slots[side] = rerun->warps.items[witness->threads[side] / LANES].slot;
-        }
-    }
-    return !rerun->failed && clashes_merge(&races->summary.clashes, clashes);
+    BlockFacts *facts = &block->facts;
+    const Kernel *kernel = launch_kernel(block->rerun.memory.setting.trace, facts->launch);
+    facts->sees_all = (facts->sees_all || (kernel && kernel->traces_all)) && !(kernel && kernel->is_filtered);
+    facts->sees_sync |= facts->sees_all || (kernel && kernel->traces_sync);
+    races->sees_all |= facts->sees_all;
+    run_to_the_end(races, block);
+    races->may_lack_accesses |= !facts->sees_all && !(kernel && kernel->traces_addresses);
+    return conclude_block(&block->rerun, facts, &races->summary);
 }
 
 static void discard(Races *races, RunningBlock *block) {
@@ -179,7 +214,7 @@ static void discard(Races *races, RunningBlock *block) {
     last->name->link = block->name->link;
     block->name->link = NONE;
     races->held_warps -= block->held_warps;
-    races->summary.is_crowded |= block->rerun.shadow.is_crowded || block->rerun.shadow.clashes.is_full;
+    races->held_touches -= block->held_touches;
     rerun_free(&block->rerun);
     free(block);
 }
@@ -196,11 +231,11 @@ static bool close_all(Races *races) {
     return true;
 }
 
-// False unless it is for a limit, rather than for want of memory.
+// What the blocks have proved so far stands. False unless it is for the limit, rather than for want of memory.
 static bool give_up(Races *races) {
-    while (races->running.count)
-        discard(races, races->running.items[races->running.count - 1]);
-    return race_is_over_limit(&races->summary);
+    races->summary.hidden |= DOUBT_HELD_BLOCKS;
+    races->summary.hidden_global |= DOUBT_HELD_BLOCKS;
+    return races->holds_too_many && close_all(races);
 }
 
 static bool is_done(const RunningBlock *block) {
@@ -211,43 +246,57 @@ static bool is_done(const RunningBlock *block) {
 
 static bool take_record(Races *races, const InstrTrace *trace, const InstrRecord *record) {
     const Seat *seat = &races->by_slot.items[record->warp_slot];
-    if (!seat->block && needs_no_seat(trace, record)) return seat->is_counted || count_block(races, trace, record);
+    if (!seat->block && needs_no_seat(trace, record)) return take_unseated(races, trace, record);
     if (!seat->block && record->is_execution && !take_seat(races, trace, record)) return false;
     RunningBlock *block = seat->block;
     if (!block) return true;
     RerunWarp *warp = &block->rerun.warps.items[seat->index];
     const Sass *sass = record_sass(trace, record);
-    block->sees_all |= record->kind == RECORD_OPCODE || record->kind == RECORD_REGISTERS;
-    block->sees_sync |= record->kind == RECORD_SYNC;
+    block->facts.sees_all |= record->kind == RECORD_OPCODE || record->kind == RECORD_REGISTERS;
+    block->facts.sees_sync |= record->kind == RECORD_SYNC;
     if (record->is_execution) {
         if (warp->draft.is_open) submit(races, block, warp);
         draft_begin(&warp->draft, record);
         warp->may_have_exited = sass && sass->is_exit;
-        races->summary.has_hidden_reads |= sass && sass->role == ROLE_HIDDEN_READ;
+        if (sass && UNLIKELY(sass->role == ROLE_FENCE || sass->role == ROLE_CLUSTER_ARRIVE) &&
+            code_traits(sass) & (CODE_GRID_FENCES | CODE_CLUSTER))
+            races->grid_doubts |= DOUBT_GRID_FENCES;
         if (!block->rerun.has_started) warp->live |= record->mask;
     }
-    if (warp->draft.is_open) draft_add(&warp->draft, trace, &races->operands, record);
+    if (warp->draft.is_open) draft_add(&warp->draft, trace, &races->drafting, record);
     if (warp->draft.is_open && warp->draft.is_final) submit(races, block, warp);
     if (block->rerun.failed) return false;
     return !warp->may_have_exited || !is_done(block) || close_block(races, block);
 }
 
+static bool close_kernel(Races *races, const InstrTrace *trace) {
+    if (!close_all(races)) return false;
+    // Without its code, only a record of every instruction can show that a kernel has no fence.
+    const Kernel *kernel = trace->launches.count ? launch_kernel(trace, races->launch) : NULL;
+    if (!(kernel && kernel->instructions.count) && !races->sees_all) races->grid_doubts |= DOUBT_BARRIERS;
+    if (races->grid.is_full) races->summary.hidden_global |= DOUBT_FOOTPRINT;
+    Doubts doubts = races->grid_doubts;
+    races->grid_doubts = 0;
+    races->holds_too_many = races->sees_all = false;
+    return grid_conclude(&races->grid, trace, doubts, &races->summary.global);
+}
+
 // No record of a launch comes after the next header.
-static bool close_earlier_kernels(Races *races, const InstrTrace *trace, uint32_t launch) {
-    bool is_new_kernel = trace->launches.items[launch].kernel != trace->launches.items[races->launch].kernel;
+static bool enter_launch(Races *races, const InstrTrace *trace, uint32_t launch) {
+    bool ok = trace->launches.items[launch].kernel == trace->launches.items[races->launch].kernel ||
+              close_kernel(races, trace);
     races->launch = launch;
-    return !is_new_kernel || close_all(races);
+    return ok;
 }
 
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     Races *races = state;
-    if (race_is_over_limit(&races->summary)) return true;
-    if (!ARRAY_EXTEND(races->by_slot, instr_warp_slots(trace)) || !operand_table_update(&races->operands, trace))
+    if (!ARRAY_EXTEND(races->by_slot, instr_warp_slots(trace)) || !drafting_update(&races->drafting, trace))
         return false;
     for (const InstrRecord *record = batch.records; batch.count--; record++) {
-        if (UNLIKELY(record->launch != races->launch) && !close_earlier_kernels(races, trace, record->launch))
-            return give_up(races);
-        if (record->mask && record->kind != RECORD_OTHER && !take_record(races, trace, record)) return give_up(races);
+        if (UNLIKELY(record->launch != races->launch) && !enter_launch(races, trace, record->launch)) return false;
+        if (!record->mask || record->kind == RECORD_OTHER || races->holds_too_many) continue;
+        if (!take_record(races, trace, record) && !give_up(races)) return false;
     }
     return true;
 }
@@ -255,24 +304,33 @@ static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
 static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     Races *races = state;
     races->is_cut = trace->damage.kinds & (BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT));
-    if (!close_all(races) && !give_up(races)) return false;
+    if (!close_kernel(races, trace)) return false;
     races->summary.blocks = (int64_t)races->names.by_id.count;
+    Doubts doubts = 0;
     for (size_t i = 0; i < trace->kernels.count; i++)
-        if (trace->kernels.items[i].is_sampled) races->summary.hidden |= DOUBT_SAMPLED;
+        if (trace->kernels.items[i].is_sampled) doubts |= DOUBT_SAMPLED;
     if (races->may_lack_accesses && !(trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))))
-        races->summary.hidden |= DOUBT_ADDRESSES;
+        doubts |= DOUBT_ADDRESSES;
+    races->summary.hidden |= doubts;
+    races->summary.hidden_global |= doubts;
     return race_report(&races->summary, trace, result);
 }
 
 static void release(void *state) {
     Races *races = state;
-    give_up(races);
+    while (races->running.count)
+        discard(races, races->running.items[races->running.count - 1]);
     ARRAY_FREE(races->by_slot);
     ARRAY_FREE(races->running);
-    ARRAY_FREE(races->operands);
+    drafting_free(&races->drafting);
+    grid_free(&races->grid);
     symbols_free(&races->names);
-    clashes_free(&races->summary.clashes);
+    clashes_free(&races->summary.shared);
+    clashes_free(&races->summary.global);
+    clashes_free(&races->summary.unwritten);
+    clashes_free(&races->summary.unfenced);
 }
 
 const InstrPass DATA_RACES = {sizeof(Races), feed, finish, release,
-                              WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_SYNC | WANTS_BLOCKS | WANTS_LINES};
+                              WANTS_ADDRESSES | WANTS_MEMORY_VALUES | WANTS_SYNC | WANTS_BLOCKS | WANTS_LINES |
+                                  WANTS_WARP_SYNCS};

@@ -1,204 +1,285 @@
 #include "analysis/instr/race/report.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "analysis/instr/places.h"
-#include "analysis/instr/race/shadow.h"
+#include "analysis/instr/race/advice.h"
+#include "analysis/instr/race/rows.h"
+
+enum { MOST_FINDINGS = 3 }; // of each code
 
 static const Column VERDICT_COLUMNS[] = {
-    {"verdict", WS_TYPE_TEXT, "race verdict", 0},
+    {"verdict", WS_TYPE_TEXT, "races in shared memory", 0},
+    {"global_verdict", WS_TYPE_TEXT, "in global memory", 0},
     {"blocks", WS_TYPE_COUNT, "blocks", 0},
     {"shared_accesses", WS_TYPE_COUNT, "shared-memory accesses", 0},
 };
 static const TableKind VERDICT = {"verdict", "Verdict", COLUMNS(VERDICT_COLUMNS), LAYOUT_FACTS, 0};
 
-static const Column RACE_COLUMNS[] = {
-    {"verdict", WS_TYPE_TEXT, "verdict", 0},
-    {"pc_a", WS_TYPE_ADDRESS, "pc", 0},
-    {"access_a", WS_TYPE_TEXT, "access", 0},
-    SITE_COLUMNS("_a", "source", NULL),
-    {"pc_b", WS_TYPE_ADDRESS, "pc", 0},
-    {"access_b", WS_TYPE_TEXT, "access", 0},
-    SITE_COLUMNS("_b", "source", NULL),
-    {"count", WS_TYPE_COUNT, "words", 0},
-    {"launch", WS_TYPE_ID, NULL, 0},
-    {"block", WS_TYPE_TEXT, "block", COLUMN_OPTIONAL},
-    {"address", WS_TYPE_ADDRESS, "address", COLUMN_OPTIONAL},
-    {"warp_a", WS_TYPE_ID, "warp", COLUMN_OPTIONAL},
-    {"lane_a", WS_TYPE_ID, "lane", COLUMN_OPTIONAL},
-    {"warp_b", WS_TYPE_ID, "warp", COLUMN_OPTIONAL},
-    {"lane_b", WS_TYPE_ID, "lane", COLUMN_OPTIONAL},
-    KERNEL_COLUMN,
-};
+static const Column RACE_COLUMNS[] = {CLASH_COLUMNS(NULL)}, GLOBAL_COLUMNS[] = {CLASH_COLUMNS("block")};
 static const TableKind RACES = {"races", "Unordered accesses", COLUMNS(RACE_COLUMNS), LAYOUT_GRID, 15};
 static const TableKind UNDECIDED = {"undecided", "Accesses whose order the trace does not show", COLUMNS(RACE_COLUMNS),
                                     LAYOUT_GRID, 8};
+static const TableKind PAIRS = {"race_pairs", "Unordered pairs of instructions", COLUMNS(RACE_COLUMNS), LAYOUT_HIDDEN,
+                                1};
+static const TableKind GLOBAL = {"global_races", "Unordered accesses to global memory", COLUMNS(GLOBAL_COLUMNS),
+                                 LAYOUT_GRID, 8};
+static const TableKind UNFENCED = {"missing_fences", "Stores that are read without a proxy fence",
+                                   COLUMNS(RACE_COLUMNS), LAYOUT_GRID, 8};
+
+static const Column UNWRITTEN_COLUMNS[] = {
+    {"pc", WS_TYPE_ADDRESS, "pc", 0},
+    {"count", WS_TYPE_COUNT, "words", 0},
+    {"launch", WS_TYPE_ID, NULL, 0},
+    {"block", WS_TYPE_TEXT, "block", COLUMN_OPTIONAL},
+    {"address", WS_TYPE_ADDRESS, "address", 0},
+    {"warp", WS_TYPE_ID, "warp", COLUMN_OPTIONAL},
+    {"lane", WS_TYPE_ID, "lane", COLUMN_OPTIONAL},
+    SITE_COLUMNS("", "source", "instruction"),
+    KERNEL_COLUMN,
+};
+static const TableKind UNWRITTEN = {"uninitialised_reads", "Reads of shared memory that nothing had written",
+                                    COLUMNS(UNWRITTEN_COLUMNS), LAYOUT_GRID, 8};
 
 static const char *const LEVEL_NAMES[] = {
     [LEVEL_WARNING] = "warning", [LEVEL_UNDECIDED] = "unknown", [LEVEL_RACE] = "race"};
 
-// In the order of the bits.
-static const struct {
-    const char *words;
-    bool is_untraced;
-} DOUBTS[] = {
-    {"barriers were not traced", true},
-    {"the operands of an mbarrier, a barrier or a warp sync were not traced", true},
-    {"the waits for asynchronous copies were not traced", true},
-    {"the instructions or addresses of some accesses were not traced", true},
-    {"the ranges of bulk copies were not traced", true},
-    {"the arrivals at a barrier cannot be paired into rounds"},
-    {"before sm_90 the waits on an mbarrier are plain loads, which cannot be paired with its phases"},
-    {"a warp's records end before a barrier that the others passed"},
-    {"generic addresses may or may not be in shared memory"},
-    {"accesses to other blocks of a cluster are not checked"},
-    {"records have no lane masks", true},
-    {"records were lost"},
-    {"the blocks of some warps are not known", true},
-    {"only some pcs or warps were traced", true},
-};
+typedef struct Report {
+    const InstrTrace *trace;
+    ws_result *result;
+    ClashRows rows;
+    Buffer text;
+} Report;
 
-static Level level_of(const Clash *clash) {
-    return clash->words[LEVEL_RACE] ? LEVEL_RACE : clash->words[LEVEL_UNDECIDED] ? LEVEL_UNDECIDED : LEVEL_WARNING;
+// Of `text`, which it empties.
+static void add_finding(Report *report, Finding finding) {
+    result_add_finding(report->result, finding, "%.*s.", TEXT_ARGS(buffer_view(&report->text)));
+    report->text.length = 0;
 }
 
-static int worst_first(const void *left, const void *right, void *trace) {
-    const Clash *a = left, *b = right;
-    Level level = level_of(a);
-    if (level != level_of(b)) return COMPARE(level_of(b), level);
-    if (a->words[level] != b->words[level]) return COMPARE(b->words[level], a->words[level]);
-    int order = site_compare(trace, a->sites[0], b->sites[0]);
-    return order ? order : site_compare(trace, a->sites[1], b->sites[1]);
+static bool has_role(const Report *report, const Clash *clash, Role role) {
+    const Sass *a = site_sass(report->trace, clash->sites[0]), *b = site_sass(report->trace, clash->sites[1]);
+    return (a && a->role == role) || (b && b->role == role);
 }
 
-static const char *access_name(Access access) {
-    return access == ACCESS_LOAD ? "read" : access == ACCESS_ATOMIC ? "atomic" : "write";
-}
-
-static const char *advice_for(const Clash *clash, bool is_same_warp) {
-    if (clash_has_copy(clash))
+static const char *shared_advice(const Report *report, const ClashRow *row) {
+    const Clash *clash = row->clash;
+    if (has_role(report, clash, ROLE_BULK_COPY) &&
+        (clash->accesses[0] == ACCESS_COPY || clash->accesses[1] == ACCESS_COPY))
+        return "A reader must wait for the copy's mbarrier. The producer must wait until all readers have arrived at "
+               "an "
+               "\"empty\" barrier before it fills the buffer again, and they must arrive only after their last read.";
+    if (has_role(report, clash, ROLE_HIDDEN_READ))
+        return "A matrix product reads its whole tile, from its start until the wait for it. Store, fence "
+               "(fence.proxy.async) and pass a barrier before it; wait for it before the tile is written again.";
+    if (clash_has_copy(clash, report->trace))
         return "An asynchronous copy may act until the wait that covers it; wait for it, and then synchronise.";
-    if (level_of(clash) == LEVEL_RACE)
+    if (row->level == LEVEL_RACE)
         return "Put a barrier (__syncthreads) between the two, also from one turn of a loop to the next; or make both "
                "atomic.";
-    return is_same_warp ? "Check that the source has a __syncwarp between the two; the compiler may have removed it."
-                        : "It is harmless while the values stay equal; one thread could do the store.";
+    return row->warps[0] != row->warps[1] ? "It is harmless while the values stay equal; one thread could do the store."
+           : clash->sites[0] == clash->sites[1]
+               ? "It is harmless if the lanes store the same value; one lane could do the store."
+               : "The lanes of a warp need not run in step. Put a __syncwarp between the two.";
 }
 
-static void add_clash(const Clash *clash, const InstrTrace *trace, const GridGuess *guess, ws_table *table,
-                      bool has_finding, ws_result *result) {
-    Level level = level_of(clash);
-    const Witness *witness = &clash->witnesses[level];
-    int64_t warp_a = instr_grid_warp(trace, guess, witness->slots[0]),
-            warp_b = instr_grid_warp(trace, guess, witness->slots[1]);
-    unsigned lane_a = witness->threads[0] % LANES, lane_b = witness->threads[1] % LANES;
-    Words block = block_words(witness->block);
-    Finding finding = {level == LEVEL_RACE ? "data-race" : "possible-race",
-                       level == LEVEL_RACE ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING,
-                       .advice = advice_for(clash, warp_a == warp_b), .table = table,
-                       .row = table ? ws_table_row_count(table) : 0};
-    TABLE_ADD(table, cell_string(LEVEL_NAMES[level]), cell_pc(trace, clash->sites[0]),
-              cell_string(access_name(clash->accesses[0])), SITE_CELLS(trace, clash->sites[0]),
-              cell_pc(trace, clash->sites[1]), cell_string(access_name(clash->accesses[1])),
-              SITE_CELLS(trace, clash->sites[1]), cell_int(clash->words[level]), cell_launch(trace, witness->launch),
-              cell_string(block.text), cell_int(witness->address), cell_int(warp_a), cell_int(lane_a), cell_int(warp_b),
-              cell_int(lane_b), cell_kernel(trace, clash->sites[0]));
-    if (!has_finding) return;
-    result_add_finding(
-        result, finding,
-        "Nothing orders %s and %s%s. This affects %s word%s of shared memory; one case is lane %u of warp %" PRId64
-        " and lane %u of warp %" PRId64 " at address 0x%x in block %s.",
-        site_words(trace, clash->sites[0]).text,
-        clash->sites[0] == clash->sites[1] ? "the same instruction in another thread"
-                                           : site_words(trace, clash->sites[1]).text,
-        level == LEVEL_RACE ? ""
-        : warp_a == warp_b  ? " within a warp"
-                            : ", which store equal values",
-        figure_count(clash->words[level]).text, plural(clash->words[level]), lane_a, warp_a, lane_b, warp_b,
-        witness->address, block.text);
+static void describe_race(Report *report, const ClashRow *row, const char *remark, const char *space) {
+    buffer_string(&report->text, "Nothing orders ");
+    clash_row_write_sites(row, report->trace, &report->text);
+    buffer_format(&report->text, "%s. ", remark);
+    clash_row_write_witness(row, space, &report->text);
 }
 
-static void add_doubts(uint16_t doubts, ws_table *table, ws_result *result) {
-    Buffer text = {0};
-    bool is_untraced = false;
-    FOR_EACH_LANE (doubt, doubts) {
-        buffer_format(&text, "%s%s", text.length ? "; " : "", DOUBTS[doubt].words);
-        is_untraced |= DOUBTS[doubt].is_untraced;
+static const char *verdict_of(const ClashRows *rows, Doubts doubts) {
+    return rows->count && rows->items->level == LEVEL_RACE ? "race"
+           : doubts                                        ? "unknown"
+           : rows->count                                   ? "warning"
+                                                           : "clean";
+}
+
+static const char *report_shared(Report *report, const Clashes *clashes, Doubts doubts) {
+    const InstrTrace *trace = report->trace;
+    ws_table *races = result_add_table(report->result, &RACES),
+             *undecided = result_add_table(report->result, &UNDECIDED);
+    ws_table *pairs = result_add_table(report->result, &PAIRS);
+    report->text.failed |= !clash_rows_make(clashes, trace, true, &report->rows);
+    for (size_t i = 0, findings = 0; i < report->rows.count; i++) {
+        const ClashRow *row = &report->rows.items[i];
+        Finding finding =
+            clash_row_add(row->level == LEVEL_UNDECIDED ? undecided : races, row, LEVEL_NAMES[row->level], trace);
+        if (row->level == LEVEL_UNDECIDED || findings++ >= MOST_FINDINGS) continue;
+        finding.code = row->level == LEVEL_RACE ? "data-race" : "possible-race";
+        finding.severity = row->level == LEVEL_RACE ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING;
+        finding.advice = shared_advice(report, row);
+        describe_race(report, row,
+                      row->level == LEVEL_RACE         ? ""
+                      : row->warps[0] == row->warps[1] ? " within a warp"
+                                                       : ", which store equal values",
+                      "shared");
+        add_finding(report, finding);
     }
-    if (is_untraced)
-        buffer_format(&text,
-                      ". Record it with `trace -i opcode_only,mem_addr_trace,sync_trace%s`, and no filter on "
-                      "instructions or warps",
-                      doubts & DOUBT_BULK_COPIES ? ",tma_trace" : "");
-    Finding finding = {"race-unknown", WS_SEVERITY_WARNING, .table = table && ws_table_row_count(table) ? table : NULL};
-    result_add_finding(result, finding, "The trace cannot rule out a race: %.*s.", TEXT_ARGS(buffer_view(&text)));
-    result->failed |= text.failed;
-    buffer_free(&text);
+    if (report->rows.count < clashes->pairs.count) {
+        report->text.failed |= !clash_rows_make(clashes, trace, false, &report->rows);
+        for (size_t i = 0; i < report->rows.count; i++)
+            clash_row_add(pairs, &report->rows.items[i], LEVEL_NAMES[report->rows.items[i].level], trace);
+    }
+    if (doubts) {
+        buffer_string(&report->text, "The trace cannot rule out a race: ");
+        doubts_describe(doubts, trace, &report->text);
+        add_finding(report, (Finding){"race-unknown", WS_SEVERITY_WARNING,
+                                      .table = undecided && ws_table_row_count(undecided) ? undecided : NULL});
+    }
+    return verdict_of(&report->rows, doubts);
+}
+
+// Much of this is done on purpose: all threads set one flag, or look at a value before they update it atomically.
+static const char *judge_global(const Report *report, const Clash *clash, Finding *finding) {
+    const Sass *a = site_sass(report->trace, clash->sites[0]), *b = site_sass(report->trace, clash->sites[1]);
+    finding->severity = WS_SEVERITY_WARNING;
+    if (clash_level(clash) == LEVEL_WARNING) {
+        finding->severity = WS_SEVERITY_INFO;
+        finding->advice = "It is harmless while the values stay equal.";
+        return ", which store equal values";
+    }
+    if ((a && a->is_strong) || (b && b->is_strong)) {
+        finding->advice =
+            "Unless any old value will do, make both atomic, or put a barrier or another launch between them.";
+        return ", and only one of them is atomic or volatile";
+    }
+    if (clash->accesses[0] == ACCESS_STORE && clash->accesses[1] == ACCESS_STORE && !clash->has_other_values) {
+        finding->advice = "It is harmless if all store the same value. Otherwise give each thread an element of its "
+                          "own, or use an atomic.";
+        return ", whose values may differ";
+    }
+    finding->severity = WS_SEVERITY_ERROR;
+    finding->advice =
+        "Give each thread an element of its own, or use an atomic such as atomicAdd. A barrier orders only "
+        "the threads of one block; between blocks, write to another buffer or split the kernel.";
+    return "";
+}
+
+static const char *report_global(Report *report, Clashes *clashes, Doubts doubts, ws_table *verdict) {
+    for (size_t i = 0; i < clashes->pairs.count; i++) {
+        Finding judged;
+        judge_global(report, &clashes->pairs.items[i], &judged);
+        clashes->pairs.items[i].is_tolerable = judged.severity != WS_SEVERITY_ERROR;
+    }
+    ws_table *table = result_add_table(report->result, &GLOBAL);
+    report->text.failed |= !clash_rows_make(clashes, report->trace, true, &report->rows);
+    size_t findings[WS_SEVERITY_ERROR + 1] = {0};
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const ClashRow *row = &report->rows.items[i];
+        if (row->level == LEVEL_UNDECIDED) continue;
+        Finding judged = {"global-race"};
+        const char *remark = judge_global(report, row->clash, &judged);
+        Finding evidence =
+            clash_row_add(table, row, judged.severity == WS_SEVERITY_ERROR ? "race" : "warning", report->trace);
+        if (findings[judged.severity]++ >= (judged.severity == WS_SEVERITY_INFO ? 1 : MOST_FINDINGS)) continue;
+        judged.table = evidence.table;
+        judged.row = evidence.row;
+        describe_race(report, row, remark, "global");
+        add_finding(report, judged);
+    }
+    if (doubts) {
+        doubts_describe(doubts, report->trace, &report->text);
+        table_add_note(verdict, "A race in global memory cannot be ruled out: %.*s.",
+                       TEXT_ARGS(buffer_view(&report->text)));
+        report->text.length = 0;
+    }
+    return findings[WS_SEVERITY_ERROR] ? "race" : doubts ? "unknown" : report->rows.count ? "warning" : "clean";
+}
+
+static void report_unfenced(Report *report, const Clashes *clashes) {
+    ws_table *table = result_add_table(report->result, &UNFENCED);
+    report->text.failed |= !clash_rows_make(clashes, report->trace, true, &report->rows);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const ClashRow *row = &report->rows.items[i];
+        Finding finding = clash_row_add(table, row, "unfenced", report->trace);
+        if (i >= MOST_FINDINGS) continue;
+        finding.code = "missing-fence";
+        finding.severity = WS_SEVERITY_ERROR;
+        finding.advice = "Bulk copies and matrix products may not see ordinary stores, even after a barrier. Put "
+                         "fence.proxy.async (cuda::ptx::fence_proxy_async) after the stores and before the barrier.";
+        bool reads_first = row->clash->accesses[0] == ACCESS_LOAD;
+        buffer_format(&report->text, "%s reads what %s stored, with no proxy fence between them. ",
+                      site_words(report->trace, row->clash->sites[!reads_first]).text,
+                      site_words(report->trace, row->clash->sites[reads_first]).text);
+        clash_row_write_witness(row, "shared", &report->text);
+        add_finding(report, finding);
+    }
+}
+
+static void report_unwritten(Report *report, const Clashes *clashes) {
+    const InstrTrace *trace = report->trace;
+    ws_table *table = result_add_table(report->result, &UNWRITTEN);
+    report->text.failed |= !clash_rows_make(clashes, trace, true, &report->rows);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const ClashRow *row = &report->rows.items[i];
+        const Witness *witness = clash_row_witness(row);
+        uint32_t site = row->clash->sites[0];
+        Words block = block_words(witness->blocks[0]);
+        TABLE_ADD(table, cell_pc(trace, site), cell_int(row->words), cell_launch(trace, witness->launch),
+                  cell_string(block.text), cell_uint(witness->address), cell_int(row->warps[0]),
+                  cell_int(witness->threads[0] % LANES), SITE_CELLS(trace, site), cell_kernel(trace, site));
+        Finding finding = {"uninitialised-read", WS_SEVERITY_WARNING, .table = table, .row = i,
+                           .advice =
+                               "Shared memory starts with whatever an earlier block left. Unless the value is thrown "
+                               "away, check the index, and that no thread exits or skips its store."};
+        if (i < MOST_FINDINGS)
+            result_add_finding(
+                report->result, finding,
+                "%s reads %s word%s of shared memory that nothing had written; one case is lane %u of warp %" PRId64
+                " at address 0x%" PRIx64 " in block %s.",
+                site_words(trace, site).text, figure_count(row->words).text, plural(row->words),
+                witness->threads[0] % LANES, row->warps[0], witness->address, block.text);
+    }
 }
 
 static void add_notes(const RaceSummary *summary, ws_table *table) {
     if (summary->unfinished_blocks)
         table_add_note(table, "%s block%s had not finished; the verdict covers only what was traced.",
                        figure_count(summary->unfinished_blocks).text, plural(summary->unfinished_blocks));
-    if (summary->has_hidden_reads)
-        table_add_note(table, "Matrix instructions read shared memory through descriptors. No trace has those "
-                              "addresses, so those reads are not checked.");
     if (summary->guesses_barriers)
         table_add_note(table, "The trace does not give the barriers' operands; each is taken for the whole block's.");
+    if (summary->has_flags)
+        table_add_note(
+            table, "A loop that waits for a flag is taken to end only after every store to it that could come first.");
+    if (summary->skips_unwritten)
+        table_add_note(table,
+                       "Uninitialised reads were not looked for where the trace may lack a write to shared memory.");
+    if (summary->skips_fences)
+        table_add_note(table, "Proxy fences were not checked, since only some instructions were traced.");
 }
 
-// What was found until then depends on the order of the records, so it is left out.
-static void report_limit(const RaceSummary *summary, ws_result *result) {
-    ws_table *verdict = result_add_table(result, &VERDICT);
-    TABLE_ADD(verdict, cell_string("unknown"), CELL_UNKNOWN, CELL_UNKNOWN);
-    result_add_table(result, &RACES);
-    result_add_table(result, &UNDECIDED);
-    Finding finding = {"race-unknown", WS_SEVERITY_WARNING};
-    if (summary->holds_too_many) {
-        finding.advice = "A block is let go early only if the trace has a header and exits; `trace -i opcode_only` "
-                         "records those. Or trace a smaller grid.";
-        result_add_finding(
-            result, finding,
-            "Races were not checked: the blocks that run at once exceed the limit of %s warps or %s blocks.",
-            figure_count(MOST_HELD_WARPS).text, figure_count(MOST_HELD_WARPS / LEAST_HELD_WARPS).text);
-        return;
+// Gives the doubts of those that are undecided.
+static Doubts doubt_all(Clashes *clashes, Doubts lost) {
+    Doubts doubts = lost | (clashes->is_full ? DOUBT_PAIRS : 0);
+    for (size_t i = 0; i < clashes->pairs.count; i++) {
+        Clash *clash = &clashes->pairs.items[i];
+        clash_doubt(clash, lost);
+        if (clash_level(clash) == LEVEL_UNDECIDED) doubts |= clash->doubts;
     }
-    finding.advice = "Trace a smaller block, or a kernel that is unrolled less.";
-    result_add_finding(result, finding,
-                       "Races were not checked: the trace exceeds the limit of %s different accesses to one word "
-                       "between barriers, or the limit of %s unordered pairs of instructions.",
-                       figure_count(MOST_TOUCHES).text, figure_count(MOST_PAIRS).text);
+    return doubts;
 }
 
 bool race_report(RaceSummary *summary, const InstrTrace *trace, ws_result *result) {
-    enum { MOST_FINDINGS = 3 };
-    if (race_is_over_limit(summary)) {
-        report_limit(summary, result);
-        return true;
+    Report report = {trace, result};
+    Doubts lost = instr_has_gaps(trace) ? DOUBT_LOST : 0, empty = summary->blocks ? 0 : DOUBT_ADDRESSES;
+    if (lost) {
+        summary->skips_unwritten |= summary->accesses != 0;
+        summary->unwritten.pairs.count = summary->unfenced.pairs.count = 0;
     }
-    uint16_t doubts =
-        summary->hidden | (instr_has_gaps(trace) ? DOUBT_LOST : 0) | (summary->blocks ? 0 : DOUBT_ADDRESSES);
-    size_t count = summary->clashes.pairs.count, findings = 0;
-    Clash *clashes = summary->clashes.pairs.items;
-    for (size_t i = 0; i < count; i++)
-        clash_doubt(&clashes[i], doubts & DOUBT_LOST);
-    if (count) qsort_r(clashes, count, sizeof *clashes, worst_first, (void *)trace);
-    ws_table *verdict = result_add_table(result, &VERDICT), *races = result_add_table(result, &RACES),
-             *undecided = result_add_table(result, &UNDECIDED);
-    GridGuess guess = instr_guess_grid(trace);
-    for (size_t i = 0; i < count; i++) {
-        bool is_decided = level_of(&clashes[i]) != LEVEL_UNDECIDED;
-        if (!is_decided) doubts |= clashes[i].doubts;
-        add_clash(&clashes[i], trace, &guess, is_decided ? races : undecided, is_decided && findings++ < MOST_FINDINGS,
-                  result);
-    }
-    if (doubts) add_doubts(doubts, undecided, result);
-    const char *word = count && level_of(clashes) == LEVEL_RACE ? "race"
-                       : doubts                                 ? "unknown"
-                       : count                                  ? "warning"
-                                                                : "clean";
-    TABLE_ADD(verdict, cell_string(word), cell_int(summary->blocks), cell_int(summary->accesses));
+    ws_table *verdict = result_add_table(result, &VERDICT);
+    const char *shared =
+        report_shared(&report, &summary->shared, doubt_all(&summary->shared, lost) | summary->hidden | empty);
+    const char *global = report_global(&report, &summary->global,
+                                       doubt_all(&summary->global, lost) | summary->hidden_global | empty, verdict);
+    report_unfenced(&report, &summary->unfenced);
+    report_unwritten(&report, &summary->unwritten);
+    TABLE_ADD(verdict, cell_string(shared), cell_string(global), cell_int(summary->blocks),
+              cell_int(summary->accesses));
     add_notes(summary, verdict);
-    return true;
+    bool ok = !report.text.failed;
+    buffer_free(&report.text);
+    ARRAY_FREE(report.rows);
+    return ok;
 }

@@ -1,5 +1,7 @@
 #include "analysis/instr/race/rerun.h"
 
+#include "instr/memory_use.h"
+
 #define FOR_EACH_WARP(warp, rerun)                                                                                     \
     for (RerunWarp *warp = (rerun)->warps.items; warp < (rerun)->warps.items + (rerun)->warps.count; warp++)
 
@@ -29,19 +31,34 @@ static void end_warp_syncs(Rerun *rerun, RerunWarp *warp, uint32_t moving) {
     }
 }
 
+static void run_access(Rerun *rerun, RerunWarp *warp, const Event *event) {
+    rerun->failed |= !memory_access(&rerun->memory, &warp->clocks, event) ||
+                     (event->may_acquire && !clocks_doubt(&warp->clocks, event->mask, DOUBT_FLAGS));
+}
+
 static void run_event(Rerun *rerun, RerunWarp *warp, const Event *event) {
-    Shadow *shadow = &rerun->shadow;
+    Memory *memory = &rerun->memory;
+    Copies *copies = &memory->setting.copies;
+    WarpClocks *clocks = &warp->clocks;
     switch (event->kind) {
-    case EVENT_ACCESS: rerun->failed |= !shadow_access(shadow, rerun->trace, &warp->clocks, event); break;
+    case EVENT_ACCESS: run_access(rerun, warp, event); break;
     case EVENT_BULK_COPY: {
         uint32_t mbarrier =
             event->bulk.mbarrier == NONE ? NONE : mbarriers_find(&rerun->mbarriers, event->bulk.mbarrier);
-        uint32_t phase = mbarrier == NONE ? 0 : mbarriers_place_copy(&rerun->mbarriers, mbarrier, &warp->clocks);
-        rerun->failed |= !shadow_bulk_copy(shadow, rerun->trace, &warp->clocks, event, mbarrier, phase);
+        uint32_t phase = mbarrier == NONE ? 0 : mbarriers_place_copy(&rerun->mbarriers, mbarrier, clocks);
+        rerun->failed |= !memory_bulk_copy(memory, clocks, event, (Tie){mbarrier, phase});
         break;
     }
-    case EVENT_COPY_COMMIT: shadow->copies[warp->clocks.index].commits++; break;
-    case EVENT_COPY_WAIT: shadow_wait_for_copies(shadow, &warp->clocks, event->depth); break;
+    case EVENT_PRODUCT: rerun->failed |= !memory_product(memory, clocks, event); break;
+    case EVENT_PRODUCT_WAIT: rerun->failed |= !products_wait(copies, clocks, event->depth); break;
+    case EVENT_FENCE: warp->fence_time = clocks->time++; break;
+    case EVENT_PROXY_FENCE: rerun->failed |= !clocks_fence(clocks, event->mask); break;
+    case EVENT_NOP: // as a warp sync, it would also spread what only some lanes know
+        memory->setting.nop_until[clocks->index] = clocks->time++;
+        rerun->failed |= !clocks_agree(clocks, event->mask) && !clocks_doubt(clocks, event->mask, DOUBT_NOPS);
+        break;
+    case EVENT_COPY_COMMIT: copies->of[clocks->index].commits++; break;
+    case EVENT_COPY_WAIT: copies_wait(copies, clocks, event->depth); break;
     case EVENT_WARP_SYNC:
         warp->at_warp_sync |= event->mask;
         FOR_EACH_LANE (lane, event->mask)
@@ -94,7 +111,7 @@ static void end_round(Rerun *rerun, uint32_t id) {
         warp->has_arrived = false;
     }
     if (is_of_all) {
-        shadow_prune(&rerun->shadow, round->clock);
+        rerun->failed |= !memory_pass_barrier(&rerun->memory, round->clock);
         round->clock->doubts = 0;
     }
     clock_drop(round->last_clock);
@@ -135,7 +152,7 @@ static bool end_full_rounds(Rerun *rerun) {
     for (uint32_t id = 0; id < rerun->rounds.count; id++) {
         uint32_t arrived = rerun->rounds.items[id].arrivals.warps;
         if (!arrived || busy & ~arrived) continue;
-        rerun->shadow.missed |= silent & ~arrived;
+        rerun->memory.setting.missed |= silent & ~arrived;
         end_round(rerun, id);
         return true;
     }
@@ -148,20 +165,50 @@ static Outcome await_cluster(Rerun *rerun, RerunWarp *warp, uint32_t lanes) {
     return clocks_acquire(&warp->clocks, lanes, round->last_clock) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
 }
 
+static Outcome use_mbarrier(Rerun *rerun, RerunWarp *warp, Event *event) {
+    uint32_t lanes = event->mask, address = event->rows[0][first_lane(lanes)] % SHARED_WINDOW;
+    if (event->kind == EVENT_MBARRIER_INIT && !contents_fill(&rerun->memory.contents, address, sizeof(uint64_t)))
+        return OUTCOME_NO_MEMORY;
+    Outcome outcome = mbarriers_apply(&rerun->mbarriers, &rerun->memory.setting.copies, &warp->clocks, event);
+    bool may_spread = outcome == OUTCOME_DONE && event->kind == EVENT_MBARRIER_WAIT && rerun->memory.setting.hides_nops;
+    return may_spread && !clocks_doubt(&warp->clocks, warp->live & ~lanes, DOUBT_UNTRACED_NOPS) ? OUTCOME_NO_MEMORY
+                                                                                                : outcome;
+}
+
 static bool try_event(Rerun *rerun, RerunWarp *warp, Event *event) {
     Outcome outcome = OUTCOME_DONE;
-    rerun->has_blind_sync |= event->kind == EVENT_BLIND_WARP_SYNC;
-    if (event->kind == EVENT_BLIND_WARP_SYNC)
-        rerun->shadow.blind_until[warp->clocks.index] = warp->clocks.time++;
-    else if (event->kind == EVENT_OPAQUE_WAIT)
-        rerun->failed |= !clocks_doubt(&warp->clocks, event->doubts);
-    else if (event->kind == EVENT_CLUSTER_WAIT)
-        outcome = await_cluster(rerun, warp, event->mask);
-    else
-        outcome = mbarriers_apply(&rerun->mbarriers, &rerun->shadow, &warp->clocks, event);
+    switch (event->kind) {
+    case EVENT_BLIND_WARP_SYNC:
+        rerun->has_blind_sync = true;
+        rerun->memory.setting.blind_until[warp->clocks.index] = warp->clocks.time++;
+        break;
+    case EVENT_OPAQUE_WAIT: rerun->failed |= !clocks_doubt(&warp->clocks, ALL_LANES, event->doubts); break;
+    case EVENT_CLUSTER_WAIT: outcome = await_cluster(rerun, warp, event->mask); break;
+    case EVENT_RELEASE:
+        rerun->failed |= !flags_release(&rerun->flags, &warp->clocks, event, warp->fence_time);
+        run_access(rerun, warp, event);
+        break;
+    case EVENT_POLL: outcome = OUTCOME_BLOCKED; break;
+    default: outcome = use_mbarrier(rerun, warp, event);
+    }
     rerun->failed |= outcome == OUTCOME_NO_MEMORY;
     if (outcome == OUTCOME_DONE) queue_pop(&warp->queue);
     return outcome == OUTCOME_DONE;
+}
+
+// Ends one loop that waits for a flag. One without news waits for the host or another block, or for ever.
+static bool end_poll(Rerun *rerun, bool needs_news) {
+    FOR_EACH_WARP (warp, rerun) {
+        const Event *event = stop_of(rerun, warp);
+        if (!event || event->kind != EVENT_POLL ||
+            (needs_news && !flags_have_news(&rerun->flags, &warp->clocks, event)))
+            continue;
+        rerun->failed |= !flags_acquire(&rerun->flags, &warp->clocks, event);
+        run_access(rerun, warp, event);
+        queue_pop(&warp->queue);
+        return true;
+    }
+    return false;
 }
 
 // Adds the warps that are at a wait to `waiting`.
@@ -189,7 +236,8 @@ static bool step(Rerun *rerun) {
         Event *event = stop_of(rerun, warp);
         has_moved |= event ? try_event(rerun, warp, event) : warp->at_barrier && arrive(rerun, warp);
     }
-    return has_moved || try_waits(rerun, false, &waiting) || end_full_rounds(rerun);
+    return has_moved || try_waits(rerun, false, &waiting) || end_poll(rerun, true) || end_full_rounds(rerun) ||
+           end_poll(rerun, false);
 }
 
 // No warp can go on by the rules, so the trace lacks what let one go on. False if none has anything left to do.
@@ -198,8 +246,8 @@ static bool force(Rerun *rerun) {
         const Event *event = stop_of(rerun, warp);
         if (!event) continue;
         if (event->kind == EVENT_MBARRIER_WAIT || event->kind == EVENT_CLUSTER_WAIT)
-            rerun->failed |= !clocks_doubt(&warp->clocks, DOUBT_UNPAIRED);
-        if (event->kind == EVENT_COPY_ARRIVE) rerun->vague |= DOUBT_COPY_WAITS;
+            rerun->failed |= !clocks_doubt(&warp->clocks, ALL_LANES, DOUBT_UNPAIRED);
+        if (event->kind == EVENT_COPY_ARRIVE || event->kind == EVENT_PRODUCT_ARRIVE) rerun->vague |= DOUBT_COPY_WAITS;
         queue_pop(&warp->queue);
         return true;
     }
@@ -252,5 +300,6 @@ void rerun_free(Rerun *rerun) {
     ARRAY_FREE(rerun->warps);
     ARRAY_FREE(rerun->rounds);
     mbarriers_free(&rerun->mbarriers);
-    shadow_free(&rerun->shadow);
+    flags_free(&rerun->flags);
+    memory_free(&rerun->memory);
 }

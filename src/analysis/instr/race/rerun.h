@@ -3,7 +3,10 @@
 // id.
 #pragma once
 
+#include "analysis/instr/race/draft.h"
+#include "analysis/instr/race/flags.h"
 #include "analysis/instr/race/mbarriers.h"
+#include "analysis/instr/race/memory.h"
 
 typedef struct RerunWarp {
     EventQueue queue;
@@ -11,6 +14,8 @@ typedef struct RerunWarp {
     WarpClocks clocks;
     uint32_t slot; // or NONE if it has no records
     uint32_t live;
+    uint32_t fence_time;  // of its last fence
+    uint64_t polled;      // a hash of the event that it submitted last, if that was a poll; or 0
     bool may_have_exited; // its last record is an exit
     // Lanes that took different paths reach a barrier or a warp sync one after the other.
     uint32_t at_barrier, at_warp_sync;
@@ -26,13 +31,14 @@ typedef struct Round {
 } Round;
 
 typedef struct Rerun {
-    const InstrTrace *trace;
     ARRAY(RerunWarp) warps;
     ARRAY(Round) rounds; // by barrier id
     Mbarriers mbarriers;
-    Shadow shadow;
-    uint16_t vague;   // doubts of operations that were left out
-    uint16_t guessed; // doubts of rounds that were ended by force
+    Flags flags;
+    Memory memory;
+    Doubts vague;   // doubts of operations that were left out
+    Doubts guessed; // doubts of rounds that were ended by force
+    bool has_polls, has_bulk_copies, has_products;
     bool has_blind_sync, has_started, is_ending, failed;
 } Rerun;
 

@@ -1,263 +1,306 @@
 #include "analysis/instr/race/shadow.h"
 
-#include "instr/memory_use.h"
-
-enum { WORD_BYTES = 4, ALL_BYTES = 0xf };
-// More than any block has words. Beyond that, words share a list.
-enum { MOST_LISTS = 1 << 16 };
-
 // A touch that is being added.
 typedef struct Visit {
     Shadow *shadow;
-    const InstrTrace *trace;
+    const Setting *setting;
     const Clock *clock;
-    Touch touch;
+    const Touch *touch;
+    const uint32_t *values; // by word of the line; or NULL
 } Visit;
 
-static bool can_clash(Access a, Access b) {
-    return a != b || (a != ACCESS_LOAD && a != ACCESS_ATOMIC);
+static List list_of(const Touch *touch) {
+    return touch->access == ACCESS_LOAD ? LIST_LOADS : touch->access == ACCESS_ATOMIC ? LIST_ATOMICS : LIST_STORES;
+}
+
+static unsigned word_count(const Span *span) {
+    return (span->end - 1U) / WORD_BYTES - span->start / WORD_BYTES + 1;
 }
 
 // When its warp was done with it: 0 if `clock` knows that in another way, NONE if never.
-static uint32_t time_of(const Shadow *shadow, const Touch *touch, const Clock *clock) {
-    if (LIKELY(!touch->is_copy)) return touch->time;
-    const Copy *copy = &shadow->copies[touch->warp].all.items[touch->time];
-    return copy->mbarrier != NONE && clock->phases[copy->mbarrier] > copy->phase ? 0 : copy->done;
+static uint32_t end_of(const Setting *setting, const Touch *touch, uint32_t viewer, const Clock *clock) {
+    if (LIKELY(touch->agent == AGENT_THREAD)) return touch->time;
+    if (touch->agent != AGENT_WARPGROUP) return copies_end(&setting->copies, touch->warp, touch->time, clock);
+    return products_are_over(&setting->copies, touch->warp, touch->time, viewer, clock) ? 0 : NONE;
 }
 
-static uint32_t unordered_lanes(const Touch *touch, uint32_t time, const Clock *clock) {
-    uint32_t lanes = 0;
-    FOR_EACH_LANE (lane, touch->lanes)
-        lanes |= (uint32_t)(clock->times[touch->warp][lane] < time) << lane;
-    return lanes;
+static Doubts doubts_between(const Visit *visit, const Touch *old, uint32_t time) {
+    const Setting *setting = visit->setting;
+    Doubts doubts = old->doubts | visit->touch->doubts | (setting->missed >> old->warp & 1 ? DOUBT_UNFINISHED : 0);
+    bool is_same_warp = old->warp == visit->touch->warp;
+    if (is_same_warp && setting->blind_until[old->warp] >= time) doubts |= DOUBT_OPERANDS;
+    // After a warp sync, any lane of that warp would speak for all.
+    if (UNLIKELY(setting->nop_until[old->warp] >= time || setting->hides_nops) && time != NONE &&
+        (is_same_warp || clock_latest(visit->clock, old->warp) >= time))
+        doubts |= setting->hides_nops ? DOUBT_UNTRACED_NOPS : DOUBT_NOPS;
+    return doubts;
 }
 
-static bool stores_the_same(const Touch *old, const Visit *visit) {
-    const Touch *touch = &visit->touch;
-    if (!old->has_value || !touch->has_value || visit->clock->times[old->warp][first_lane(old->lanes)] < old->changed)
-        return false;
-    FOR_EACH_LANE (byte, old->bytes & touch->bytes)
-        if ((uint8_t)((old->value ^ touch->value) >> 8 * byte)) return false;
-    return true;
+// The words in which both store the same, and in which the old one stored nothing else that is still unordered.
+static uint32_t equal_words(const Visit *visit, const Touch *old, unsigned start, unsigned end) {
+    const uint32_t *values = visit->shadow->stored.items + old->values, *changed = values + word_count(&old->span);
+    uint32_t equal = 0;
+    for (unsigned byte = start, next; byte < end; byte = next) {
+        unsigned word = byte / WORD_BYTES, own = word - old->span.start / WORD_BYTES;
+        next = MIN((word + 1) * WORD_BYTES, end);
+        if ((values[own] ^ visit->values[word]) & bit_range(byte % WORD_BYTES * 8, (next - 1) % WORD_BYTES * 8 + 7))
+            continue;
+        unsigned lane = first_lane(span_lanes(&old->span, byte, next));
+        equal |= (uint32_t)(visit->clock->times[old->warp][lane] >= changed[own]) << word;
+    }
+    return equal;
 }
 
-static uint16_t doubts_between(const Shadow *shadow, const Touch *old, uint32_t time, const Touch *touch) {
-    uint16_t doubts = old->doubts | touch->doubts;
-    if (old->warp == touch->warp && shadow->blind_until[old->warp] >= time) doubts |= DOUBT_OPERANDS;
-    return doubts | (shadow->missed >> old->warp & 1 ? DOUBT_UNFINISHED : 0);
+static Party party_at(const Touch *touch, uint32_t lanes, unsigned byte) {
+    return (Party){0, touch->site, span_lanes(&touch->span, byte, byte + 1) & lanes, touch->warp, touch->access};
 }
 
-// They share bytes in the words from `first` up to `end`.
-ALWAYS_INLINE bool check(const Visit *visit, const Touch *old, uint32_t first, uint32_t end) {
-    const Touch *touch = &visit->touch;
-    uint32_t time = time_of(visit->shadow, old, visit->clock), lanes = unordered_lanes(old, time, visit->clock);
+static void note_words(const Visit *visit, Clash *clash, const Touch *old, uint32_t lanes, unsigned start,
+                       uint32_t words, Level level) {
+    if (!words) return;
+    unsigned byte = MAX(start, first_lane(words) * WORD_BYTES);
+    clashes_note(&visit->shadow->clashes, clash, party_at(old, lanes, byte), party_at(visit->touch, ALL_LANES, byte),
+                 old->span.line * LINE_BYTES + byte, words, level);
+}
+
+static bool is_settled(const Visit *visit, const Clash *clash, const Party *a, const Party *b, unsigned start,
+                       uint32_t words) {
+    unsigned one = a->warp * (unsigned)LANES + first_lane(a->lanes),
+             other = b->warp * (unsigned)LANES + first_lane(b->lanes);
+    bool swaps = a->site == b->site ? other < one : a->site != clash->sites[0];
+    uint64_t line = visit->touch->span.line;
+    return clash_is_settled(&visit->shadow->clashes, clash, line, words, line * LINE_BYTES + start, swaps ? other : one,
+                            swaps ? one : other);
+}
+
+// Nothing orders these `lanes` of the old touch before the new one, in any byte from `start` to `end`.
+static void note(const Visit *visit, const Touch *old, uint32_t lanes, uint32_t time, unsigned start, unsigned end) {
+    const Touch *touch = visit->touch;
+    bool has_values = old->values != NONE && visit->values, is_same_warp = old->warp == touch->warp;
+    uint32_t words = words_between(start, end);
+    // Lanes often share global memory in step, with only a shuffle or the data to order them. What no order can
+    // explain is one instruction that stores different values.
+    if (is_same_warp && visit->shadow->is_global &&
+        !(has_values && old->site == touch->site && (words &= ~equal_words(visit, old, start, end))))
+        return;
+    Party a = party_at(old, lanes, start), b = party_at(touch, ALL_LANES, start);
+    Clash *clash = clashes_find(&visit->shadow->clashes, visit->setting->trace, &a, &b);
+    if (!clash) return;
+    Doubts doubts = doubts_between(visit, old, time);
+    clash->doubts |= doubts;
+    bool is_in_step = is_same_warp && !visit->shadow->is_global && !(time == NONE && old->agent >= AGENT_BULK);
+    if (doubts || is_in_step) {
+        note_words(visit, clash, old, lanes, start, words, doubts ? LEVEL_UNDECIDED : LEVEL_WARNING);
+    } else if (is_same_warp || !is_settled(visit, clash, &a, &b, start, words)) {
+        uint32_t equal = has_values ? equal_words(visit, old, start, end) & words : 0;
+        clash->has_other_values |= has_values && words != equal;
+        note_words(visit, clash, old, lanes, start, words & ~equal, LEVEL_RACE);
+        note_words(visit, clash, old, lanes, start, equal, LEVEL_WARNING);
+    }
+}
+
+static bool is_exempt(const Visit *visit, const Touch *old) {
+    const Touch *touch = visit->touch;
+    if (old->flag && touch->flag && (old->flag == FLAG_STRONG || touch->flag == FLAG_STRONG)) return true;
+    // A product waits for all lanes of its warp.
+    return touch->agent == AGENT_WARPGROUP && old->agent == AGENT_THREAD &&
+           (old->warp == touch->warp || products_precede(&visit->setting->copies, touch->warp, old->warp, old->time));
+}
+
+static void check(const Visit *visit, const Touch *old, unsigned start, unsigned end) {
+    const Touch *touch = visit->touch;
+    uint32_t time = end_of(visit->setting, old, touch->warp, visit->clock), all = span_lanes(&old->span, start, end);
+    uint32_t lanes = clock_unknown_lanes(visit->clock, old->warp, all, time);
+    if (!lanes || is_exempt(visit, old)) return;
     bool is_same_warp = old->warp == touch->warp;
-    if (!lanes || (is_same_warp && time != NONE && lanes == touch->lanes && !(lanes & (lanes - 1)))) return true;
-    uint16_t doubts = doubts_between(visit->shadow, old, time, touch);
-    Level level = doubts ? LEVEL_UNDECIDED : is_same_warp || stores_the_same(old, visit) ? LEVEL_WARNING : LEVEL_RACE;
-    uint32_t byte = first_lane(old->bytes & touch->bytes);
-    if (end == first + 1 && !doubts && clashes_has(&visit->shadow->clashes, old->site, touch->site, first, level))
-        return true;
-    Party a = {old->site, lanes, old->warp, old->access}, b = {touch->site, touch->lanes, touch->warp, touch->access};
-    for (uint32_t word = first; word < end; word++)
-        if (!clashes_note(&visit->shadow->clashes, visit->trace, a, b, word * WORD_BYTES + byte, level, doubts))
-            return false;
-    return true;
-}
-
-static bool check_bulk_copies(const Visit *visit, uint32_t first, uint32_t end) {
-    for (size_t i = 0; i < visit->shadow->bulk.count; i++) {
-        const Touch *old = &visit->shadow->bulk.items[i];
-        if (old->word < end && first < old->end && can_clash(old->access, visit->touch.access) &&
-            !check(visit, old, MAX(first, old->word), MIN(end, old->end)))
-            return false;
+    if (!is_same_warp && lanes == all) {
+        note(visit, old, lanes, time, start, end);
+        return;
     }
-    return true;
-}
-
-static uint32_t first_touch(const Shadow *shadow, uint32_t list) {
-    uint32_t index = shadow->latest.items[list];
-    return index < shadow->touches.count && shadow->touches.items[index].word % MOST_LISTS == list ? index : NONE;
-}
-
-static bool is_alike(const Touch *old, const Touch *touch) {
-    return old->site == touch->site && old->warp == touch->warp && old->bytes == touch->bytes &&
-           old->doubts == touch->doubts && old->has_value == touch->has_value;
-}
-
-static bool visit_word(Visit *visit) {
-    Shadow *shadow = visit->shadow;
-    Touch *touch = &visit->touch, *place = NULL, *twin = NULL;
-    uint32_t word = touch->word, list = word % MOST_LISTS, lanes = touch->lanes, changed = 0, count = 0;
-    if (!ARRAY_EXTEND(shadow->latest, list + 1U)) return false;
-    if (UNLIKELY(shadow->bulk.count) && !check_bulk_copies(visit, word, word + 1)) return false;
-    uint32_t next = first_touch(shadow, list);
-    for (uint32_t index = next; index != NONE; index = shadow->touches.items[index].next, count++) {
-        Touch *old = &shadow->touches.items[index];
-        if (old->word != word || !(old->bytes & touch->bytes)) continue;
-        if (can_clash(old->access, touch->access) && !check(visit, old, word, word + 1)) return false;
-        if (!is_alike(old, touch)) continue;
-        if (touch->has_value && old->lanes & lanes) changed = old->value == touch->value ? old->changed : old->time;
-        old->lanes &= ~lanes;
-        if (!old->lanes) place = old;
-        if (old->lanes && old->time == touch->time && old->value == touch->value && !old->changed) twin = old;
+    for (unsigned next; start < end; start = next) {
+        next = MIN(span_piece_end(&old->span, start), span_piece_end(&touch->span, start));
+        uint32_t theirs = span_lanes(&old->span, start, next) & lanes, ours = span_lanes(&touch->span, start, next);
+        bool is_own = is_same_warp && time != NONE && theirs == ours && !(ours & (ours - 1));
+        if (theirs && !is_own) note(visit, old, theirs, time, start, next);
     }
-    if (twin && !changed) place = twin;
-    if (place) {
-        lanes |= place->lanes;
-        next = place->next;
-    } else if (count == MOST_TOUCHES) {
-        shadow->is_crowded = true;
-        return false;
-    } else {
-        shadow->latest.items[list] = (uint32_t)shadow->touches.count;
-        if (!(place = ARRAY_PUSH(shadow->touches))) return false;
-    }
-    // Field by field: a wide copy of what was just written in pieces would stall.
-    *place = (Touch){word,          next,        touch->site,  lanes,         touch->time,      {touch->value}, changed,
-                     touch->doubts, touch->warp, touch->bytes, touch->access, touch->has_value, touch->is_copy};
-    return true;
 }
 
-static bool add_copy(Shadow *shadow, Touch *touch, uint32_t mbarrier, uint32_t phase) {
-    WarpCopies *copies = &shadow->copies[touch->warp];
-    touch->is_copy = true;
-    touch->time = (uint32_t)copies->all.count;
-    return ARRAY_ADD(copies->all, (Copy){copies->commits, NONE, mbarrier, phase});
-}
-
-// Loads of one address by neighbouring lanes that know the same are taken together.
-static uint32_t companions(const WarpClocks *warp, const Event *event, uint32_t rest) {
-    unsigned first = first_lane(rest);
-    uint32_t lanes = 1U << first;
-    if (event->access != ACCESS_LOAD) return lanes;
-    FOR_EACH_LANE (lane, rest & ~lanes) {
-        if (event->rows[0][lane] != event->rows[0][first] || warp->of[lane] != warp->of[first]) break;
-        lanes |= 1U << lane;
-    }
-    return lanes;
-}
-
-bool shadow_access(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event) {
-    Visit visit = {shadow,
-                   trace,
-                   NULL,
-                   {.site = event->site, .time = warp->time, .warp = (uint8_t)warp->index, .access = event->access}};
-    Touch *touch = &visit.touch;
-    shadow->requests++;
-    shadow->has_writes |= event->access != ACCESS_LOAD;
-    if (event->access == ACCESS_COPY && !add_copy(shadow, touch, NONE, 0)) return false;
-    for (uint32_t rest = event->mask; rest; rest &= ~touch->lanes) {
-        unsigned lane = first_lane(rest);
-        uint32_t address = event->rows[0][lane], shift = address % WORD_BYTES;
-        uint64_t bytes = (BIT(event->width) - 1) << shift;
-        visit.clock = warp->of[lane];
-        touch->lanes = companions(warp, event, rest);
-        touch->doubts = event->doubts | visit.clock->doubts;
-        touch->has_value = event->row_count > 1 && (!shift || bytes <= ALL_BYTES);
-        for (uint32_t i = 0; bytes; i++, bytes >>= WORD_BYTES) {
-            touch->word = address / WORD_BYTES + i;
-            touch->bytes = bytes & ALL_BYTES;
-            if (touch->has_value)
-                touch->value = (event->rows[1 + i][lane] & (uint32_t)(BIT(8 * MIN(event->width, 4)) - 1)) << 8 * shift;
-            if (!visit_word(&visit)) return false;
+static void check_line(const Visit *visit, const Line *line) {
+    const Touch *touch = visit->touch, *touches = visit->shadow->touches.items;
+    uint32_t words = words_between(touch->span.start, touch->span.end), count = 0;
+    for (List list = 0; list < LISTS; list++) {
+        if (!(line->words[list] & words) || (list == list_of(touch) && list != LIST_STORES)) continue;
+        for (uint32_t link = line->first[list]; link; link = touches[link - 1].next) {
+            const Touch *old = &touches[link - 1];
+            unsigned start = MAX(old->span.start, touch->span.start), end = MIN(old->span.end, touch->span.end);
+            if (start < end && (old->owner != touch->owner || old->owner == NONE)) check(visit, old, start, end);
+            count += list == LIST_STORES;
         }
     }
+    visit->shadow->is_crowded = count >= MOST_TOUCHES;
+    visit->shadow->was_crowded |= visit->shadow->is_crowded;
+}
+
+static uint32_t owner_of(const Touch *touch) {
+    const Span *span = &touch->span;
+    if (span->shift == ALL_TOUCH_ALL || touch->agent != AGENT_THREAD) return NONE;
+    uint16_t origin = (uint16_t)(span->start - (first_lane(span->lanes) << span->shift));
+    return 1U + touch->warp + ((uint32_t)span->shift << 8) + ((uint32_t)origin << 16);
+}
+
+// NULL if memory is short.
+static Line *find_line(Shadow *shadow, uint64_t number) {
+    uint32_t index = map_get(&shadow->line_index, number);
+    if (index != NONE) return &shadow->lines.items[index];
+    index = (uint32_t)shadow->lines.count;
+    return ARRAY_ADD(shadow->lines, (Line){0}) && map_put(&shadow->line_index, number, index)
+               ? &shadow->lines.items[index]
+               : NULL;
+}
+
+static uint32_t *bucket_of(const Shadow *shadow, const Touch *touch) {
+    uint64_t who = key_pair(touch->site * MOST_WARPS + touch->warp, touch->span.lanes);
+    uint64_t hash = map_mix(key_pair((uint32_t)map_mix(who), 0) + touch->span.line * LINE_BYTES + touch->span.start);
+    return &shadow->buckets.items[hash & (shadow->buckets.count - 1)];
+}
+
+static void join_bucket(Shadow *shadow, uint32_t index) {
+    uint32_t *bucket = bucket_of(shadow, &shadow->touches.items[index]);
+    shadow->touches.items[index].next_alike = *bucket;
+    *bucket = index + 1;
+}
+
+static void join_line(Shadow *shadow, Line *line, uint32_t index) {
+    Touch *touch = &shadow->touches.items[index];
+    touch->next = line->first[list_of(touch)];
+    line->first[list_of(touch)] = index + 1;
+    line->words[list_of(touch)] |= words_between(touch->span.start, touch->span.end);
+    line->owner = !line->owner || line->owner == touch->owner ? touch->owner : NONE;
+}
+
+static bool grow_buckets(Shadow *shadow) {
+    enum { FEWEST = 16 };
+    size_t count = MAX(2 * shadow->buckets.count, (size_t)FEWEST);
+    shadow->buckets.count = 0;
+    if (!ARRAY_EXTEND(shadow->buckets, count)) return false;
+    memset(shadow->buckets.items, 0, count * sizeof(uint32_t));
+    for (uint32_t index = 0; index < shadow->touches.count; index++)
+        join_bucket(shadow, index);
     return true;
 }
 
-bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event,
-                      uint32_t mbarrier, uint32_t phase) {
-    unsigned lane = first_lane(event->mask);
-    uint32_t address = event->bulk.address % SHARED_WINDOW, bytes = MIN(event->bulk.bytes, (uint32_t)SHARED_WINDOW);
-    Visit visit = {shadow,
-                   trace,
-                   warp->of[lane],
-                   {.word = address / WORD_BYTES,
-                    .end = (address + bytes + WORD_BYTES - 1) / WORD_BYTES,
-                    .site = event->site,
-                    .lanes = 1U << lane,
-                    .doubts = event->doubts | warp->of[lane]->doubts,
-                    .warp = (uint8_t)warp->index,
-                    .bytes = ALL_BYTES,
-                    .access = event->bulk.is_write ? ACCESS_COPY : ACCESS_LOAD}};
-    Touch *touch = &visit.touch;
-    shadow->requests++;
-    shadow->has_writes |= event->bulk.is_write;
-    if (event->bulk.is_write && mbarrier == NONE) touch->doubts |= DOUBT_OPERANDS;
-    if (!add_copy(shadow, touch, mbarrier, phase) || !check_bulk_copies(&visit, touch->word, touch->end)) return false;
-    if (event->bulk.is_write) shadow->copies[warp->index].all.items[touch->time].group = NONE;
-    for (size_t i = 0; i < shadow->touches.count; i++) {
-        const Touch *old = &shadow->touches.items[i];
-        if (old->word >= touch->word && old->word < touch->end && can_clash(old->access, touch->access) &&
-            !check(&visit, old, old->word, old->word + 1))
-            return false;
+static Touch *find_alike(const Shadow *shadow, const Touch *touch, bool has_values) {
+    for (uint32_t link = *bucket_of(shadow, touch); link; link = shadow->touches.items[link - 1].next_alike) {
+        Touch *old = &shadow->touches.items[link - 1];
+        if (old->site == touch->site && old->warp == touch->warp && old->span.line == touch->span.line &&
+            old->span.lanes == touch->span.lanes && old->span.start == touch->span.start &&
+            old->span.end == touch->span.end && old->span.shift == touch->span.shift && old->flag == touch->flag &&
+            old->doubts == touch->doubts && (old->values != NONE) == has_values)
+            return old;
     }
-    for (size_t i = 0; i < shadow->bulk.count; i++) {
-        Touch *old = &shadow->bulk.items[i];
-        if (!is_alike(old, touch) || old->word != touch->word || old->end != touch->end || old->lanes != touch->lanes)
-            continue;
-        *old = *touch;
-        return true;
-    }
-    shadow->is_crowded = shadow->bulk.count == MOST_TOUCHES;
-    return !shadow->is_crowded && ARRAY_ADD(shadow->bulk, *touch);
+    return NULL;
 }
 
-void shadow_wait_for_copies(Shadow *shadow, const WarpClocks *warp, uint32_t depth) {
-    WarpCopies *copies = &shadow->copies[warp->index];
-    for (; copies->first_pending < copies->all.count; copies->first_pending++) {
-        Copy *copy = &copies->all.items[copies->first_pending];
-        if (copy->group == NONE) continue; // only its mbarrier ends it
-        if (copies->commits - copy->group <= depth) break;
-        copy->done = warp->time;
+// Gives the touch that now stands for the new one, or NULL if memory is short.
+static Touch *keep(Shadow *shadow, Line *line, const Touch *touch, const uint32_t *values) {
+    if (shadow->touches.count >= shadow->buckets.count && !grow_buckets(shadow)) return NULL;
+    size_t count = word_count(&touch->span);
+    if (values) values += touch->span.start / WORD_BYTES;
+    Touch *kept = find_alike(shadow, touch, values);
+    if (kept) {
+        uint32_t *stored = values ? shadow->stored.items + kept->values : NULL;
+        for (size_t word = 0; stored && word < count; word++) {
+            stored[count + word] = stored[word] == values[word] ? stored[count + word] : kept->time;
+            stored[word] = values[word];
+        }
+        kept->time = touch->time;
+        return kept;
     }
-}
-
-void shadow_tie_copies(Shadow *shadow, const WarpClocks *warp, uint32_t mbarrier, uint32_t phase) {
-    WarpCopies *copies = &shadow->copies[warp->index];
-    for (; copies->first_untied < copies->all.count; copies->first_untied++) {
-        Copy *copy = &copies->all.items[copies->first_untied];
-        if (copy->mbarrier == NONE) *copy = (Copy){copy->group, copy->done, mbarrier, phase};
+    if (!ARRAY_RESERVE(shadow->stored, shadow->stored.count + 2 * count) || !(kept = ARRAY_PUSH(shadow->touches)))
+        return NULL;
+    *kept = *touch;
+    kept->values = values ? (uint32_t)shadow->stored.count : NONE;
+    if (values) {
+        memcpy(shadow->stored.items + kept->values, values, count * sizeof *values);
+        memset(shadow->stored.items + kept->values + count, 0, count * sizeof *values);
+        shadow->stored.count += 2 * count;
     }
-}
-
-// Returns how many stay.
-static size_t keep_unordered(const Shadow *shadow, Touch *touches, size_t count, const Clock *clock) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t lanes = unordered_lanes(&touches[i], time_of(shadow, &touches[i], clock), clock);
-        if (!lanes) continue;
-        touches[kept] = touches[i];
-        touches[kept].lanes = lanes;
-        touches[kept++].doubts |= clock->doubts;
-    }
+    join_bucket(shadow, (uint32_t)shadow->touches.count - 1);
+    join_line(shadow, line, (uint32_t)shadow->touches.count - 1);
     return kept;
 }
 
-void shadow_prune(Shadow *shadow, const Clock *clock) {
+bool shadow_add(Shadow *shadow, const Setting *setting, Touch *touch, const Clock *clock, const Event *event) {
+    if (shadow->is_crowded) return true;
+    uint32_t values[LINE_WORDS];
+    Visit visit = {shadow, setting, clock, touch, event && event->row_count > 1 ? values : NULL};
+    if (visit.values) {
+        values[touch->span.start / WORD_BYTES] = values[(touch->span.end - 1) / WORD_BYTES] = 0;
+        span_values(&touch->span, event, values);
+    }
+    touch->owner = owner_of(touch);
+    shadow->added++;
+    shadow->has_writes |= touch->access != ACCESS_LOAD;
+    Line *line = find_line(shadow, touch->span.line);
+    if (!line) return false;
+    if (line->owner != touch->owner || touch->owner == NONE) check_line(&visit, line);
+    const Touch *kept = keep(shadow, line, touch, visit.values);
+    uint32_t lanes = touch->span.lanes;
+    if (kept && touch->span.shift == ALL_TOUCH_ALL && lanes & (lanes - 1) && list_of(touch) == LIST_STORES &&
+        touch->flag != FLAG_STRONG && !shadow->is_global)
+        note(&visit, kept, lanes, NONE, touch->span.start, touch->span.end);
+    return kept && !shadow->clashes.failed;
+}
+
+static void unlink_all(Shadow *shadow) {
+    for (const Touch *touch = shadow->touches.items; touch < shadow->touches.items + shadow->touches.count; touch++) {
+        *bucket_of(shadow, touch) = 0;
+        shadow->lines.items[map_get(&shadow->line_index, touch->span.line)] = (Line){0};
+    }
+    if (!shadow->is_global) return; // there the same lines seldom come again
+    map_free(&shadow->line_index);
+    shadow->lines.count = 0;
+}
+
+bool shadow_prune(Shadow *shadow, const Setting *setting, const Clock *clock) {
     // What an exited warp has left stays for good, and must not be gone through at every barrier.
-    if (!clock->doubts && shadow->requests * LANES * MOST_VALUE_WORDS < shadow->kept) return;
-    shadow->bulk.count = keep_unordered(shadow, shadow->bulk.items, shadow->bulk.count, clock);
-    size_t kept = keep_unordered(shadow, shadow->touches.items, shadow->touches.count, clock);
-    shadow->kept = kept;
-    shadow->requests = 0;
-    for (shadow->touches.count = 0; shadow->touches.count < kept; shadow->touches.count++) {
-        Touch *touch = &shadow->touches.items[shadow->touches.count];
-        touch->next = first_touch(shadow, touch->word % MOST_LISTS);
-        shadow->latest.items[touch->word % MOST_LISTS] = (uint32_t)shadow->touches.count;
+    if (!shadow->touches.count || (!clock->doubts && !shadow->is_crowded && shadow->added * LANES < shadow->kept))
+        return true;
+    unlink_all(shadow);
+    size_t count = shadow->touches.count;
+    shadow->touches.count = shadow->stored.count = shadow->added = 0;
+    for (size_t i = 0; i < count; i++) {
+        Touch touch = shadow->touches.items[i];
+        if (!clock_unknown_lanes(clock, touch.warp, touch.span.lanes, end_of(setting, &touch, NONE, clock))) continue;
+        touch.doubts |= clock->doubts;
+        if (touch.values != NONE) {
+            size_t words = 2 * (size_t)word_count(&touch.span);
+            memmove(shadow->stored.items + shadow->stored.count, shadow->stored.items + touch.values,
+                    words * sizeof(uint32_t));
+            touch.values = (uint32_t)shadow->stored.count;
+            shadow->stored.count += words;
+        }
+        Line *line = find_line(shadow, touch.span.line);
+        if (!line) return false;
+        uint32_t index = (uint32_t)shadow->touches.count++;
+        shadow->touches.items[index] = touch;
+        join_bucket(shadow, index);
+        join_line(shadow, line, index);
     }
-    for (size_t warp = 0; !kept && !shadow->bulk.count && warp < clock->size; warp++) {
-        WarpCopies *copies = &shadow->copies[warp];
-        copies->all.count = copies->first_pending = copies->first_untied = shadow->blind_until[warp] = 0;
-    }
+    shadow->kept = shadow->touches.count;
+    shadow->is_crowded &= shadow->kept >= MOST_TOUCHES;
+    return true;
+}
+
+void shadow_forget(Shadow *shadow) {
+    ARRAY_FREE(shadow->touches);
+    ARRAY_FREE(shadow->buckets);
+    ARRAY_FREE(shadow->stored);
+    ARRAY_FREE(shadow->lines);
+    map_free(&shadow->line_index);
 }
 
 void shadow_free(Shadow *shadow) {
-    ARRAY_FREE(shadow->touches);
-    ARRAY_FREE(shadow->bulk);
-    ARRAY_FREE(shadow->latest);
-    for (size_t warp = 0; warp < MOST_WARPS; warp++)
-        ARRAY_FREE(shadow->copies[warp].all);
+    shadow_forget(shadow);
     clashes_free(&shadow->clashes);
 }

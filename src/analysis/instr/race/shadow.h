@@ -1,60 +1,64 @@
-// The accesses to a block's shared memory that a later one could still race with. Of those by one thread and
+// The accesses of a block to one kind of memory that a later one could still race with. Of those by the same lanes and
 // instruction to the same bytes only the last is kept: whatever is not ordered after an earlier one is not after that.
 #pragma once
 
 #include "analysis/instr/race/clashes.h"
-#include "analysis/instr/race/clock.h"
-#include "analysis/instr/race/event.h"
+#include "analysis/instr/race/copies.h"
+#include "analysis/instr/race/span.h"
 
-// Of one word, or of bulk copies. Each new one is compared with all of them.
-enum { MOST_TOUCHES = 4096 };
+// That one new access is compared with.
+enum { MOST_TOUCHES = 1 << 14 };
+
+typedef enum Agent { AGENT_THREAD, AGENT_COPY, AGENT_BULK, AGENT_WARPGROUP } Agent;
 
 typedef struct Touch {
-    uint32_t word, next; // touches form a list for each word
-    uint32_t site, lanes;
-    uint32_t time; // of its warp; of a copy, its index among those instead
-    union {
-        uint32_t value;
-        uint32_t end; // of a bulk copy: the word after its last
-    };
-    uint32_t changed; // when this thread and instruction last stored another value here, or 0
-    uint16_t doubts;
-    uint8_t warp, bytes, access;
-    bool has_value, is_copy;
+    Span span;
+    uint32_t site;
+    uint32_t time;             // of its warp; of a copy, its index among those; of a warpgroup's product, its group
+    uint32_t owner;            // the same for touches that give each byte to the same one thread; otherwise NONE
+    uint32_t values;           // where its words are among the stored ones, or NONE
+    uint32_t next, next_alike; // in its line's list, and in its bucket; the index plus 1, or 0
+    Doubts doubts;
+    uint8_t warp, access, agent, flag;
 } Touch;
 
-// It may act at any time until a wait of its warp covers it, or until the phase of an mbarrier that it is tied to ends.
-typedef struct Copy {
-    uint32_t group;           // how many commits its warp had made before it
-    uint32_t done;            // the warp's time at that wait, or NONE
-    uint32_t mbarrier, phase; // or NONE
-} Copy;
+// Loads are never compared with loads, nor atomics with atomics, so each has a list of its own.
+typedef enum List { LIST_LOADS, LIST_ATOMICS, LIST_STORES, LISTS } List;
 
-typedef struct WarpCopies {
-    ARRAY(Copy) all;
-    size_t first_pending, first_untied;
-    uint32_t commits;
-} WarpCopies;
+typedef struct Line {
+    uint32_t first[LISTS], words[LISTS];
+    uint32_t owner; // that all its touches have; 0 if it has none
+} Line;
+
+// What the rerun of a block tells both of its shadows. Begins zeroed.
+typedef struct Setting {
+    const InstrTrace *trace;
+    Copies copies;
+    uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
+    uint32_t nop_until[MOST_WARPS];   // the same for a NOP that may be a warp sync
+    uint32_t missed;                  // warps whose records end before a barrier that the others passed
+    bool hides_nops;                  // the code has some, and they leave no records
+} Setting;
 
 // Begins zeroed.
 typedef struct Shadow {
-    ARRAY(Touch) touches, bulk;
-    ARRAY(uint32_t) latest; // by list. One that does not lead to a touch of its list is left from before a barrier
-    WarpCopies copies[MOST_WARPS];
+    ARRAY(Touch) touches;
+    ARRAY(uint32_t) buckets; // a power of two
+    ARRAY(uint32_t) stored;  // for each touch its words, and then when each last had another value, or 0
+    ARRAY(Line) lines;
+    Map line_index;
     Clashes clashes;
-    uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
-    uint32_t missed;                  // warps whose records end before a barrier that the others passed
-    size_t kept, requests;            // the touches that the last pruning left, and the requests since
-    bool has_writes;
-    bool is_crowded; // beyond MOST_TOUCHES; the call that found it has failed
+    size_t kept, added; // the touches that the last pruning left, and the spans since
+    bool is_global, has_writes;
+    bool is_crowded; // beyond MOST_TOUCHES; it takes no more until the next pruning
+    bool was_crowded;
 } Shadow;
 
-bool shadow_access(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event) MUST_CHECK;
-// A copy into shared memory ends with that phase of `mbarrier`.
-bool shadow_bulk_copy(Shadow *shadow, const InstrTrace *trace, const WarpClocks *warp, const Event *event,
-                      uint32_t mbarrier, uint32_t phase) MUST_CHECK;
-void shadow_wait_for_copies(Shadow *shadow, const WarpClocks *warp, uint32_t depth);
-void shadow_tie_copies(Shadow *shadow, const WarpClocks *warp, uint32_t mbarrier, uint32_t phase);
+// `touch` lacks only its owner, values and links. `event` has the stored values, or is NULL.
+bool shadow_add(Shadow *shadow, const Setting *setting, Touch *touch, const Clock *clock,
+                const Event *event) MUST_CHECK;
 // For a clock that every thread now has. What it does not order stays, and takes over its doubts.
-void shadow_prune(Shadow *shadow, const Clock *clock);
+bool shadow_prune(Shadow *shadow, const Setting *setting, const Clock *clock) MUST_CHECK;
+// Keeps the clashes.
+void shadow_forget(Shadow *shadow);
 void shadow_free(Shadow *shadow);
