@@ -103,8 +103,13 @@ NumberType result_type(const Sass *sass) {
     if (text_is(family, "MUFU") && sass_has_modifier(sass, "RCP64H RSQ64H")) return NUMBER_F64_HIGH;
     if (is_listed(family, "MUFU F2F I2F I2FP FRND")) return converted_type(sass, true);
     if (text_is(family, "CREDUX") && sass_has_modifier(sass, "F32")) return NUMBER_F32;
-    if (!text_is(family, "F2FP") || (text_find(sass->mnemonic, ".E") && !text_find(sass->mnemonic, "UNPACK")))
-        return NUMBER_OTHER; // formats of 8 bits or fewer are not looked into
+    // The slow path of a division puts its infinity together from bits.
+    if (text_is(family, "LOP3") && text_find(sass->operands, ", 0x7f800000, RZ, 0xfc")) return NUMBER_F32;
+    if (text_is(family, "LOP3") && text_find(sass->operands, ", 0x7ff00000, RZ, 0xfc")) return NUMBER_F64_HIGH;
+    // The same selects the halves of a double, but their infinity is written as a NaN.
+    if (text_is(family, "FSEL") && text_find(sass->operands, "INF")) return NUMBER_F32;
+    if (!text_is(family, "F2FP")) return NUMBER_OTHER;
+    if (text_find(sass->mnemonic, ".E") && !text_find(sass->mnemonic, "UNPACK")) return NUMBER_NARROW;
     return sass_has_modifier(sass, "TF32") ? NUMBER_F32 : half_type(sass);
 }
 

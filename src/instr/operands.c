@@ -99,6 +99,9 @@ Operands operands_decode(const Sass *sass) {
     operands.takes_carry = sass_has_modifier(sass, "X HI");
     operands.moves =
         is_listed(family, "MOV MOV32I UMOV R2UR SEL USEL FSEL SHFL MOVM PRMT") || sass_has_modifier(sass, "MOV");
+    operands.shifts = !operands.result_type && (is_listed(family, "SHF SHL LOP3") ||
+                                                text_is(sass->mnemonic, "IMAD.U32") || sass_has_modifier(sass, "SHL"));
+    operands.exports = is_listed(family, "STTM SUST SURED STAS REDAS");
     operands.mixes_lanes = is_listed(family, "SHFL MOVM R2UR CREDUX") || text_ends(family, "MMA");
     add_all(&operands, sass);
     bool has_source = false;

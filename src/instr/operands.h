@@ -6,7 +6,16 @@
 // Uniform registers are numbered after the others.
 enum { ZERO_REGISTER = 255, FIRST_UNIFORM = 256, UNIFORM_ZERO = 511, REGISTER_NUMBERS = 512, MOST_OPERANDS = 12 };
 
-typedef enum NumberType { NUMBER_OTHER, NUMBER_F32, NUMBER_F64, NUMBER_F64_HIGH, NUMBER_F16, NUMBER_BF16 } NumberType;
+// Narrow numbers have 8 bits or fewer, and are not looked into.
+typedef enum NumberType {
+    NUMBER_OTHER,
+    NUMBER_F32,
+    NUMBER_F64,
+    NUMBER_F64_HIGH,
+    NUMBER_F16,
+    NUMBER_BF16,
+    NUMBER_NARROW
+} NumberType;
 enum { LOW_HALF = 1, HIGH_HALF = 2 };
 
 typedef struct Operand {
@@ -25,6 +34,8 @@ typedef struct Operands {
     uint16_t predicates_read, predicates_written; // a bit for each of P0 to P6, and from bit 8 on for UP0 to UP6
     bool reads_constant, reads_floats, takes_carry;
     bool moves;        // its result is the bits of a source, whatever they stand for
+    bool shifts;       // it shifts or masks bits, as when a bf16 is widened
+    bool exports;      // its sources go where no check follows: to tensor memory, a surface or another block
     bool mixes_lanes;  // one lane's result can come from another's source
     bool reads_result; // the old value of its first result is among its sources
     bool varies;       // its result differs from run to run, as a clock's does

@@ -125,7 +125,7 @@ def test_the_writer_is_that_of_the_lane(tool):
     )
     result = run.analyze(tool, "values")
     assert result.rows("first_bad_values", "warp", "step", "pc", "lane", "pc_writer") == [(1, 2, "0x20", 16, "0x0")]
-    assert "written by MUFU.RSQ at 0x0" in result.findings["nan"]["message"]
+    assert "0x0" in result.column("bad_value_origins", "pc")
 
 
 @pytest.mark.parametrize("chunk", [100, 1 << 20])

@@ -10,6 +10,7 @@ typedef struct RegisterWrites {
     struct {
         uint32_t site, lanes;
     } of[KEPT_WRITES];
+    uint8_t types[KEPT_WRITES]; // each a NumberType
 } RegisterWrites;
 
 // Uniform registers have an array of their own, since a kernel uses only the first few of each kind. Begins zeroed.
@@ -17,7 +18,11 @@ typedef struct Writers {
     ARRAY(RegisterWrites) by_kind[2];
 } Writers;
 
-bool writers_note(Writers *writers, const Operands *operands, uint32_t site, uint32_t mask) MUST_CHECK;
+// `types` are those of a result's even and odd registers.
+bool writers_note(Writers *writers, const Operands *operands, uint32_t site, uint32_t mask,
+                  const uint8_t types[2]) MUST_CHECK;
+// NULL if none is known.
+const RegisterWrites *writers_of(const Writers *writers, unsigned number);
 // NONE if it is not known.
 uint32_t writers_find(const Writers *writers, unsigned number, unsigned lane);
 void writers_free(Writers *writers);

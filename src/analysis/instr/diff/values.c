@@ -179,7 +179,7 @@ static bool note_result(const ValueComparison *comparison, Origin origin) {
             *kept = (uint8_t)(is_mixed ? ORIGIN_UNKNOWN : own);
         }
     return writers_note(&comparison->provenance->writers, comparison->operands, comparison->a->site,
-                        comparison->a->mask);
+                        comparison->a->mask, (uint8_t[2]){0});
 }
 
 bool compare_values(ValueComparison *comparison) {

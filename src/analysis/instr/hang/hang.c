@@ -1,5 +1,5 @@
 // Groups the warps by their state and place at the end of the trace.
-#include "analysis/instr/hang.h"
+#include "analysis/instr/hang/hang.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // One sentence on why a kernel does not end.
 #include <inttypes.h>
 
-#include "analysis/instr/hang.h"
+#include "analysis/instr/hang/hang.h"
 
 // The later, the more it says.
 typedef enum Cause {

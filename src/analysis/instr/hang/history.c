@@ -1,4 +1,4 @@
-#include "analysis/instr/history.h"
+#include "analysis/instr/hang/history.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

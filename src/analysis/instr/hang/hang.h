@@ -1,7 +1,7 @@
 // Where each warp was when the trace ended.
 #pragma once
 
-#include "analysis/instr/history.h"
+#include "analysis/instr/hang/history.h"
 #include "analysis/instr/places.h"
 #include "instr/barriers.h"
 
