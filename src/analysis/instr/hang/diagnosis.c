@@ -1,4 +1,4 @@
-// One sentence on why a kernel does not end.
+// Why a kernel does not end.
 #include <inttypes.h>
 
 #include "analysis/instr/hang/hang.h"
@@ -18,9 +18,19 @@ typedef enum Cause {
 typedef struct Suspicion {
     Cause cause;
     const WarpEnd *warp, *other;
-    int64_t arrived; // warps at that barrier
-    int64_t absent;  // the id of a warp without records
+    int64_t arrived;        // warps at that barrier
+    int64_t absent;         // the id of a warp without records
+    const WarpEnd *running; // one of the block that may yet end a loop
+    int64_t blocks;         // of which the same is true
 } Suspicion;
+
+enum { MOST_HANGS = 8 };
+
+typedef struct Suspicions {
+    Suspicion hangs[MOST_HANGS], other; // the other says most among those that are no hang
+    size_t count;
+    int64_t left_out; // blocks
+} Suspicions;
 
 static bool is_at_block_barrier(const WarpEnd *end) {
     return end->state == STATE_BARRIER && end->barrier.id != NONE;
@@ -65,15 +75,21 @@ static Suspicion suspect_barriers(const WarpEnd *first, const WarpEnd *end, cons
 static Suspicion suspect_block(const WarpEnd *first, const WarpEnd *end, const InstrTrace *trace) {
     const WarpEnd *in_state[STATE_FINISHED + 1] = {0};
     for (const WarpEnd *warp = end; warp-- > first;)
-        in_state[warp->state] = warp;
+        if (warp->state != STATE_LOOPING || !in_state[STATE_LOOPING] ||
+            warp->shortfall >= in_state[STATE_LOOPING]->shortfall)
+            in_state[warp->state] = warp;
     const WarpEnd *waiting = in_state[STATE_BARRIER], *looping = in_state[STATE_LOOPING],
                   *running = in_state[STATE_RUNNING];
     if (waiting && site_sass(trace, waiting->site) && site_sass(trace, waiting->site)->role == ROLE_WARP_SYNC) {
         running = running ? running : waiting; // it waits for its own lanes
         waiting = NULL;
     }
+    // In a pipeline, some warps are always waiting for the others.
+    if (looping && running && looping->loop.awaits_mbarrier)
+        return (Suspicion){CAUSE_WAITS_FOR_RUNNING, looping, running};
     if (looping)
-        return waiting ? (Suspicion){CAUSE_WAITS_FOR_LOOPING, waiting, looping} : (Suspicion){CAUSE_LOOPS, looping};
+        return waiting ? (Suspicion){CAUSE_WAITS_FOR_LOOPING, waiting, looping, .running = running}
+                       : (Suspicion){CAUSE_LOOPS, looping, .running = running};
     if (!waiting) return (Suspicion){running ? CAUSE_STILL_RUNNING : CAUSE_NONE, running};
     if (running) return (Suspicion){CAUSE_WAITS_FOR_RUNNING, waiting, running};
     int64_t size = (int64_t)kernel_warps_per_block(launch_kernel(trace, first->launch));
@@ -86,24 +102,73 @@ static Suspicion suspect_block(const WarpEnd *first, const WarpEnd *end, const I
     return (Suspicion){needs_it ? CAUSE_WAITS_FOR_ABSENT : CAUSE_STILL_RUNNING, waiting, .absent = absent};
 }
 
-static Suspicion suspect(const WarpEnds *ends, const InstrTrace *trace) {
-    Suspicion best = {CAUSE_NONE};
+static const WarpEnd *spinner_of(const Suspicion *suspicion) {
+    return suspicion->cause == CAUSE_LOOPS               ? suspicion->warp
+           : suspicion->cause == CAUSE_WAITS_FOR_LOOPING ? suspicion->other
+                                                         : NULL;
+}
+
+static bool is_same_hang(const Suspicion *a, const Suspicion *b) {
+    const WarpEnd *one = spinner_of(a), *other = spinner_of(b);
+    if (one && other) return one->site == other->site && one->shortfall == other->shortfall;
+    if (a->cause != b->cause) return false;
+    if (a->other && a->warp->site == b->other->site && a->other->site == b->warp->site) return true;
+    return a->warp->site == b->warp->site && (!a->other || a->other->site == b->other->site);
+}
+
+static void add_suspicion(Suspicions *all, Suspicion own) {
+    if (own.cause < CAUSE_WAITS_FOR_ABSENT) {
+        if (own.cause > all->other.cause) all->other = own;
+        return;
+    }
+    own.blocks = 1;
+    for (Suspicion *known = all->hangs; known < all->hangs + all->count; known++) {
+        if (!is_same_hang(known, &own)) continue;
+        own.blocks += known->blocks;
+        if (own.cause > known->cause) *known = own;
+        known->blocks = own.blocks;
+        return;
+    }
+    if (all->count < MOST_HANGS)
+        all->hangs[all->count++] = own;
+    else
+        all->left_out++;
+}
+
+// A warp whose mbarrier nobody has come to is only waiting for the one that is stuck.
+static void add_other_loops(Suspicions *all, const WarpEnd *first, const WarpEnd *end, Suspicion main) {
+    const WarpEnd *spinner = spinner_of(&main);
+    for (const WarpEnd *warp = first; spinner && warp < end; warp++) {
+        bool is_new = warp->state == STATE_LOOPING && warp->site != spinner->site &&
+                      (warp->shortfall != SHORT_OF_ALL_ARRIVALS || spinner->shortfall == SHORT_OF_ALL_ARRIVALS);
+        for (const WarpEnd *earlier = first; is_new && earlier < warp; earlier++)
+            is_new = earlier->state != STATE_LOOPING || earlier->site != warp->site;
+        if (is_new) add_suspicion(all, (Suspicion){CAUSE_LOOPS, warp, .running = main.running});
+    }
+}
+
+static void suspect(const WarpEnds *ends, const InstrTrace *trace, Suspicions *all) {
     for (size_t at = 0, next; at < ends->count; at = next) {
         const WarpEnd *first = &ends->items[at];
         for (next = at + 1; next < MIN(ends->count, at + MOST_WARPS) && first->has_block; next++)
             if (ends->items[next].launch != first->launch || ends->items[next].block != first->block) break;
         Suspicion own = suspect_block(first, ends->items + next, trace);
-        if (own.cause > best.cause) best = own;
+        add_suspicion(all, own);
+        add_other_loops(all, first, ends->items + next, own);
     }
-    return best;
 }
 
-static void write_loop(const WarpEnd *warp, const InstrTrace *trace, Buffer *out) {
+// Gives what to try if it waits for an mbarrier, and otherwise NULL.
+static const char *write_loop(const WarpEnd *warp, const InstrTrace *trace, Buffer *out) {
     buffer_format(out, "%s a loop of %s instruction%s from %s to %s%s",
                   warp->loop.awaits_mbarrier ? "waits for an mbarrier in" : "repeats",
                   figure_count(warp->loop.period).text, plural(warp->loop.period),
                   site_place(trace, warp->loop.first).text, site_place(trace, warp->loop.last).text,
-                  warp->has_values ? " with unchanging registers" : ", to judge by its pcs alone");
+                  warp->mbarrier           ? ""
+                  : !warp->has_values      ? ", to judge by its pcs alone"
+                  : warp->loop.has_changes ? ", in which nothing changes that could end it"
+                                           : " with unchanging registers");
+    return warp->loop.awaits_mbarrier ? shortfall_describe(warp->shortfall, warp->mbarrier, trace, out) : NULL;
 }
 
 // Returns what to try.
@@ -113,17 +178,17 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
     if (warp->has_block) buffer_format(out, " of block %s", block_words(warp->block).text);
     if (suspicion.cause == CAUSE_LOOPS) {
         buffer_char(out, ' ');
-        write_loop(warp, trace, out);
-        return warp->loop.awaits_mbarrier
-                   ? "Check the mbarrier's count, its expected bytes and the parity that is waited for."
-                   : "Find who should change what the loop reads, and check that it runs and that the read is volatile "
-                     "or atomic.";
+        const char *advice = write_loop(warp, trace, out);
+        return advice ? advice
+                      : "Find who should change what the loop reads, and check that it runs and that the read is "
+                        "volatile or atomic.";
     }
     if (suspicion.cause == CAUSE_STILL_RUNNING) {
         buffer_format(out, " was last at %s, and nothing shows that it is stuck", site_place(trace, warp->site).text);
         return "The trace may have been cut short, or the kernel may be slow, or count in a loop that never ends.";
     }
-    buffer_format(out, " waits at the barrier at %s", site_place(trace, warp->site).text);
+    buffer_format(out, " waits at the %s at %s", warp->state == STATE_LOOPING ? "mbarrier" : "barrier",
+                  site_place(trace, warp->site).text);
     if (suspicion.cause == CAUSE_TOO_FEW_ARRIVE) {
         buffer_format(out, " for %u threads, but only %" PRId64 " wait there and no other warp of the block is left",
                       warp->barrier.threads, suspicion.arrived * LANES);
@@ -139,47 +204,78 @@ static const char *write_cause(Suspicion suspicion, const InstrTrace *trace, Buf
         return "The trace may have been cut short, or that warp may be slow, or count in a loop that never ends.";
     }
     if (suspicion.cause == CAUSE_WAITS_FOR_LOOPING) {
-        write_loop(other, trace, out);
-        return "If the loop waits for something that is done after the barrier, neither can go on; do it before the "
-               "barrier.";
+        const char *advice = write_loop(other, trace, out);
+        return advice ? advice
+                      : "If the loop waits for something that is done after the barrier, neither can go on; do it "
+                        "before the "
+                        "barrier.";
     }
     buffer_format(out, "waits at another barrier at %s", site_place(trace, other->site).text);
     return "Make all warps that share barriers reach them in the same order.";
 }
 
-void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, const ws_table *states,
+// Whether the loop's own records show that it gets nowhere.
+static bool is_proved(const WarpEnd *spinner) {
+    return spinner->has_values || spinner->mbarrier;
+}
+
+static Finding explain(Suspicion suspicion, const InstrTrace *trace, const ws_table *states, Buffer *text) {
+    const WarpEnd *spinner = spinner_of(&suspicion);
+    Finding finding = {"hang", WS_SEVERITY_ERROR, .table = states, .row = suspicion.warp->row};
+    if (spinner ? !is_proved(spinner) : suspicion.cause == CAUSE_WAITS_FOR_ABSENT)
+        finding.severity = WS_SEVERITY_WARNING;
+    if (suspicion.cause < CAUSE_WAITS_FOR_ABSENT) {
+        finding.code = "still-running";
+        finding.severity = WS_SEVERITY_INFO;
+    }
+    finding.advice = write_cause(suspicion, trace, text);
+    if (spinner && is_proved(spinner) && !instr_has_every_instruction(trace)) {
+        finding.severity = WS_SEVERITY_WARNING;
+        buffer_string(text, ", though a filter may hide the instructions that make progress");
+    } else if (suspicion.running) {
+        finding.severity = WS_SEVERITY_WARNING;
+        buffer_format(text, ", though warp %" PRId64 " was still running and may yet end it", suspicion.running->id);
+    }
+    if (suspicion.blocks > 1)
+        buffer_format(text, ". The same is true of %s blocks in all", figure_count(suspicion.blocks).text);
+    return finding;
+}
+
+static void add_finding(Finding finding, int64_t never_ran, Buffer *text, ws_result *result) {
+    if (never_ran) buffer_format(text, "; %s warp%s never ran", figure_count(never_ran).text, plural(never_ran));
+    result_add_finding(result, finding, "%.*s.", TEXT_ARGS(buffer_view(text)));
+    text->length = 0;
+}
+
+void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, ws_table *states,
                    ws_result *result) {
-    Suspicion suspicion = suspect(ends, trace);
-    const WarpEnd *spinner = suspicion.cause == CAUSE_LOOPS               ? suspicion.warp
-                             : suspicion.cause == CAUSE_WAITS_FOR_LOOPING ? suspicion.other
-                                                                          : NULL;
-    Finding finding = {"no-hang", WS_SEVERITY_INFO};
+    Suspicions all = {0};
+    suspect(ends, trace, &all);
     Buffer text = {0};
-    if (!ends->count) {
-        finding.code = "hang-unknown";
-        buffer_string(&text, "The trace holds no executed instructions");
-    } else if (!suspicion.warp) {
-        buffer_string(&text, never_ran ? "Every warp that ran has finished" : "Every warp has finished");
-    } else if (!spinner && !instr_has_every_instruction(trace)) {
-        finding = (Finding){"hang-unknown", WS_SEVERITY_INFO, .advice = "`trace -i reg_trace` records all."};
-        buffer_string(&text, "Only some instructions were traced, so it is not known which warps have finished");
-    } else {
-        finding = (Finding){"hang", WS_SEVERITY_ERROR, .table = states, .row = suspicion.warp->row};
-        if (spinner ? !spinner->has_values : suspicion.cause == CAUSE_WAITS_FOR_ABSENT)
-            finding.severity = WS_SEVERITY_WARNING;
-        if (suspicion.cause < CAUSE_WAITS_FOR_ABSENT) {
-            finding.code = "still-running";
-            finding.severity = WS_SEVERITY_INFO;
-        }
-        finding.advice = write_cause(suspicion, trace, &text);
-        if (spinner && spinner->has_values && !instr_has_every_instruction(trace)) {
-            finding.severity = WS_SEVERITY_WARNING;
-            buffer_string(&text, ", though a filter may hide the instructions that make progress");
+    bool sees_all = instr_has_every_instruction(trace), has_told = false;
+    for (Cause cause = CAUSE_DIFFERENT_BARRIERS; cause >= CAUSE_WAITS_FOR_ABSENT; cause--) {
+        for (const Suspicion *hang = all.hangs; hang < all.hangs + all.count; hang++) {
+            if (hang->cause != cause || !(sees_all || spinner_of(hang))) continue;
+            add_finding(explain(*hang, trace, states, &text), has_told ? 0 : never_ran, &text, result);
+            has_told = true;
         }
     }
-    if (never_ran && ends->count)
-        buffer_format(&text, "; %s warp%s never ran", figure_count(never_ran).text, plural(never_ran));
-    result_add_finding(result, finding, "%.*s.", TEXT_ARGS(buffer_view(&text)));
+    if (all.left_out) table_add_note(states, "Only the first %d distinct hangs are explained.", MOST_HANGS);
+    if (!has_told) {
+        Finding finding = {"no-hang", WS_SEVERITY_INFO};
+        if (!ends->count) {
+            finding.code = "hang-unknown";
+            buffer_string(&text, "The trace holds no executed instructions");
+        } else if (!all.count && !all.other.warp) {
+            buffer_string(&text, never_ran ? "Every warp that ran has finished" : "Every warp has finished");
+        } else if (!sees_all) {
+            finding = (Finding){"hang-unknown", WS_SEVERITY_INFO, .advice = "`trace -i reg_trace` records all."};
+            buffer_string(&text, "Only some instructions were traced, so it is not known which warps have finished");
+        } else {
+            finding = explain(all.other, trace, states, &text);
+        }
+        add_finding(finding, ends->count ? never_ran : 0, &text, result);
+    }
     result->failed |= text.failed;
     buffer_free(&text);
 }

@@ -34,6 +34,7 @@ typedef struct Watch {
 typedef struct RunningWarp {
     History history;
     BarrierUse barrier;
+    MbarrierUser user;
     bool is_at_barrier, has_values;
 } RunningWarp;
 
@@ -42,6 +43,8 @@ typedef struct Hang {
     ARRAY(RunningWarp) running;
     ARRAY(uint32_t) spare; // in `running`
     ARRAY(BarrierCounts) arrivals;
+    MbarrierCounts mbarriers;
+    OperandTable operands;
 } Hang;
 
 // Lanes that took different paths arrive apart. The lowest stands for all.
@@ -74,20 +77,23 @@ static bool watch_record(Hang *hang, Watch *watch, const InstrTrace *trace, cons
         warp->barrier = barrier_use(trace, record);
         if (!count_arrival(hang, watch, warp->barrier.id, record->mask)) return false;
     }
-    return history_add(&warp->history, record);
+    return history_add(&warp->history, &hang->operands, record) &&
+           mbarrier_counts_add(&hang->mbarriers, &warp->user, trace, &hang->operands, record);
 }
 
 static bool retire(Hang *hang, Watch *watch) {
     uint32_t running = watch->running;
     history_free(&hang->running.items[running - 1].history);
     hang->running.items[running - 1].has_values = false;
+    hang->running.items[running - 1].user = (MbarrierUser){0};
     watch->running = 0;
     return ARRAY_ADD(hang->spare, running);
 }
 
 static bool feed(void *state, const InstrTrace *trace, InstrBatch batch) {
     Hang *hang = state;
-    if (!ARRAY_EXTEND(hang->by_slot, instr_warp_slots(trace))) return false;
+    if (!ARRAY_EXTEND(hang->by_slot, instr_warp_slots(trace)) || !operand_table_update(&hang->operands, trace))
+        return false;
     for (const InstrRecord *record = batch.records; batch.count--; record++) {
         if (!record->mask || record->kind == RECORD_OTHER) continue;
         Watch *watch = &hang->by_slot.items[record->warp_slot];
@@ -115,7 +121,11 @@ static WarpEnd end_of(const Hang *hang, const InstrTrace *trace, Keyed warp) {
     const RunningWarp *running = &hang->running.items[watch.running - 1];
     end.has_values = running->has_values;
     end.barrier = running->barrier;
-    if (!running->is_at_barrier) end.loop = history_loop(&running->history, trace);
+    if (!running->is_at_barrier) end.loop = history_loop(&running->history, trace, &hang->operands);
+    if (end.loop.awaits_mbarrier && running->user.failures >= LEAST_REPEATS - 1)
+        end.mbarrier = &hang->mbarriers.all.items[running->user.awaited];
+    end.shortfall = (uint8_t)shortfall_of(end.mbarrier, running->user.parity, trace, kernel);
+    if (end.shortfall == SHORT_OF_NOTHING) end.loop.period = 0;
     if (end.loop.period) end.site = end.loop.first;
     end.state = running->is_at_barrier ? STATE_BARRIER : end.loop.period ? STATE_LOOPING : STATE_RUNNING;
     return end;
@@ -274,6 +284,8 @@ static void release(void *state) {
     Hang *hang = state;
     for (size_t i = 0; i < hang->running.count; i++)
         history_free(&hang->running.items[i].history);
+    mbarrier_counts_free(&hang->mbarriers);
+    ARRAY_FREE(hang->operands);
     ARRAY_FREE(hang->arrivals);
     ARRAY_FREE(hang->by_slot);
     ARRAY_FREE(hang->running);

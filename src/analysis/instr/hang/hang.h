@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/instr/hang/history.h"
+#include "analysis/instr/hang/shortfall.h"
 #include "analysis/instr/places.h"
 #include "instr/barriers.h"
 
@@ -20,6 +21,8 @@ typedef struct WarpEnd {
     uint32_t site;                 // its last, or its loop's first
     const BarrierCounts *arrivals; // or NULL
     Loop loop;
+    const MbarrierCount *mbarrier; // that its loop waits for; or NULL
+    uint8_t shortfall;
     BarrierUse barrier;
     uint32_t row; // in the table of states
     uint8_t state;
@@ -29,6 +32,6 @@ typedef struct WarpEnd {
 // By launch, and then by id. Warps that never ran are not among them.
 typedef ARRAY(WarpEnd) WarpEnds;
 
-// Adds the one finding that says most.
-void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, const ws_table *states,
+// Adds a finding for each distinct hang, or one that says why there is none.
+void hang_diagnose(const WarpEnds *ends, int64_t never_ran, const InstrTrace *trace, ws_table *states,
                    ws_result *result);

@@ -1,7 +1,7 @@
 // A warp's last instructions, to tell whether it goes round in a loop without getting anywhere.
 #pragma once
 
-#include "instr/instr.h"
+#include "instr/operands.h"
 
 enum { LONGEST_PERIOD = 1024, LEAST_REPEATS = 4 };
 
@@ -16,9 +16,10 @@ typedef struct Loop {
     uint32_t period;      // 0: there is none
     uint32_t first, last; // the sites with the lowest and highest pc
     bool awaits_mbarrier;
+    bool has_changes; // but none that its exit depends on
 } Loop;
 
 // Takes each record that has lanes.
-bool history_add(History *history, const InstrRecord *record) MUST_CHECK;
-Loop history_loop(const History *history, const InstrTrace *trace);
+bool history_add(History *history, const OperandTable *operands, const InstrRecord *record) MUST_CHECK;
+Loop history_loop(const History *history, const InstrTrace *trace, const OperandTable *operands);
 void history_free(History *history);

@@ -7,7 +7,7 @@ static Party party_of(const Touch *touch, unsigned byte) {
 }
 
 static bool add_early_read(Contents *contents, const Touch *touch, LineBytes bytes) {
-    const Span *span = &touch->span;
+    const LineSpan *span = &touch->span;
     uint64_t place = (span->line * LINE_BYTES + span->start) * MOST_WARPS + touch->warp;
     uint64_t key = key_pair(touch->site ^ (uint32_t)map_mix(span->lanes), (uint32_t)place);
     uint32_t index = map_get(&contents->read_index, key);
@@ -50,7 +50,7 @@ static void check_fence(Contents *contents, const InstrTrace *trace, const Touch
 }
 
 static bool watch_fences(Contents *contents, const InstrTrace *trace, const Touch *touch, const Clock *clock) {
-    const Span *span = &touch->span;
+    const LineSpan *span = &touch->span;
     if (touch->access == ACCESS_LOAD && touch->agent == AGENT_THREAD) return true;
     if (!ARRAY_EXTEND(contents->stores, (span->line + 1) * LINE_CHUNKS)) return false;
     for (unsigned chunk = span->start / CHUNK_BYTES; chunk * CHUNK_BYTES < span->end; chunk++) {
@@ -65,7 +65,7 @@ static bool watch_fences(Contents *contents, const InstrTrace *trace, const Touc
 }
 
 bool contents_add(Contents *contents, const InstrTrace *trace, const Touch *touch, const Clock *clock) {
-    const Span *span = &touch->span;
+    const LineSpan *span = &touch->span;
     if (span->line >= MOST_LINES) return true;
     if (!ARRAY_EXTEND(contents->lines, span->line + 1) ||
         (contents->watches_fences && !watch_fences(contents, trace, touch, clock)))
@@ -87,7 +87,7 @@ bool contents_add(Contents *contents, const InstrTrace *trace, const Touch *touc
 
 bool contents_fill(Contents *contents, uint32_t address, uint32_t bytes) {
     for (uint64_t at = address, end = at + bytes; at < end && at / LINE_BYTES < MOST_LINES;) {
-        Span span = span_take(&at, end, 1);
+        LineSpan span = span_take(&at, end, 1);
         if (!ARRAY_EXTEND(contents->lines, span.line + 1)) return false;
         write_bytes(contents, &contents->lines.items[span.line], span_bytes(&span), NONE);
     }

@@ -15,7 +15,7 @@ typedef struct LineContents {
 // Of unwritten bytes. It counts at the next barrier, unless another warp writes them before: that would be a race.
 typedef struct EarlyRead {
     LineBytes bytes;
-    Span span;
+    LineSpan span;
     uint32_t site, next;
     uint8_t warp, access;
 } EarlyRead;

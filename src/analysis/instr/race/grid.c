@@ -62,10 +62,10 @@ static bool add(Grid *grid, Footprint print) {
 }
 
 bool grid_add(Grid *grid, uint32_t launch, uint64_t block, const Event *event) {
-    Spans spans;
+    LineSpans spans;
     spans_of_access(event, NULL, &spans);
     grid->has_writes |= event->access != ACCESS_LOAD;
-    for (const Span *span = spans.items; span < spans.items + spans.count; span++) {
+    for (const LineSpan *span = spans.items; span < spans.items + spans.count; span++) {
         Footprint print = {span_bytes(span),        span->line, block, launch, event->site,
                            .access = event->access, event->flag};
         describe_values(event, span->lanes, &print);

@@ -28,7 +28,7 @@ bool memory_access(Memory *memory, const WarpClocks *warp, const Event *event) {
         touch.time = copies_add(&memory->setting.copies, warp->index, true, true, NO_TIE);
         if (touch.time == NONE) return false;
     }
-    Spans spans;
+    LineSpans spans;
     spans_of_access(event, warp, &spans);
     for (size_t i = 0; i < spans.count; i++) {
         const Clock *clock = warp->of[first_lane(spans.items[i].lanes)];
@@ -94,7 +94,7 @@ bool memory_product(Memory *memory, const WarpClocks *warp, const Event *event) 
 }
 
 bool memory_pass_barrier(Memory *memory, const Clock *clock) {
-    Setting *setting = &memory->setting;
+    BlockSetting *setting = &memory->setting;
     contents_settle(&memory->contents, setting->trace, !clock->doubts && !setting->missed);
     if (!shadow_prune(&memory->shared, setting, clock) || !shadow_prune(&memory->global, setting, clock)) return false;
     if (!memory->shared.touches.count) copies_forget(&setting->copies, clock->size);

@@ -5,7 +5,7 @@
 
 // Begins zeroed, but for what memory_start sets.
 typedef struct Memory {
-    Setting setting;
+    BlockSetting setting;
     Shadow shared, global;
     Contents contents;
 } Memory;

@@ -3,7 +3,7 @@
 // A touch that is being added.
 typedef struct Visit {
     Shadow *shadow;
-    const Setting *setting;
+    const BlockSetting *setting;
     const Clock *clock;
     const Touch *touch;
     const uint32_t *values; // by word of the line; or NULL
@@ -13,19 +13,19 @@ static List list_of(const Touch *touch) {
     return touch->access == ACCESS_LOAD ? LIST_LOADS : touch->access == ACCESS_ATOMIC ? LIST_ATOMICS : LIST_STORES;
 }
 
-static unsigned word_count(const Span *span) {
+static unsigned word_count(const LineSpan *span) {
     return (span->end - 1U) / WORD_BYTES - span->start / WORD_BYTES + 1;
 }
 
 // When its warp was done with it: 0 if `clock` knows that in another way, NONE if never.
-static uint32_t end_of(const Setting *setting, const Touch *touch, uint32_t viewer, const Clock *clock) {
+static uint32_t end_of(const BlockSetting *setting, const Touch *touch, uint32_t viewer, const Clock *clock) {
     if (LIKELY(touch->agent == AGENT_THREAD)) return touch->time;
     if (touch->agent != AGENT_WARPGROUP) return copies_end(&setting->copies, touch->warp, touch->time, clock);
     return products_are_over(&setting->copies, touch->warp, touch->time, viewer, clock) ? 0 : NONE;
 }
 
 static Doubts doubts_between(const Visit *visit, const Touch *old, uint32_t time) {
-    const Setting *setting = visit->setting;
+    const BlockSetting *setting = visit->setting;
     Doubts doubts = old->doubts | visit->touch->doubts | (setting->missed >> old->warp & 1 ? DOUBT_UNFINISHED : 0);
     bool is_same_warp = old->warp == visit->touch->warp;
     if (is_same_warp && setting->blind_until[old->warp] >= time) doubts |= DOUBT_OPERANDS;
@@ -142,7 +142,7 @@ static void check_line(const Visit *visit, const Line *line) {
 }
 
 static uint32_t owner_of(const Touch *touch) {
-    const Span *span = &touch->span;
+    const LineSpan *span = &touch->span;
     if (span->shift == ALL_TOUCH_ALL || touch->agent != AGENT_THREAD) return NONE;
     uint16_t origin = (uint16_t)(span->start - (first_lane(span->lanes) << span->shift));
     return 1U + touch->warp + ((uint32_t)span->shift << 8) + ((uint32_t)origin << 16);
@@ -230,7 +230,7 @@ static Touch *keep(Shadow *shadow, Line *line, const Touch *touch, const uint32_
     return kept;
 }
 
-bool shadow_add(Shadow *shadow, const Setting *setting, Touch *touch, const Clock *clock, const Event *event) {
+bool shadow_add(Shadow *shadow, const BlockSetting *setting, Touch *touch, const Clock *clock, const Event *event) {
     if (shadow->is_crowded) return true;
     uint32_t values[LINE_WORDS];
     Visit visit = {shadow, setting, clock, touch, event && event->row_count > 1 ? values : NULL};
@@ -262,7 +262,7 @@ static void unlink_all(Shadow *shadow) {
     shadow->lines.count = 0;
 }
 
-bool shadow_prune(Shadow *shadow, const Setting *setting, const Clock *clock) {
+bool shadow_prune(Shadow *shadow, const BlockSetting *setting, const Clock *clock) {
     // What an exited warp has left stays for good, and must not be gone through at every barrier.
     if (!shadow->touches.count || (!clock->doubts && !shadow->is_crowded && shadow->added * LANES < shadow->kept))
         return true;

@@ -12,7 +12,7 @@ enum { MOST_TOUCHES = 1 << 14 };
 typedef enum Agent { AGENT_THREAD, AGENT_COPY, AGENT_BULK, AGENT_WARPGROUP } Agent;
 
 typedef struct Touch {
-    Span span;
+    LineSpan span;
     uint32_t site;
     uint32_t time;             // of its warp; of a copy, its index among those; of a warpgroup's product, its group
     uint32_t owner;            // the same for touches that give each byte to the same one thread; otherwise NONE
@@ -31,14 +31,14 @@ typedef struct Line {
 } Line;
 
 // What the rerun of a block tells both of its shadows. Begins zeroed.
-typedef struct Setting {
+typedef struct BlockSetting {
     const InstrTrace *trace;
     Copies copies;
     uint32_t blind_until[MOST_WARPS]; // the time of the warp's last sync of unknown lanes, or 0
     uint32_t nop_until[MOST_WARPS];   // the same for a NOP that may be a warp sync
     uint32_t missed;                  // warps whose records end before a barrier that the others passed
     bool hides_nops;                  // the code has some, and they leave no records
-} Setting;
+} BlockSetting;
 
 // Begins zeroed.
 typedef struct Shadow {
@@ -55,10 +55,10 @@ typedef struct Shadow {
 } Shadow;
 
 // `touch` lacks only its owner, values and links. `event` has the stored values, or is NULL.
-bool shadow_add(Shadow *shadow, const Setting *setting, Touch *touch, const Clock *clock,
+bool shadow_add(Shadow *shadow, const BlockSetting *setting, Touch *touch, const Clock *clock,
                 const Event *event) MUST_CHECK;
 // For a clock that every thread now has. What it does not order stays, and takes over its doubts.
-bool shadow_prune(Shadow *shadow, const Setting *setting, const Clock *clock) MUST_CHECK;
+bool shadow_prune(Shadow *shadow, const BlockSetting *setting, const Clock *clock) MUST_CHECK;
 // Keeps the clashes.
 void shadow_forget(Shadow *shadow);
 void shadow_free(Shadow *shadow);

@@ -1,8 +1,8 @@
 #include "analysis/instr/race/span.h"
 
-Span span_take(uint64_t *address, uint64_t end, uint32_t lanes) {
+LineSpan span_take(uint64_t *address, uint64_t end, uint32_t lanes) {
     unsigned start = *address % LINE_BYTES, length = (unsigned)MIN(end - *address, LINE_BYTES - start);
-    Span span = {*address / LINE_BYTES, lanes, (uint8_t)start, (uint8_t)(start + length), ALL_TOUCH_ALL};
+    LineSpan span = {*address / LINE_BYTES, lanes, (uint8_t)start, (uint8_t)(start + length), ALL_TOUCH_ALL};
     *address += length;
     return span;
 }
@@ -23,7 +23,7 @@ static uint32_t run_of(const Event *event, const WarpClocks *warp, uint32_t rest
     return bit_range(first, lane - 1);
 }
 
-void spans_of_access(const Event *event, const WarpClocks *warp, Spans *spans) {
+void spans_of_access(const Event *event, const WarpClocks *warp, LineSpans *spans) {
     unsigned width = event->width, shift = first_lane(width);
     spans->count = 0;
     for (uint32_t rest = event->mask, lanes; rest; rest &= ~lanes) {
@@ -38,12 +38,12 @@ void spans_of_access(const Event *event, const WarpClocks *warp, Spans *spans) {
         }
         lanes = run_of(event, warp, rest, width, MIN(lane + ((LINE_BYTES - start) >> shift), (unsigned)LANES));
         unsigned count = LANES - (unsigned)__builtin_clz(lanes) - lane;
-        spans->items[spans->count++] =
-            (Span){address / LINE_BYTES, lanes, (uint8_t)start, (uint8_t)(start + (count << shift)), (uint8_t)shift};
+        spans->items[spans->count++] = (LineSpan){address / LINE_BYTES, lanes, (uint8_t)start,
+                                                  (uint8_t)(start + (count << shift)), (uint8_t)shift};
     }
 }
 
-void span_values(const Span *span, const Event *event, uint32_t line[LINE_WORDS]) {
+void span_values(const LineSpan *span, const Event *event, uint32_t line[LINE_WORDS]) {
     unsigned lane = first_lane(span->lanes);
     uint8_t *bytes = (uint8_t *)line;
     if (span->shift == first_lane(WORD_BYTES)) {

@@ -10,24 +10,24 @@ enum { WORD_BYTES = 4, LINE_BYTES = 128, LINE_WORDS = LINE_BYTES / WORD_BYTES, A
 // A bit for each byte of a line.
 __extension__ typedef unsigned __int128 LineBytes;
 
-typedef struct Span {
+typedef struct LineSpan {
     uint64_t line;
     uint32_t lanes;
     uint8_t start, end;
     uint8_t shift; // neighbouring lanes take 1 << shift bytes each; or ALL_TOUCH_ALL
-} Span;
+} LineSpan;
 
-typedef struct Spans {
-    Span items[2 * LANES];
+typedef struct LineSpans {
+    LineSpan items[2 * LANES];
     size_t count;
-} Spans;
+} LineSpans;
 
 // The lanes of a span have one clock, if `warp` is given. Those that share their bytes store one value.
-void spans_of_access(const Event *event, const WarpClocks *warp, Spans *spans);
+void spans_of_access(const Event *event, const WarpClocks *warp, LineSpans *spans);
 // Takes the part that is in the first line off the range, which is not empty.
-Span span_take(uint64_t *address, uint64_t end, uint32_t lanes);
+LineSpan span_take(uint64_t *address, uint64_t end, uint32_t lanes);
 // Fills the span's bytes of a line with what an event that has values stored.
-void span_values(const Span *span, const Event *event, uint32_t line[LINE_WORDS]);
+void span_values(const LineSpan *span, const Event *event, uint32_t line[LINE_WORDS]);
 uint32_t words_of_bytes(LineBytes bytes);
 unsigned first_byte(LineBytes bytes);
 
@@ -40,18 +40,18 @@ static inline uint32_t words_between(unsigned start, unsigned end) {
     return bit_range(start / WORD_BYTES, (end - 1) / WORD_BYTES);
 }
 
-static inline LineBytes span_bytes(const Span *span) {
+static inline LineBytes span_bytes(const LineSpan *span) {
     return ~(LineBytes)0 >> (LINE_BYTES - span->end + span->start) << span->start;
 }
 
 // Those that touch some of these bytes, which are in the span.
-static inline uint32_t span_lanes(const Span *span, unsigned start, unsigned end) {
+static inline uint32_t span_lanes(const LineSpan *span, unsigned start, unsigned end) {
     if (span->shift == ALL_TOUCH_ALL) return span->lanes;
     return bit_range((start - span->start) >> span->shift, (end - 1 - span->start) >> span->shift)
            << first_lane(span->lanes);
 }
 
 // Where the bytes end that have the same lanes as this one.
-static inline unsigned span_piece_end(const Span *span, unsigned byte) {
+static inline unsigned span_piece_end(const LineSpan *span, unsigned byte) {
     return span->shift == ALL_TOUCH_ALL ? span->end : ((byte >> span->shift) + 1) << span->shift;
 }
