@@ -51,7 +51,7 @@ typedef struct InstrPass {
     unsigned wants; // WANTS_*
 } InstrPass;
 
-enum { MOST_PASSES = 8 };
+enum { MOST_PASSES = 12 };
 
 enum {
     ANALYSIS_IS_COMMAND = 1, // by its bare name, without "analyze"

@@ -33,6 +33,11 @@ static bool disassemble(Search *search, const char *path) {
     return true;
 }
 
+// A cubin, program, library or object file; an archive; or a fat binary.
+static bool holds_code(Text start) {
+    return text_starts(start, "\177ELF") || text_starts(start, "!<arch>\n") || text_starts(start, "\x50\xed\x55\xba");
+}
+
 static void load(Search *search) {
     const char *path = search->path.data;
     Damage damage = {0};
@@ -41,9 +46,9 @@ static void load(Search *search) {
     search->failure.status = WS_OK;
     buffer_text(&search->loaded, buffer_view(&search->path));
     Source *source = source_open(path, &search->failure);
-    bool ok = source && (text_starts(source_start(source), "\177ELF")
-                             ? disassemble(search, path)
-                             : source_read_all(source, &search->text, &damage, &search->failure));
+    bool ok = source &&
+              (holds_code(source_start(source)) ? disassemble(search, path)
+                                                : source_read_all(source, &search->text, &damage, &search->failure));
     source_close(source);
     search->failed |= search->text.failed || (ok && !listing_parse(&search->listing, buffer_view(&search->text)));
     if (!search->listing.functions.count)

@@ -51,6 +51,7 @@ static bool belongs(const char *path, int kind, bool keeps_unreadable) {
     ws_trace *trace = ws_trace_open(path, NULL, &error);
     bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind
                            : error.status != WS_ERROR_FORMAT || (kind != WS_TIMELINE && is_named_as_trace(path));
+    if (trace && !strcmp(ws_trace_format(trace), "cubin")) is_wanted = false; // it lies beside its trace
     ws_trace_close(trace);
     return is_wanted;
 }

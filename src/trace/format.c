@@ -42,6 +42,7 @@ static const Format FORMATS[] = {
     {"cutracer-text", "CUTracer text trace", WS_INSTRUCTIONS, IN_FILE, is_cutracer_text, .open = open_cutracer_text,
      .syntax = &TEXT_SYNTAX},
     {"accelsim", "Accel-Sim trace", WS_INSTRUCTIONS, IN_FILE, is_accelsim, .open = open_accelsim},
+    {"cubin", "cubin", WS_INSTRUCTIONS, IN_FILE, is_cubin, .open = open_cubin},
     {"snapshot", "PyTorch memory snapshot", WS_TIMELINE, IN_FILE, snapshot_recognize, snapshot_load},
     {"torchtracer-tree", "saved call tree", WS_TIMELINE, IN_FILE, saved_tree_recognize, saved_tree_load},
     {"ascend-log", "compile log", WS_TIMELINE, IN_FILE, ascend_log_recognize, ascend_log_load},
@@ -151,7 +152,7 @@ const Format *format_detect(Source *source, const char *path, Database *database
 
 const Format *format_of_instructions(Source *source) {
     const Format *format = first_match(&(Reading){.start = source_start(source)}, IN_FILE);
-    return format && format->kind == WS_INSTRUCTIONS ? format : NULL;
+    return format && format->kind == WS_INSTRUCTIONS && format->open != open_cubin ? format : NULL;
 }
 
 const EntrySyntax *format_entry_syntax(Source *source) {
