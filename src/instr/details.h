@@ -16,8 +16,10 @@ enum {
     WANTS_SYNC = 8, // and the registers of barriers, stores and matrix descriptors, if not all are wanted
     WANTS_BLOCKS = 16,
     WANTS_LINES = 32,
-    WANTS_SAVED_LINES = 64, // but not at the price of disassembling a cubin that the user did not name
-    WANTS_WARP_SYNCS = 128, // a listing before the first NOP of a kernel is handed on; see instr_nop_meaning
+    WANTS_SAVED_LINES = 64,  // but not at the price of disassembling a cubin that the user did not name
+    WANTS_BULK_COPIES = 256, // which WANTS_SYNC includes
+    WANTS_CODE = 512,        // a cubin will do in place of a trace
+    WANTS_WARP_SYNCS = 128,  // a listing before the first NOP of a kernel is handed on; see instr_nop_meaning
 };
 
 typedef uint32_t LaneWords[LANES];

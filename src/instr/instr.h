@@ -39,6 +39,10 @@ typedef struct Kernel {
     bool is_sampled;                                // the filter left out accesses and barriers too, or whole warps
     bool is_complete, is_incomplete;                // as its footer says
     bool has_late_registers;                        // they were recorded after each instruction, not before
+    struct {
+        int64_t stack, spill_stores, spill_loads; // bytes for each thread, the spills as the code has them; or -1
+        uint32_t threads;                         // of its launch bounds, or 0
+    } compiled;                                   // of a cubin
 } Kernel;
 
 // One instruction in the code of one kernel.
@@ -122,6 +126,7 @@ typedef struct InstrTrace {
     uint64_t records;
     uint64_t uninterpreted; // records that are not executed instructions
     unsigned kinds;         // a bit for each RecordKind that was seen
+    bool is_code;           // it is a cubin, of which nothing has run
     bool has_dropped;       // the recorder says that it lost records
     Damage damage;
 

@@ -3,9 +3,9 @@
 
 const Analysis ACCESSES_ANALYSIS = {
     "accesses",
-    "Find uncoalesced accesses and bank conflicts",
+    "Find uncoalesced accesses, bank conflicts and wrong addresses",
     "kernel.ndjson.zst --cubin kernel.cubin",
-    .instructions = {&ACCESS_COSTS},
+    .instructions = {&ACCESS_COSTS, &LOCAL_TRAFFIC, &ADDRESS_FAULTS},
 };
 
 const Analysis DIVERGENCE_ANALYSIS = {
@@ -17,7 +17,7 @@ const Analysis DIVERGENCE_ANALYSIS = {
 
 const Analysis DATA_RACE_ANALYSIS = {
     "data-race",
-    "Find races in shared memory",
+    "Find races, missing fences and uninitialised reads",
     "kernel.ndjson.zst --fail-on error",
     .instructions = {&DATA_RACES},
 };
@@ -31,7 +31,7 @@ const Analysis HANG_ANALYSIS = {
 
 const Analysis VALUES_ANALYSIS = {
     "values",
-    "Find the first NaN or infinity, and what wrote it",
+    "Find where NaNs and infinities arise, and if they are stored",
     "kernel.ndjson.zst",
     .instructions = {&BAD_VALUES},
 };
@@ -40,7 +40,8 @@ const Analysis KERNEL_ANALYSIS = {
     "kernel",
     "Run every diagnosis of a kernel in one reading",
     "kernel.ndjson.zst --top 5",
-    .instructions = {&INSTRUCTION_MIX, &ACCESS_COSTS, &DIVERGENCE, &DATA_RACES, &HANG_STATES, &BAD_VALUES},
+    .instructions = {&INSTRUCTION_MIX, &KERNEL_RESOURCES, &ACCESS_COSTS, &LOCAL_TRAFFIC, &ADDRESS_FAULTS, &DIVERGENCE,
+                     &DATA_RACES, &HANG_STATES, &BAD_VALUES},
 };
 
 const Analysis HISTOGRAM_ANALYSIS = {

@@ -3,6 +3,7 @@
 
 #include "analysis/instr/passes.h"
 #include "analysis/instr/places.h"
+#include "instr/code.h"
 
 static const Column INSTRUCTION_COLUMNS[] = {
     {"pc", WS_TYPE_ADDRESS, "pc", 0},
@@ -40,6 +41,7 @@ static const TableKind BALANCE = {"balance", "Instructions in each warp", COLUMN
 
 typedef struct SiteTally {
     int64_t executions, lanes, empty, splits;
+    int64_t alone; // executions by one lane
 } SiteTally;
 
 // A mask leaves out lanes whose guard was false, so the lanes that run together have to be worked out.
@@ -93,6 +95,7 @@ ALWAYS_INLINE bool count(Divergence *divergence, const InstrTrace *trace, InstrB
         unsigned lanes = lane_count(record->mask);
         site->executions++;
         site->lanes += lanes;
+        site->alone += lanes == 1;
         warp->executions++;
         warp->lanes += lanes;
         if (!record->has_mask)
@@ -115,25 +118,56 @@ static int64_t idle_lanes(const SiteTally *tally) {
     return LANES * tally->executions - tally->lanes;
 }
 
-static void add_idle_finding(const Divergence *divergence, const InstrTrace *trace, uint32_t worst, ws_table *table,
-                             ws_result *result) {
-    SiteTally all = {0};
-    for (size_t site = 0; site < divergence->by_site.count; site++) {
-        all.executions += divergence->by_site.items[site].executions;
-        all.lanes += divergence->by_site.items[site].lanes;
+// One thread is meant to issue bulk copies and tensor-core products, and to signal or wait for its warp.
+static bool is_work_for_one(const InstrTrace *trace, uint32_t site) {
+    const Sass *sass = site_sass(trace, site);
+    Code code;
+    uint32_t index = code_of_site(trace, site, &code);
+    return sass &&
+           (sass->role == ROLE_BULK_COPY || sass->role == ROLE_HIDDEN_READ || sass->role == ROLE_MBARRIER_WAIT ||
+            sass->role == ROLE_MBARRIER_ARRIVE || (index != NONE && sass->is_strong && code_polls(code, index)));
+}
+
+// In a kernel that has such work, what one lane does alone is left out.
+static SiteTally judged_tally(const Divergence *divergence, const InstrTrace *trace, uint32_t site,
+                              const bool *has_issuer) {
+    SiteTally tally = divergence->by_site.items[site];
+    if (!has_issuer[(uint32_t)(trace->sites.items[site].code + 1)]) return tally;
+    return (SiteTally){tally.executions - tally.alone, tally.lanes - tally.alone};
+}
+
+static bool add_idle_finding(const Divergence *divergence, const InstrTrace *trace, const KeyedArray *order,
+                             ws_table *table, ws_result *result) {
+    ARRAY(bool) has_issuer = {0}; // by code, shifted by one so that NONE lands on 0
+    if (!ARRAY_EXTEND(has_issuer, trace->kernels.count + 1)) return false;
+    for (uint32_t site = 0; site < divergence->by_site.count; site++)
+        has_issuer.items[(uint32_t)(trace->sites.items[site].code + 1)] |=
+            divergence->by_site.items[site].alone && is_work_for_one(trace, site);
+    SiteTally all = {0}, most = {0};
+    size_t row = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        SiteTally own = judged_tally(divergence, trace, order->items[i].index, has_issuer.items);
+        all.executions += own.executions;
+        all.lanes += own.lanes;
+        if (idle_lanes(&own) <= idle_lanes(&most)) continue;
+        most = own;
+        row = i;
     }
-    if (4 * idle_lanes(&all) <= LANES * all.executions) return;
-    const SiteTally *tally = &divergence->by_site.items[worst];
+    ARRAY_FREE(has_issuer);
+    if (4 * idle_lanes(&all) <= LANES * all.executions) return true;
+    const SiteTally *tally = &most;
+    uint32_t worst = order->items[row].index;
     Finding finding = {"idle-lanes", idle_lanes(&all) > all.lanes ? WS_SEVERITY_WARNING : WS_SEVERITY_INFO,
                        .advice = "Group the threads that take the same path into the same warps, and make the block's "
                                  "size a multiple of 32.",
-                       .table = table};
+                       .table = table, .row = row};
     result_add_finding(
         result, finding,
         "Only %s of the lanes were active. The most were lost in %s, which ran %s time%s with %.1f of 32 lanes.",
         figure_share((double)all.lanes / (double)(LANES * all.executions)).text, site_words(trace, worst).text,
         figure_count(tally->executions).text, plural(tally->executions),
         (double)tally->lanes / (double)tally->executions);
+    return true;
 }
 
 static bool report_instructions(const Divergence *divergence, const InstrTrace *trace, ws_table *table,
@@ -151,7 +185,7 @@ static bool report_instructions(const Divergence *divergence, const InstrTrace *
                       cell_int(idle_lanes(tally)), cell_share(tally->lanes, LANES * tally->executions),
                       cell_int(tally->empty), SITE_CELLS(trace, site), cell_kernel(trace, site));
     }
-    if (ok && order.count) add_idle_finding(divergence, trace, order.items[0].index, table, result);
+    ok = ok && add_idle_finding(divergence, trace, &order, table, result);
     ARRAY_FREE(order);
     return ok;
 }

@@ -130,6 +130,7 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     Mix *mix = state;
     Tallies by_opcode = {0};
     Tally all = {0};
+    if (trace->is_code) return true;
     if (!feed(mix, trace, (InstrBatch){0}) || !ARRAY_EXTEND(by_opcode, trace->opcodes.by_id.count + 1)) return false;
     for (size_t i = 0; i < mix->by_sass.count; i++) {
         Tally *tally = &by_opcode.items[i ? trace->sass.items[i - 1].opcode + 1 : 0];

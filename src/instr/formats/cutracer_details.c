@@ -23,12 +23,15 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.uniform_numbers = field_list_slot(fields, "uregs_indices");
     }
     if (wants & WANTS_SYNC) {
-        slots.types |= BIT(ENTRY_SYNC) | BIT(ENTRY_TMA);
+        slots.types |= BIT(ENTRY_SYNC);
         slots.sync = field_list_slot(fields, "sync");
         slots.objects = field_list_slot(fields, "objects");
         slots.operands = field_list_slot(fields, "operands");
         slots.passed = field_list_slot(fields, "passed_mask");
         slots.bytes = field_list_slot(fields, "bytes");
+    }
+    if (wants & (WANTS_SYNC | WANTS_BULK_COPIES)) {
+        slots.types |= BIT(ENTRY_TMA);
         slots.transfer = field_list_slot(fields, "tma_transfer_info");
     }
     return slots;

@@ -216,6 +216,7 @@ static void add_mbarrier(Draft *draft, const Sass *sass, const InstrRecord *reco
     // One form of it counts as an arrival. The other only holds the phase open until the copies are done.
     for (unsigned lane = 0; kind == EVENT_COPY_ARRIVE && lane < LANES; lane++)
         event->rows[1][lane] = sass && sass_has_modifier(sass, "ARVCNT");
+    event->drops = sass && sass_has_modifier(sass, "OPTOUT");
     if (kind == EVENT_MBARRIER_WAIT) event->mask &= sync->passed;
     settle(draft, event->mask ? kind : EVENT_NONE, 2);
 }

@@ -57,6 +57,7 @@ typedef struct Event {
             BarrierUse barrier;
             bool waits;
         };
+        bool drops; // its arrivals count for this phase, and are not expected in later ones
         BulkCopy bulk;
         uint32_t depth;
     };

@@ -17,7 +17,8 @@ static bool begin_phase(Mbarrier *mbarrier, Clock *clock) {
     Phase *phase = phase_at(mbarrier, mbarrier->current);
     clock_drop(phase->clock);
     *phase = (Phase){clock};
-    mbarrier->arrived = 0;
+    mbarrier->expected -= MIN(mbarrier->dropped, mbarrier->expected);
+    mbarrier->arrived = mbarrier->dropped = 0;
     return clock != NULL;
 }
 
@@ -31,6 +32,7 @@ static Outcome set_up(Mbarriers *mbarriers, const WarpClocks *warp, uint32_t add
     Mbarrier *mbarrier = &mbarriers->all.items[index];
     mbarrier->address = address;
     mbarrier->expected = count;
+    mbarrier->dropped = 0;
     mbarrier->first = mbarrier->current;
     return begin_phase(mbarrier, clock_new(warp->of[0]->size)) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
 }
@@ -92,6 +94,7 @@ static Outcome apply(Mbarriers *mbarriers, Copies *copies, WarpClocks *warp, con
     if (mbarrier->address != address) return OUTCOME_DONE; // it is another block's
     if (event->kind != EVENT_MBARRIER_ARRIVE && !copies_tie(copies, warp->index, (Tie){index, mbarrier->current}))
         return OUTCOME_NO_MEMORY;
+    if (event->kind == EVENT_MBARRIER_ARRIVE && event->drops) mbarrier->dropped += lane_count(lanes) * operand;
     return arrive(mbarriers, index, warp, lanes, operand, event->kind != EVENT_COPY_ARRIVE);
 }
 

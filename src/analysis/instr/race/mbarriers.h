@@ -13,7 +13,7 @@ typedef struct Phase {
 
 // Phases are counted on when it is set up anew, so that what a clock knows of it stays true.
 typedef struct Mbarrier {
-    uint32_t address, expected, arrived;
+    uint32_t address, expected, arrived, dropped;
     uint32_t first, current;
     uint32_t awaited;  // the most phases whose end some wait has seen
     bool is_ambiguous; // some arrival could have counted for another phase, which matters once someone waits
