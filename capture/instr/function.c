@@ -140,9 +140,14 @@ static void probe_address(Place *place, const Operand *memory, uint32_t ordinal)
     site.memory.space = space;
     site.memory.has_cluster = can_tell;
     site.memory.attribution = can_tell ? "supported" : has_clusters ? "unavailable" : "unsupported_arch";
+    Argument predicate;
+    if (ordinal && !can_tell)
+        site.memory.has_predicate = operands_read_predicate(&traced(place)->sass, &predicate, &site.memory.is_negated);
+    if (site.memory.has_predicate) site.bytes = lanes_record_bytes(1);
     ProbeCall call = begin_call(place, site, can_tell ? "warpsight_cluster" : "warpsight_memory");
     pass(&call, ARGUMENT_ADDRESS, ordinal);
-    if (!can_tell) pass(&call, ARGUMENT_32, 0);
+    if (!can_tell) pass(&call, ARGUMENT_32, site.memory.has_predicate);
+    if (site.memory.has_predicate) pass_variadic(&call, predicate);
     insert(place, &call);
 }
 
