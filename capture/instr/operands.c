@@ -25,6 +25,22 @@ static void add_named_uniforms(ListedRegisters *listed, const char *text) {
     }
 }
 
+static bool is_listed_uniform(const ListedRegisters *listed, int number) {
+    return memchr(listed->uniforms.numbers, number, listed->uniforms.count);
+}
+
+// CUTracer lists only the register that is named. A matrix descriptor has two, and a warpgroup's operand holds two.
+static void add_matrix_descriptors(ListedRegisters *listed, const char *sass) {
+    int words = strstr(sass, "GMMA") ? 4 : 2;
+    for (const char *at = sass; (at = strstr(at, "gdesc[UR")); at++) {
+        Text rest = text_of(at + strlen("gdesc[UR"));
+        uint64_t number;
+        if (!text_to_uint(text_take_digits(&rest, 10), 10, &number) || number + 4 > ZERO_REGISTER) continue;
+        for (int word = 0; word < words; word++)
+            if (!is_listed_uniform(listed, (int)number + word)) add_uniform(listed, (int)number + word, false);
+    }
+}
+
 ListedRegisters operands_registers(const Instruction *instruction) {
     ListedRegisters listed = {0};
     int width = (int)(instruction->size / 4);
@@ -54,7 +70,18 @@ ListedRegisters operands_registers(const Instruction *instruction) {
         default: break;
         }
     }
+    add_matrix_descriptors(&listed, instruction->sass);
     return listed;
+}
+
+bool operands_read_predicate(const Sass *sass, Argument *predicate, bool *is_negated) {
+    Text last = sass_last_operand(sass);
+    uint64_t number;
+    *is_negated = text_skip(&last, "!");
+    if (!sass->may_fill) return false;
+    bool is_variable = text_skip(&last, "P") && text_to_uint(last, 10, &number);
+    *predicate = is_variable ? (Argument){ARGUMENT_PREDICATE, number} : (Argument){ARGUMENT_32, 1};
+    return true;
 }
 
 Argument register_argument(int number) {

@@ -16,3 +16,5 @@ Argument register_argument(int number);
 int operands_value_register(const Instruction *instruction);
 bool operands_may_change_guard(const Instruction *instruction);
 bool operands_may_change_address(const Instruction *instruction, const Operand *memory);
+// Of a copy whose lanes read only where it is true, and otherwise write zeros. False if it has none.
+bool operands_read_predicate(const Sass *sass, Argument *predicate, bool *is_negated);

@@ -131,6 +131,15 @@ static char *put_cluster(char *at, const ClusterPayload *payload) {
     return put_lanes(PUT(at, ",\"target_cluster_ranks\":"), ranks);
 }
 
+static char *put_reading_lanes(char *at, const Arrival *arrival) {
+    const uint32_t *predicate = arrival_words(arrival, LANE_ADDRESSES_BYTES / LANE_WORDS_BYTES);
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        if (arrival->head.mask >> lane & 1)
+            lanes |= (uint32_t)((predicate[lane] != 0) != arrival->site->memory.is_negated) << lane;
+    return PUT(put_hex(PUT(at, ",\"read_mask\":\"0x"), lanes), "\"");
+}
+
 static char *put_access(char *at, const RecordWriter *writer, const Arrival *arrival, const Timestamp *time) {
     const Site *site = arrival->site;
     at = put_addresses(put_mask(at, arrival), arrival->addresses);
@@ -138,6 +147,7 @@ static char *put_access(char *at, const RecordWriter *writer, const Arrival *arr
     at = PUT(at, "\"");
     if (site->memory.has_cluster) at = put_cluster(at, arrival->payload);
     at = put_pc(put_id(put_point(put_place(at, writer, arrival), site), arrival), arrival);
+    if (site->memory.has_predicate) at = put_reading_lanes(at, arrival);
     at = put_uint(PUT(at, ",\"static_memory_space\":"), site->memory.space);
     at = put_index(put_time(at, time), writer);
     return PUT(at, ",\"type\":\"mem_addr_trace\"");
@@ -166,7 +176,9 @@ static char *put_values(char *at, const RecordWriter *writer, const Arrival *arr
 static char *put_sync(char *at, const RecordWriter *writer, const Arrival *arrival, const Timestamp *time) {
     SyncValues values;
     sync_decode(arrival, &values);
-    at = put_place(put_mask(at, arrival), writer, arrival);
+    at = put_mask(at, arrival);
+    if (arrival->site->sync.rule == SYNC_BYTES) at = put_uint(PUT(at, ",\"bytes\":"), values.bytes);
+    at = put_place(at, writer, arrival);
     at = put_id(put_lanes(PUT(at, ",\"objects\":"), values.objects), arrival);
     at = put_lanes(PUT(at, ",\"operands\":"), values.operands);
     at = put_hex(PUT(at, ",\"passed_mask\":\"0x"), values.passed);

@@ -23,7 +23,8 @@ typedef struct RegisterList {
 } RegisterList;
 
 // How the probe's words become a sync record's object and operand.
-typedef enum SyncRule { SYNC_PLAIN, SYNC_BARRIER, SYNC_PACKED_BARRIER, SYNC_INIT, SYNC_WAIT } SyncRule;
+typedef enum SyncRule { SYNC_PLAIN, SYNC_BARRIER, SYNC_PACKED_BARRIER, SYNC_INIT, SYNC_WAIT, SYNC_BYTES } SyncRule;
+// The result is whether a wait passed, or the bytes of an arrival.
 enum { SYNC_BASE, SYNC_OFFSET, SYNC_OPERAND, SYNC_RESULT, SYNC_WORDS };
 
 typedef struct SyncSite {
@@ -53,6 +54,7 @@ typedef struct Site {
             uint32_t space, size, words; // a record without registers has no words, and its values are 0
             const char *attribution;
             bool is_load, has_cluster;
+            bool has_predicate, is_negated; // of a copy, the lanes that read; the others write zeros
         } memory;
         SyncSite sync;
     };

@@ -58,6 +58,10 @@ static void plan_mbarrier(const Sass *sass, const Text *operands, SyncSite *site
         site->name = "mbarrier_arrive";
         if (!text_find(sass->mnemonic, ".ART"))
             words[SYNC_OPERAND] = (Argument){ARGUMENT_32, !text_find(sass->mnemonic, ".A0T")};
+        if (sass_byte_sign(sass)) {
+            site->rule = SYNC_BYTES;
+            words[SYNC_RESULT] = value_of(operands[2]);
+        }
     }
 }
 
@@ -84,7 +88,7 @@ bool sync_plan(const Sass *sass, SyncSite *site, Argument words[SYNC_WORDS]) {
         site->name = "warp_sync";
         words[SYNC_OPERAND] =
             sass_has_modifier(sass, "ALL") ? (Argument){ARGUMENT_32, UINT32_MAX} : value_of(operands[0]);
-    } else if (is_listed(sass_family(sass), "SYNCS ARRIVES") || sass->role == ROLE_POLLED_ARRIVE) {
+    } else if (is_listed(sass_family(sass), "SYNCS ARRIVES UTCBAR") || sass->role == ROLE_POLLED_ARRIVE) {
         plan_mbarrier(sass, operands, site, words);
     } else {
         return sass->role == ROLE_CLUSTER_ARRIVE || sass->role == ROLE_CLUSTER_WAIT;
@@ -110,6 +114,8 @@ void sync_decode(const Arrival *arrival, SyncValues *values) {
         bool is_barrier = site->rule == SYNC_BARRIER || site->rule == SYNC_PACKED_BARRIER;
         values->objects[lane] = is_barrier ? object % BARRIER_IDS : object + site->displacement;
         values->operands[lane] = operand_of(site->rule, arrival_words(arrival, SYNC_OPERAND)[lane]);
-        values->passed |= (uint32_t)(arrival_words(arrival, SYNC_RESULT)[lane] != 0) << lane;
+        uint32_t result = arrival_words(arrival, SYNC_RESULT)[lane];
+        values->passed |= (uint32_t)(site->rule == SYNC_WAIT && result) << lane;
+        values->bytes += result;
     }
 }

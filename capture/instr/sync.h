@@ -5,6 +5,7 @@
 
 typedef struct SyncValues {
     uint32_t objects[WARP_LANES], operands[WARP_LANES], passed;
+    uint64_t bytes; // of all lanes
 } SyncValues;
 
 // False if the instruction is none of those. `words` are what its probe must send.

@@ -28,7 +28,7 @@ def operand(text):
         return MEMORY, number(base), number(offset), number(found[1])
     if found := re.fullmatch(r"desc\[(\w+)\]", text):
         return DESCRIPTOR, number(found[1]), -1, -1
-    return GENERIC if re.match(r"gdesc|tmem", text) else OTHER, -1, -1, -1
+    return GENERIC if re.match(r"[gi]desc|tmem", text) else OTHER, -1, -1, -1
 
 
 def lanes(mask):

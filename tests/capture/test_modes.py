@@ -15,7 +15,7 @@ LANES = list(range(32))
         ("STG.E.64 [R2.64], RZ ;", [2, 255, 255], None),
         ("LDG.E.U8 R0, [R4.64] ;", [4], None),
         ("UIADD3 UR4, UR63, URZ, URZ ;", None, [4, 63, 63, 63]),
-        ("HGMMA.F32 R24, gdesc[UR44], R24 ;", [24, 24], [44]),
+        ("HGMMA.F32 R24, gdesc[UR44], R24 ;", [24, 24], [44, 45, 46, 47]),
         ("UTMACCTL.PF desc[UR10] ;", None, [10, 11]),
         ("ISETP.GE.AND P0, PT, R6, c[0x0][0x178], PT ;", [6], None),
         ("WIDE.128 R0, R4, R8, R12, R16 ;", LANES[:16], None),
@@ -123,6 +123,7 @@ def test_a_moved_memory_probe_says_where_it_was(gpu):
         ("SYNCS.ARRIVE.TRANS64.RED.A0TR RZ, [R0+URZ], R7 ;", "mbarrier_arrive", 5, 0),
         ("SYNCS.CCTL.IV [UR6+-0x10] ;", "other", 1008, 0),
         ("UCGABAR_WAIT ;", "other", 0, 0),
+        ("UTCBAR [UR6], URZ ;", "other", 1024, 0),
     ],
 )
 def test_sync_operands(gpu, sass, sync, thing, operand):
@@ -148,6 +149,36 @@ def test_a_wait_records_which_lanes_passed(gpu, guard, mask):
         hex(mask & 0xFF),
     )
     assert record["operands"] == lanes(mask)
+
+
+@pytest.mark.parametrize(
+    ("form", "operand", "arrivals", "count"),
+    [("", "R0", 1, 512), (".RED.A0TR", "R0", 0, 512), (".RED.A0TX", "R0", 0, 512), (".ART0", "R0", 256, None)],
+)
+def test_an_arrival_keeps_its_bytes(gpu, form, operand, arrivals, count):
+    script = straight([f"@P0 SYNCS.ARRIVE.TRANS64{form} RZ, [UR6], {operand} ;"], R0=256, UR6=1024, P0=lanes(3))
+    (record,) = gpu.records(script, instrument="sync_trace")
+    assert (record["operands"][0], record.get("bytes"), record["passed_mask"]) == (arrivals, count, "0x0")
+    assert list(record) == sorted(record)
+
+
+@pytest.mark.parametrize(("predicate", "mask"), [("P1", "0xff"), ("!P1", "0xffffff00"), ("!PT", "0x0")])
+def test_a_copy_says_which_lanes_read(gpu, predicate, mask):
+    script = straight([f"LDGSTS.E.128 [R1], [R2.64], {predicate} ;"], R1=64, R2=4096, P1=lanes(0xFF))
+    records = gpu.records(script, instrument="mem_addr_trace")
+    assert [record.get("read_mask") for record in records] == [None, mask]
+
+
+@pytest.mark.parametrize(
+    ("sass", "numbers"),
+    [
+        ("HGMMA.64x8x16.F32 R24, gdesc[UR4], RZ, !UPT, gsb0 ;", [4, 5, 6, 7]),
+        ("UTCHMMA gdesc[UR4], gdesc[UR6], tmem[UR9], tmem[UR10], idesc[UR11], UPT ;", [4, 5, 6, 7, 9, 10, 11]),
+    ],
+)
+def test_matrix_descriptors_are_recorded_whole(gpu, sass, numbers):
+    (record,) = gpu.records(straight([sass], **{f"UR{n}": 100 + n for n in numbers}), instrument="reg_trace")
+    assert sorted(zip(record["uregs_indices"], record["uregs"])) == [(n, 100 + n) for n in numbers]
 
 
 def test_a_tma_handle_reaches_its_decoder(gpu):
