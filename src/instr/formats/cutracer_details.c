@@ -1,6 +1,6 @@
 #include "instr/formats/cutracer_details.h"
 
-#include "instr/formats/number_lists.h"
+#include "instr/formats/even_lists.h"
 
 DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
     DetailSlots slots = {.wants = wants};
@@ -42,14 +42,27 @@ static NOINLINE const char *take_words(const char *at, uint32_t *words, size_t m
     return take_integers(at, NULL, words, 1, most, count);
 }
 
-static bool parse_lanes(Value list, LaneWords words) {
+// A list with a word for each lane, which lies before `end`. Returns the byte after it, or NULL.
+static NOINLINE const char *take_lanes(const char *at, const char *end, LaneWords words) {
+    const char *last = *at == '[' ? take_even_lanes(at + 1, end, TEXT(","), NULL, words) : NULL;
+    if (last) return last + 1;
     size_t count;
-    return value_is_list(list) && take_words(list.data, words, LANES, &count) && count == LANES;
+    at = take_words(at, words, LANES, &count);
+    return count == LANES ? at : NULL;
+}
+
+static bool parse_lanes(Value list, LaneWords words) {
+    return value_is_list(list) && take_lanes(list.data, list.data + list.length, words);
 }
 
 static bool parse_memory_values(Value list, Addresses *addresses) {
     if (!value_is_list(list)) return false;
-    const char *at = list.data + 1;
+    const char *at = list.data + 1, *end = list.data + list.length;
+    const char *last = *at == '[' ? take_even_lanes(at + 1, end, TEXT("],["), NULL, addresses->values[0]) : NULL;
+    if (last && last + 2 == end) {
+        addresses->words = 1;
+        return true;
+    }
     size_t lane = 0, words;
     for (; (at = next_inner_list(at)); lane++) {
         if (lane == LANES) return false;
@@ -92,7 +105,9 @@ static void parse_lane_sets(const DetailSlots *slots, const Record *record, Addr
 static size_t parse_addresses(const DetailSlots *slots, const Record *record, Addresses *addresses) {
     Value list = record->values[slots->addresses];
     size_t count;
-    if (!take_integers(list.data, addresses->of, NULL, 1, LANES, &count) || count != LANES) return 0;
+    bool is_even =
+        value_is_list(list) && take_even_lanes(list.data + 1, list.data + list.length, TEXT(","), addresses->of, NULL);
+    if (!is_even && (!take_integers(list.data, addresses->of, NULL, 1, LANES, &count) || count != LANES)) return 0;
     parse_lane_sets(slots, record, addresses);
     addresses->space = addresses->access = addresses->width = addresses->words = 0;
     parse_access(slots, record, addresses);
@@ -113,11 +128,11 @@ static bool parse_numbers(Value list, uint8_t *numbers, size_t wanted) {
 
 size_t cutracer_parse_registers(const RegisterLists *lists, Registers *registers) {
     Value list = lists->values, uniform = lists->uniform;
-    size_t count = 0, lanes, uniform_count = 0;
+    size_t count = 0, uniform_count = 0;
     if (!value_is_list(list)) return 0;
     for (const char *at = list.data + 1; (at = next_inner_list(at)); count++) {
-        at = count < MOST_REGISTERS ? take_words(at, registers->values[count], LANES, &lanes) : NULL;
-        if (!at || lanes != LANES) return 0;
+        at = count < MOST_REGISTERS ? take_lanes(at, list.data + list.length, registers->values[count]) : NULL;
+        if (!at) return 0;
     }
     if (uniform.data && !take_words(uniform.data, registers->values[count], MOST_REGISTERS, &uniform_count)) return 0;
     registers->count = (uint8_t)count;

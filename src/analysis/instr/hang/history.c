@@ -9,8 +9,9 @@
 enum { MOST_PRINTS = LEAST_REPEATS * LONGEST_PERIOD, MOST_SITES = 2 * LONGEST_PERIOD, LONGEST_STALL = 128 };
 
 static uint64_t hash_lanes(const LaneWords *rows, size_t count, uint32_t mask, uint64_t hash) {
-    if (mask == ALL_LANES) return hash * 31 + XXH3_64bits(rows, count * sizeof *rows);
-    for (size_t row = 0; row < count; row++) {
+    for (size_t row = 0; mask == ALL_LANES && row < count; row++) // longer input takes a slower path
+        hash = hash * 31 + XXH3_64bits(rows[row], sizeof *rows);
+    for (size_t row = 0; mask != ALL_LANES && row < count; row++) {
         LaneWords active = {0};
         FOR_EACH_LANE (lane, mask)
             active[lane] = rows[row][lane];

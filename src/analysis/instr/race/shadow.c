@@ -73,8 +73,9 @@ static bool is_settled(const Visit *visit, const Clash *clash, const Party *a, c
                             swaps ? one : other);
 }
 
-// Nothing orders these `lanes` of the old touch before the new one, in any byte from `start` to `end`.
-static void note(const Visit *visit, const Touch *old, uint32_t lanes, uint32_t time, unsigned start, unsigned end) {
+// Nothing orders these `lanes` of the old touch before the new one, in any byte from `start` to `end`. True if all
+// those words are now counted as a race.
+static bool note(const Visit *visit, const Touch *old, uint32_t lanes, uint32_t time, unsigned start, unsigned end) {
     const Touch *touch = visit->touch;
     bool has_values = old->values != NONE && visit->values, is_same_warp = old->warp == touch->warp;
     uint32_t words = words_between(start, end);
@@ -82,21 +83,24 @@ static void note(const Visit *visit, const Touch *old, uint32_t lanes, uint32_t 
     // explain is one instruction that stores different values.
     if (is_same_warp && visit->shadow->is_global &&
         !(has_values && old->site == touch->site && (words &= ~equal_words(visit, old, start, end))))
-        return;
+        return false;
     Party a = party_at(old, lanes, start), b = party_at(touch, ALL_LANES, start);
     Clash *clash = clashes_find(&visit->shadow->clashes, visit->setting->trace, &a, &b);
-    if (!clash) return;
+    if (!clash) return false;
     Doubts doubts = doubts_between(visit, old, time);
     clash->doubts |= doubts;
     bool is_in_step = is_same_warp && !visit->shadow->is_global && !(time == NONE && old->agent >= AGENT_BULK);
     if (doubts || is_in_step) {
         note_words(visit, clash, old, lanes, start, words, doubts ? LEVEL_UNDECIDED : LEVEL_WARNING);
-    } else if (is_same_warp || !is_settled(visit, clash, &a, &b, start, words)) {
-        uint32_t equal = has_values ? equal_words(visit, old, start, end) & words : 0;
-        clash->has_other_values |= has_values && words != equal;
-        note_words(visit, clash, old, lanes, start, words & ~equal, LEVEL_RACE);
-        note_words(visit, clash, old, lanes, start, equal, LEVEL_WARNING);
+        return false;
     }
+    bool needs_values = has_values && !clash->has_other_values;
+    if (!is_same_warp && !needs_values && is_settled(visit, clash, &a, &b, start, words)) return true;
+    uint32_t equal = has_values ? equal_words(visit, old, start, end) & words : 0;
+    clash->has_other_values |= has_values && words != equal;
+    note_words(visit, clash, old, lanes, start, words & ~equal, LEVEL_RACE);
+    note_words(visit, clash, old, lanes, start, equal, LEVEL_WARNING);
+    return !equal;
 }
 
 static bool is_exempt(const Visit *visit, const Touch *old) {
@@ -107,38 +111,41 @@ static bool is_exempt(const Visit *visit, const Touch *old) {
            (old->warp == touch->warp || products_precede(&visit->setting->copies, touch->warp, old->warp, old->time));
 }
 
-static void check(const Visit *visit, const Touch *old, unsigned start, unsigned end) {
+// True if checking the two again could show nothing new.
+static bool check(const Visit *visit, const Touch *old, unsigned start, unsigned end) {
     const Touch *touch = visit->touch;
     uint32_t time = end_of(visit->setting, old, touch->warp, visit->clock), all = span_lanes(&old->span, start, end);
     uint32_t lanes = clock_unknown_lanes(visit->clock, old->warp, all, time);
-    if (!lanes || is_exempt(visit, old)) return;
+    if (!lanes || is_exempt(visit, old)) return false;
     bool is_same_warp = old->warp == touch->warp;
-    if (!is_same_warp && lanes == all) {
-        note(visit, old, lanes, time, start, end);
-        return;
-    }
+    if (!is_same_warp && lanes == all) return note(visit, old, lanes, time, start, end);
     for (unsigned next; start < end; start = next) {
         next = MIN(span_piece_end(&old->span, start), span_piece_end(&touch->span, start));
         uint32_t theirs = span_lanes(&old->span, start, next) & lanes, ours = span_lanes(&touch->span, start, next);
         bool is_own = is_same_warp && time != NONE && theirs == ours && !(ours & (ours - 1));
         if (theirs && !is_own) note(visit, old, theirs, time, start, next);
     }
+    return false;
 }
 
-static void check_line(const Visit *visit, const Line *line) {
+// Takes and gives the touch's `settled`.
+static uint32_t check_line(const Visit *visit, const Line *line, uint32_t settled) {
+    uint32_t unsettled = (uint32_t)visit->shadow->touches.count;
     const Touch *touch = visit->touch, *touches = visit->shadow->touches.items;
     uint32_t words = words_between(touch->span.start, touch->span.end), count = 0;
     for (List list = 0; list < LISTS; list++) {
         if (!(line->words[list] & words) || (list == list_of(touch) && list != LIST_STORES)) continue;
-        for (uint32_t link = line->first[list]; link; link = touches[link - 1].next) {
+        for (uint32_t link = line->first[list]; link > settled; link = touches[link - 1].next) {
             const Touch *old = &touches[link - 1];
             unsigned start = MAX(old->span.start, touch->span.start), end = MIN(old->span.end, touch->span.end);
-            if (start < end && (old->owner != touch->owner || old->owner == NONE)) check(visit, old, start, end);
+            if (start < end && (old->owner != touch->owner || old->owner == NONE) && !check(visit, old, start, end))
+                unsettled = MIN(unsettled, link - 1);
             count += list == LIST_STORES;
         }
     }
     visit->shadow->is_crowded = count >= MOST_TOUCHES;
     visit->shadow->was_crowded |= visit->shadow->is_crowded;
+    return unsettled;
 }
 
 static uint32_t owner_of(const Touch *touch) {
@@ -202,11 +209,9 @@ static Touch *find_alike(const Shadow *shadow, const Touch *touch, bool has_valu
 }
 
 // Gives the touch that now stands for the new one, or NULL if memory is short.
-static Touch *keep(Shadow *shadow, Line *line, const Touch *touch, const uint32_t *values) {
-    if (shadow->touches.count >= shadow->buckets.count && !grow_buckets(shadow)) return NULL;
+static Touch *keep(Shadow *shadow, Line *line, const Touch *touch, Touch *kept, const uint32_t *values) {
     size_t count = word_count(&touch->span);
     if (values) values += touch->span.start / WORD_BYTES;
-    Touch *kept = find_alike(shadow, touch, values);
     if (kept) {
         uint32_t *stored = values ? shadow->stored.items + kept->values : NULL;
         for (size_t word = 0; stored && word < count; word++) {
@@ -214,6 +219,7 @@ static Touch *keep(Shadow *shadow, Line *line, const Touch *touch, const uint32_
             stored[word] = values[word];
         }
         kept->time = touch->time;
+        kept->settled = touch->settled;
         return kept;
     }
     if (!ARRAY_RESERVE(shadow->stored, shadow->stored.count + 2 * count) || !(kept = ARRAY_PUSH(shadow->touches)))
@@ -242,9 +248,11 @@ bool shadow_add(Shadow *shadow, const BlockSetting *setting, Touch *touch, const
     shadow->added++;
     shadow->has_writes |= touch->access != ACCESS_LOAD;
     Line *line = find_line(shadow, touch->span.line);
-    if (!line) return false;
-    if (line->owner != touch->owner || touch->owner == NONE) check_line(&visit, line);
-    const Touch *kept = keep(shadow, line, touch, visit.values);
+    if (!line || (shadow->touches.count >= shadow->buckets.count && !grow_buckets(shadow))) return false;
+    Touch *alike = find_alike(shadow, touch, visit.values);
+    bool is_private = line->owner == touch->owner && touch->owner != NONE;
+    touch->settled = is_private ? 0 : check_line(&visit, line, alike ? alike->settled : 0);
+    const Touch *kept = keep(shadow, line, touch, alike, visit.values);
     uint32_t lanes = touch->span.lanes;
     if (kept && touch->span.shift == ALL_TOUCH_ALL && lanes & (lanes - 1) && list_of(touch) == LIST_STORES &&
         touch->flag != FLAG_STRONG && !shadow->is_global)
@@ -273,6 +281,7 @@ bool shadow_prune(Shadow *shadow, const BlockSetting *setting, const Clock *cloc
         Touch touch = shadow->touches.items[i];
         if (!clock_unknown_lanes(clock, touch.warp, touch.span.lanes, end_of(setting, &touch, NONE, clock))) continue;
         touch.doubts |= clock->doubts;
+        touch.settled = 0;
         if (touch.values != NONE) {
             size_t words = 2 * (size_t)word_count(&touch.span);
             memmove(shadow->stored.items + shadow->stored.count, shadow->stored.items + touch.values,

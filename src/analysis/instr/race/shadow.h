@@ -18,6 +18,7 @@ typedef struct Touch {
     uint32_t owner;            // the same for touches that give each byte to the same one thread; otherwise NONE
     uint32_t values;           // where its words are among the stored ones, or NONE
     uint32_t next, next_alike; // in its line's list, and in its bucket; the index plus 1, or 0
+    uint32_t settled;          // the touches before this index are known to race with it, and cannot show more
     Doubts doubts;
     uint8_t warp, access, agent, flag;
 } Touch;
