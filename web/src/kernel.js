@@ -37,8 +37,8 @@ export function kernelSections(report, input) {
   const toListing = pcLink(input.index);
   /** @param {string} name @param {number} [shown] */
   const sitesCard = (name, shown) =>
-    tableCard(get(name), { cells: { pc: toListing, loop_end: toListing, pc_writer: toListing }, shown });
-  const accesses = ["global", "shared", "other_accesses"].map((name) => sitesCard(name, 6));
+    tableCard(get(name), { cells: { pc: toListing, loop_end: toListing, pc_writer: toListing, pc_store: toListing }, shown });
+  const accesses = ["address_faults", "access_lines", "global", "shared", "other_accesses", "local_memory"].map((name) => sitesCard(name, 6));
   const totals = get("access_totals");
   const totalTitles = {
     kernel: "",
@@ -63,8 +63,12 @@ export function kernelSections(report, input) {
       sitesCard("splits", 5),
       tableCard(get("balance")),
     ),
-    section(id("races"), "Races", raceCards(tables)),
-    section(id("values"), "Bad values", sitesCard("first_bad_values", 5), sitesCard("later_nans", 5)),
+    section(id("races"), "Races", raceCards(tables), sitesCard("uninitialised_reads")),
+    section(
+      id("values"),
+      "Bad values",
+      ["bad_value_origins", "first_bad_values", "later_nans"].map((name) => sitesCard(name, 5)),
+    ),
     section(
       id("more"),
       "More",

@@ -33,14 +33,16 @@ const MEASURES = [
 
 /** Names an instruction in any table. @param {Row} row @param {string} suffix Of its columns, as in "pc_a". */
 function siteKey(row, suffix = "") {
-  const kernel = [...(row.kernel ?? "")].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) >>> 0, 0);
-  return `${row[`pc${suffix}`] ?? encodeURIComponent(row[`sass${suffix}`])},${kernel.toString(36)}`;
+  return String(row[`site${suffix}`]);
 }
 
 /** A cell that leads to the listing of that input. @param {number} input */
 export function pcLink(input) {
   /** @param {Row} row @param {string} pc */
-  return (row, pc) => link(keyOf(input, "instruction"), siteKey({ ...row, pc }), pc);
+  return (row, pc) => {
+    const column = Object.keys(row).find((name) => name.startsWith("pc") && row[name] === pc);
+    return link(keyOf(input, "instruction"), siteKey(row, column ? column.slice("pc".length) : "_end"), pc);
+  };
 }
 
 /** Each instruction's row, with the figures and remarks of the other tables. @param {Tables} tables @param {Table} table */
@@ -64,12 +66,14 @@ function linesOf(tables, table) {
   const note = (row, suffix, remark) => byKey.get(siteKey(row, suffix))?.remarks.add(remark);
   for (const row of tables.rows("kernel", "splits")) note(row, "", "warps split");
   for (const row of tables.rows("kernel", "first_bad_values")) note(row, "", `reads ${row.value}`);
-  for (const row of tables.rows("kernel", "races"))
+  for (const row of tables.rows("kernel", "bad_value_origins")) note(row, "", `makes ${row.value}`);
+  for (const row of tables.rows("kernel", "address_faults")) note(row, "", row.fault);
+  for (const row of ["races", "race_pairs", "global_races"].flatMap((name) => tables.rows("kernel", name)))
     for (const suffix of ["_a", "_b"]) note(row, suffix, row.verdict === "race" ? "race" : "unordered");
   for (const row of tables.rows("kernel", "states"))
     if (row.state === "barrier" || row.state === "looping")
       note(row, "", row.state === "barrier" ? "warps wait" : "warps loop");
-  return lines.sort((a, b) => (a.kernel ?? "").localeCompare(b.kernel ?? "") || a.pc - b.pc);
+  return lines.sort((a, b) => a.site - b.site);
 }
 
 /** @param {Row} line */
@@ -79,13 +83,16 @@ function sourceOf({ file, line, inlined_at }) {
 
 /** @param {Row[]} lines @param {Measure[]} measures @param {HTMLElement[]} rows One for each line. */
 function withHeadings(lines, measures, rows) {
-  const hasManyKernels = lines.some(({ kernel }) => kernel !== lines[0].kernel);
+  // Two kernels can have one name, but each starts its addresses anew.
+  /** @param {Row} line @param {number} at */
+  const startsKernel = (line, at) => !at || line.kernel !== lines[at - 1].kernel || Number(line.pc) < lines[at - 1].pc;
+  const hasManyKernels = lines.filter(startsKernel).length > 1;
   const hasSource = lines.some(sourceOf);
   /** @param {string} kind @param {string} words */
   const heading = (kind, words) =>
     el("tr", { class: kind }, el("td", { colspan: measures.length + 2, title: words }, words));
   return lines.flatMap((line, at) => {
-    const isNewKernel = !at || line.kernel !== lines[at - 1].kernel;
+    const isNewKernel = startsKernel(line, at);
     return [
       hasManyKernels && isNewKernel && heading("kernel-name", line.kernel ?? "Unknown kernel"),
       hasSource &&

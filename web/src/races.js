@@ -44,7 +44,8 @@ export function raceCards(tables) {
   const verdict = tables.get("kernel", "verdict");
   const races = tables.get("kernel", "races");
   const undecided = tables.get("kernel", "undecided");
-  if (!races && !undecided && !verdict?.rows[0].shared_accesses) return [];
+  const others = ["global_races", "missing_fences"].map((name) => tables.get("kernel", name));
+  if (!races && !undecided && !others.some(Boolean) && !verdict?.rows[0].shared_accesses) return [];
   const cells = { pc_a: pcLink(tables.input), pc_b: pcLink(tables.input) };
   const witnesses = races?.rows.slice(0, MOST_WITNESSES).map((race) => witnessOf(tables.input, race)) ?? [];
   const hasMore = races && races.total > MOST_WITNESSES;
@@ -58,5 +59,6 @@ export function raceCards(tables) {
     ),
     hasMore && tableCard(races, { cells }),
     tableCard(undecided, { cells, titles: { verdict: "" } }),
+    ...others.map((table) => tableCard(table, { cells })),
   ];
 }
