@@ -136,6 +136,7 @@ LOOP = [
     ("IADD3 R0, R0, 0x80, RZ ;", 3, 0),
 ]
 CLOCK, EXIT = ("CS2R R8, SR_CLOCKLO ;", 1, 0), ("EXIT ;", 0, 0)
+TILE_READ = ("LDS R4, [R7] ;", 2, 4)
 WARPS_PER_BLOCK = 4
 
 
@@ -159,11 +160,11 @@ def payload(chance: random.Random, operands: int, space: int, shared: int) -> tu
 
 
 def instructions(
-    records: int, with_values: bool, warps: int = 512, unrolled: int = 30, races: bool = True
+    records: int, with_values: bool, warps: int = 512, unrolled: int = 30, races: bool = True, reads: bool = False
 ) -> Iterator[str]:
     """Warps go round a loop in random turns, then all but the last leave."""
     chance = random.Random(1)
-    program = [CLOCK, *LOOP * unrolled, CLOCK, EXIT]
+    program = [CLOCK, *([TILE_READ] if reads else LOOP) * unrolled, CLOCK, EXIT]
     header = {"type": "kernel_metadata", "mangled_name": "made_up_kernel", "unmangled_name": "made_up_kernel"}
     sizes = {"grid": [warps // WARPS_PER_BLOCK, 1, 1], "block": [32 * WARPS_PER_BLOCK, 1, 1], "nregs": 16}
     rest = {"kernel_checksum": "c0ffee", "func_addr": "0x7000", "shmem_static": 4096, "shmem_dynamic": 0}
@@ -183,7 +184,7 @@ def instructions(
         )
         is_memory = kind == "mem_value_trace"
         size = '"access_size":4,' * is_memory
-        access = f'"ipoint":"A","is_load":{compact(space == 3)},"mem_space":{space},' * is_memory
+        access = f'"ipoint":"A","is_load":{compact(sass.startswith("LD"))},"mem_space":{space},' * is_memory
         mask = "0xffff" if sass.startswith("@") else "0xffffffff"
         yield (
             f'{{{size}"active_mask":"{mask}",{first}"cta":[{warp // WARPS_PER_BLOCK},0,0],"ctx":"0x5600c0ffee00",'
@@ -230,6 +231,8 @@ def main(kind: str, argument: str) -> None:
     if kind == "examples":
         Path(argument, "made_up_training.json").write_text("".join(training(3, layers=4)))
         Path(argument, "made_up_kernel.ndjson").write_text("".join(instructions(80, True, warps=4, unrolled=2)))
+    elif kind == "tile":
+        sys.stdout.writelines(instructions(int(argument), True, warps=32, unrolled=4000, reads=True))
     elif kind == "export":
         sys.stdout.buffer.write(export(int(argument)))
     else:
@@ -240,6 +243,6 @@ def main(kind: str, argument: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "racy", "opcode", "export", "examples"):
+    if len(sys.argv) != 3 or sys.argv[1] not in ("training", "mixed", "racy", "tile", "opcode", "export", "examples"):
         sys.exit(__doc__)
     main(*sys.argv[1:])

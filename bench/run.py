@@ -35,6 +35,7 @@ RECIPES = {
     ),
     "mixed.ndjson": ("", f"{GENERATE} mixed 650000"),
     "racy.ndjson": ("", f"{GENERATE} racy 650000"),
+    "tile.ndjson": ("", f"{GENERATE} tile 650000"),
     "mixed.ndjson.zst": ("mixed.ndjson", "split -C 1M --filter='zstd -9 -qc' mixed.ndjson"),
     "export.sqlite": ("", f"{GENERATE} export 600000"),
     "opcode.ndjson": ("", f"{GENERATE} opcode 2500000"),
@@ -134,10 +135,12 @@ RACES = [
             "analyze data-race",
             "analyze hang",
             "analyze values",
+            "analyze kernel",
             "diff mixed.ndjson",
         )
     ),
     Race("analyze data-race", "racy.ndjson", "./peer parse", "--json", records),
+    Race("analyze data-race", "tile.ndjson", "./peer parse", "--json", records),
     Race("validate", "mixed.ndjson", "./peer parse", "--json", records),
 ]
 

@@ -32,6 +32,7 @@ static const Target TARGETS[] = {
     {"ndjson", "cutracer", {INSTRUCTIONS, ENTRIES, "=validate @ --format json --deep --json"}},
     {"text", "cutracer-text", {INSTRUCTIONS, ENTRIES, "=validate @ --format text --deep --json"}},
     {"accelsim", "accelsim", {INSTRUCTIONS, "analyze warp-summary @"}},
+    {"cubin", "cubin", {"summary @"}},
     {"ascend", "ascend-log", {TIMELINE, "convert @ -o - --to chrome"}},
     {"pickle", "snapshot", {TIMELINE, "convert @ -o - --to chrome"}},
     {"saved-tree", "torchtracer-tree", {TIMELINE}},

@@ -89,7 +89,6 @@ void opcode_explain(Sass *sass) {
     if (sass->role != ROLE_ACCESS) return;
     Text last = sass_last_operand(sass);
     sass->is_strong = sass->access == ACCESS_ATOMIC || sass_has_modifier(sass, "STRONG MMIO");
-    sass->is_read_only = sass_has_modifier(sass, "CONSTANT");
     sass->may_fill =
         sass->access == ACCESS_COPY && (text_starts(last, "P") || text_starts(last, "!P")) && !text_is(last, "PT");
 }

@@ -46,10 +46,9 @@ typedef struct Sass {
     uint8_t space, access, width; // of a ROLE_ACCESS; the width is in bytes for each lane
     uint8_t matrices;             // of LDSM and STSM, each addressed by eight lanes; otherwise 0
     bool is_exit, reads_clock, is_guarded;
-    bool is_strong;    // an atomic, or a load or store that is volatile or has a scope
-    bool is_read_only; // a load of what the kernel is known not to write
-    bool may_fill;     // a copy with a predicate, whose lanes may write zeros and read nothing
-    bool is_outline;   // the text has only the opcode, the registers and perhaps the last immediate
+    bool is_strong;  // an atomic, or a load or store that is volatile or has a scope
+    bool may_fill;   // a copy with a predicate, whose lanes may write zeros and read nothing
+    bool is_outline; // the text has only the opcode, the registers and perhaps the last immediate
 } Sass;
 
 // Leaves `opcode` at 0.

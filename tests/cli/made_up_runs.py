@@ -31,15 +31,19 @@ class Run:
     def pc(self, sass):
         return hex(16 * self.program.index(sass))
 
-    def do(self, warp, sass, mask=ALL_LANES, addrs=None, values=None, regs=None, sync=None, copy=None):
-        """`regs` pairs numbers with values; `sync` is a kind, objects, operands and perhaps the lanes that passed."""
+    def do(self, warp, sass, mask=ALL_LANES, addrs=None, values=None, regs=None, sync=None, copy=None, **more):
+        """`regs` pairs numbers with values; `sync` is a kind, objects, operands and perhaps the lanes that passed.
+
+        `more` has further keys for each type of record.
+        """
         if isinstance(sass, str) and sass not in self.program:
             self.program.append(sass)
         index = self.program.index(sass) if isinstance(sass, str) else sass
 
-        def add(kind, **more):
+        def add(kind, **keys):
             if kind in self.modes:
-                self.records[warp].append(step(warp, index, mask, kind, cta=[warp // self.warps, 0, 0], **more))
+                keys.update(more.get(kind, {}), cta=[warp // self.warps, 0, 0])
+                self.records[warp].append(step(warp, index, mask, kind, **keys))
 
         add("opcode_only")
         add("reg_trace", regs=[per_lane(value) for _, value in regs or ()], regs_indices=[n for n, _ in regs or ()])
@@ -67,6 +71,15 @@ class Run:
         queues = {warp: iter(records) for warp, records in self.records.items()}
         keys = {"instrument_modes": list(self.modes), **self.header_keys}
         return [header(self.program, self.blocks, 32 * self.warps, **keys), *(next(queues[warp]) for warp in order)]
+
+    def listing(self, tool, place_of):
+        """A made-up listing, in which `place_of` gives each instruction its files and lines, the innermost first."""
+        text = ".text._Z3addPf:\n"
+        for index, sass in enumerate(self.program):
+            places = " inlined at ".join(f'"{file}", line {line}' for file, line in place_of(sass))
+            text += f"\t//## File {places}\n" + (f"\t//## File {places.split(' at ')[-1]}\n" * (" at " in places))
+            text += f"        /*{16 * index:04x}*/ {sass} ;\n"
+        return tool.write("lines.sass", text)
 
     def write(self, tool, seed=0, name="k.ndjson"):
         return tool.write(name, ndjson(self.lines(seed)))

@@ -123,9 +123,9 @@ static bool is_work_for_one(const InstrTrace *trace, uint32_t site) {
     const Sass *sass = site_sass(trace, site);
     Code code;
     uint32_t index = code_of_site(trace, site, &code);
-    return sass &&
-           (sass->role == ROLE_BULK_COPY || sass->role == ROLE_HIDDEN_READ || sass->role == ROLE_MBARRIER_WAIT ||
-            sass->role == ROLE_MBARRIER_ARRIVE || (index != NONE && sass->is_strong && code_polls(code, index)));
+    return sass && (sass->role == ROLE_BULK_COPY || sass->role == ROLE_HIDDEN_READ ||
+                    sass->role == ROLE_MBARRIER_WAIT || sass->role == ROLE_MBARRIER_ARRIVE ||
+                    (index != NONE && (sass->is_strong || sass->space == SPACE_SHARED) && code_polls(code, index)));
 }
 
 // In a kernel that has such work, what one lane does alone is left out.

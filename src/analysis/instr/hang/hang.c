@@ -9,10 +9,15 @@
 static const char *const STATE_NAMES[] = {"looping", "barrier", "running", "never_ran", "finished"};
 
 static const Column STATE_COLUMNS[] = {
-    {"state", WS_TYPE_TEXT, "state", 0},       {"pc", WS_TYPE_ADDRESS, "pc", 0},
-    {"loop_end", WS_TYPE_ADDRESS, "to", 0},    {"period", WS_TYPE_COUNT, "period", COLUMN_OPTIONAL},
-    {"warps", WS_TYPE_COUNT, "warps", 0},      {"ids", WS_TYPE_TEXT, "ids", COLUMN_FLEXIBLE},
-    SITE_COLUMNS("", "source", "instruction"), KERNEL_COLUMN,
+    {"state", WS_TYPE_TEXT, "state", 0},
+    {"pc", WS_TYPE_ADDRESS, "pc", 0},
+    {"loop_end", WS_TYPE_ADDRESS, "to", 0},
+    {"period", WS_TYPE_COUNT, "period", COLUMN_OPTIONAL},
+    {"warps", WS_TYPE_COUNT, "warps", 0},
+    {"ids", WS_TYPE_TEXT, "ids", COLUMN_FLEXIBLE},
+    SITE_COLUMNS("", "source", "instruction"),
+    {"site_end", WS_TYPE_ID, NULL, 0},
+    KERNEL_COLUMN,
 };
 static const TableKind STATES = {"states", "Warps at the end of the trace", COLUMNS(STATE_COLUMNS), LAYOUT_GRID, 20};
 
@@ -164,6 +169,7 @@ static void add_state(ws_table *table, const InstrTrace *trace, const WarpEnd *e
     TABLE_ADD(table, cell_string(STATE_NAMES[end->state]), cell_pc(trace, end->site),
               cell_pc(trace, loops ? end->loop.last : NONE), cell_if(loops, cell_int(end->loop.period)),
               cell_sum(ids->count), cell_text(buffer_view(&ids->text)), SITE_CELLS(trace, end->site),
+              cell_if(loops, cell_int(site_at(trace, loops ? end->loop.last : NONE)->id)),
               cell_kernel(trace, end->site));
     if (table) table->result->failed |= ids->text.failed;
     buffer_free(&ids->text);

@@ -28,8 +28,9 @@ static const struct {
     {"the blocks of some warps are not known", true},
     {"only some pcs or warps were traced", true},
     {"the descriptors through which matrix products read shared memory were not traced", true},
-    {"the descriptors of matrix products were checked only in part, since CUTracer records too few of their words, "
-     "or the layout is sparse, offset or shared by two blocks"},
+    {"the descriptors of matrix products were checked only in part: the trace lacks some of their words (warpsight's "
+     "own "
+     "tracer records all), or the layout is sparse, offset or shared by two blocks"},
     {"a NOP may stand for a __syncwarp, which only its source line can tell (compile with -lineinfo, and give "
      "--cubin)"},
     {"the NOPs that may stand for a __syncwarp were not traced", true},
@@ -43,6 +44,7 @@ static const struct {
     {"the kernel has fences or a cluster, which can order its blocks in ways that are not followed"},
     {"a launch exceeds the limit of 1,048,576 pieces of global memory (trace a smaller grid)"},
     {"accesses through generic addresses, and lanes that are gigabytes apart, are left out"},
+    {"the global side of asynchronous copies is not checked"},
 };
 
 // The advice must name all that the kernel needs, also what this trace happens to have.

@@ -61,6 +61,7 @@ bool conclude_block(Rerun *rerun, const BlockFacts *facts, RaceSummary *summary)
     unsigned unseen = facts->sees_all || !kernel ? 0 : kernel->traits;
     if (unseen & CODE_BULK_COPIES && !rerun->has_bulk_copies) hidden |= DOUBT_BULK_COPIES;
     if (unseen & CODE_DESCRIPTORS && !rerun->has_products) hidden |= DOUBT_DESCRIPTORS;
+    if (unseen & CODE_BULK_COPIES) summary->hidden_global |= DOUBT_COPIED_GLOBAL;
     summary->hidden |= hidden | doubts_about_silence(rerun, &memory->shared);
     summary->hidden_global |=
         facts->hidden_global | (hidden & DOUBT_BARRIERS) | doubts_about_silence(rerun, &memory->global);

@@ -33,4 +33,5 @@ enum {
     DOUBT_GRID_FENCES = 1 << 24,
     DOUBT_FOOTPRINT = 1 << 25,
     DOUBT_GENERIC_GLOBAL = 1 << 26,
+    DOUBT_COPIED_GLOBAL = 1 << 27,
 };

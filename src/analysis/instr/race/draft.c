@@ -123,6 +123,8 @@ static void add_addresses(Draft *draft, const InstrTrace *trace, const Drafting 
         if (lanes != use.lanes) draft->hides_global = DOUBT_GENERIC_GLOBAL;
         use.lanes = lanes;
     }
+    if (use.access == ACCESS_COPY && kernel_traits(kernel) & CODE_GLOBAL_WRITES)
+        draft->hides_global = DOUBT_COPIED_GLOBAL;
     if (!use.space || use.space == SPACE_LOCAL || (use.space == SPACE_GLOBAL && use.access == ACCESS_COPY)) return;
     if (!event->kind) {
         if (use.space == SPACE_GLOBAL)
@@ -163,7 +165,7 @@ static void add_stored_registers(Draft *draft, const Sass *sass, const Operands 
 // Where a kernel only reads global memory, nothing there can race.
 static bool is_watched(const Kernel *kernel, const Sass *sass) {
     if (sass->space != SPACE_GLOBAL) return sass->space != SPACE_LOCAL;
-    return sass->access != ACCESS_LOAD || (!sass->is_read_only && kernel_traits(kernel) & CODE_GLOBAL_WRITES);
+    return sass->access != ACCESS_LOAD || kernel_traits(kernel) & CODE_GLOBAL_WRITES;
 }
 
 static void add_access(Draft *draft, const InstrTrace *trace, const Drafting *drafting, const InstrRecord *record) {
@@ -223,6 +225,7 @@ static void add_mbarrier(Draft *draft, const Sass *sass, const InstrRecord *reco
 
 static void add_bulk_copy(Draft *draft, const InstrTrace *trace, const InstrRecord *record) {
     draft->hides = DOUBT_BULK_COPIES;
+    draft->hides_global = DOUBT_COPIED_GLOBAL;
     if (record->kind != RECORD_TMA || !record->copy) return;
     const Kernel *kernel = launch_kernel(trace, record->launch);
     draft->event.bulk = *record->copy;

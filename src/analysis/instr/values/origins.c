@@ -72,7 +72,7 @@ static int worst_first(const void *left, const void *right, void *trace) {
     const Origin *a = left, *b = right;
     if (a->kind != b->kind) return COMPARE(b->kind, a->kind);
     if (a->sighting.fate != b->sighting.fate) return COMPARE(b->sighting.fate, a->sighting.fate);
-    if (maker_of(a, trace) != maker_of(b, trace)) return COMPARE(maker_of(a, trace), maker_of(b, trace));
+    if (a->maker != b->maker) return COMPARE(a->maker, b->maker);
     return a->warps != b->warps ? COMPARE(b->warps, a->warps) : site_compare(trace, a->site, b->site);
 }
 
@@ -108,17 +108,17 @@ static void fold_loads(Origins *origins, const InstrTrace *trace) {
 
 // An infinity that the program wrote or loaded is a mask or the start of a maximum, unless a loaded one ends up in a
 // result.
-static ws_severity severity_of(const Origin *origin, const InstrTrace *trace) {
+static ws_severity severity_of(const Origin *origin) {
     Fate fate = origin->sighting.fate;
     if (fate == FATE_DISCARDED) return WS_SEVERITY_INFO;
     if (origin->kind == BAD_NAN) return fate == FATE_STORED ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING;
-    Maker maker = maker_of(origin, trace);
+    Maker maker = origin->maker;
     return maker == MAKER_CONSTANT || (maker == MAKER_LOAD && fate == FATE_SHARED) ? WS_SEVERITY_INFO
                                                                                    : WS_SEVERITY_WARNING;
 }
 
-static const char *advice_for(const Origin *origin, const InstrTrace *trace) {
-    Maker maker = maker_of(origin, trace);
+static const char *advice_for(const Origin *origin) {
+    Maker maker = origin->maker;
     if (origin->sighting.fate == FATE_DISCARDED)
         return "Division, exp and masks do this on purpose. It matters only if it decides a comparison or becomes an "
                "integer.";
@@ -142,7 +142,7 @@ static void describe(const Origin *origin, int64_t warp, const InstrTrace *trace
         buffer_format(out, "No instruction in the trace wrote the %s that arises", value_name(origin));
     else
         buffer_format(out, "%s %s %s%s", site_words(trace, origin->site).text,
-                      maker_of(origin, trace) == MAKER_LOAD ? "loads" : "makes", article, value_name(origin));
+                      origin->maker == MAKER_LOAD ? "loads" : "makes", article, value_name(origin));
     buffer_format(out, " (%s) in %s warp%s", number_type_name(sighting->type), figure_count(origin->warps).text,
                   plural(origin->warps));
     if (origin->infinity_site != NONE)
@@ -173,7 +173,7 @@ static bool report_kind(const Origins *origins, BadKind kind, const InstrTrace *
     size_t count = 0;
     bool has_alarm = false;
     for (const Origin *origin = origins->all.items; origin < end; origin++)
-        has_alarm |= origin->kind == kind && origin->warps && severity_of(origin, trace) != WS_SEVERITY_INFO;
+        has_alarm |= origin->kind == kind && origin->warps && severity_of(origin) != WS_SEVERITY_INFO;
     GridGuess guess = instr_guess_grid(trace);
     Buffer text = {0};
     for (const Origin *origin = origins->all.items; origin < end; origin++) {
@@ -181,9 +181,8 @@ static bool report_kind(const Origins *origins, BadKind kind, const InstrTrace *
         const Sighting *sighting = &origin->sighting;
         int64_t warp = instr_grid_warp(trace, &guess, sighting->slot);
         uint32_t store = sighting->fate >= FATE_SHARED ? sighting->site : NONE;
-        Finding finding = {kind == BAD_NAN ? "nan" : "infinity", severity_of(origin, trace),
-                           .advice = advice_for(origin, trace), .table = table,
-                           .row = table ? ws_table_row_count(table) : 0};
+        Finding finding = {kind == BAD_NAN ? "nan" : "infinity", severity_of(origin), .advice = advice_for(origin),
+                           .table = table, .row = table ? ws_table_row_count(table) : 0};
         TABLE_ADD(table, cell_string(value_name(origin)), cell_string(number_type_name(sighting->type)),
                   cell_string(FATE_NAMES[sighting->fate]), cell_int(origin->warps), cell_pc(trace, origin->site),
                   SITE_CELLS(trace, origin->site), cell_pc(trace, store), SITE_CELLS(trace, store),
@@ -206,6 +205,8 @@ static bool report_kind(const Origins *origins, BadKind kind, const InstrTrace *
 bool origins_report(Origins *origins, const InstrTrace *trace, ws_result *result) {
     ws_table *table = result_add_table(result, &ORIGINS);
     if (!origins->all.count) return true;
+    for (Origin *origin = origins->all.items; origin < origins->all.items + origins->all.count; origin++)
+        origin->maker = (uint8_t)maker_of(origin, trace);
     qsort_r(origins->all.items, origins->all.count, sizeof(Origin), worst_first, (void *)trace);
     fold_loads(origins, trace);
     qsort_r(origins->all.items, origins->all.count, sizeof(Origin), worst_first, (void *)trace);

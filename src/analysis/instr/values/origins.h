@@ -18,6 +18,7 @@ typedef struct Origin {
     uint32_t site;          // or NONE if it is not in the trace
     uint32_t infinity_site; // of a NaN: the origin of an infinity that its instruction read, or NONE
     uint8_t kind;
+    uint8_t maker;  // what sort of instruction that is; set for the report
     uint8_t spaces; // a bit for each Space to which it was stored
     int64_t warps;  // in which it arose
     Sighting sighting;
