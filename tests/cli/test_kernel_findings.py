@@ -134,7 +134,9 @@ def test_a_nan_that_spreads_is_blamed_on_the_warp_that_made_it(tool: Tool) -> No
     for sass, values in (ROOT, USE, stored(NAN, "STS [R8], R3")):
         run.do(5, sass, regs=list(values.items()))
     for warp in range(8):
-        run.do(warp, "LDS R6, [R9]").do(warp, "FMUL R3, R6, R6", regs=[(6, NAN)]).do(warp, stored(NAN)[0], regs=[(3, NAN)])
+        run.do(warp, "LDS R6, [R9]").do(warp, "FMUL R3, R6, R6", regs=[(6, NAN)]).do(
+            warp, stored(NAN)[0], regs=[(3, NAN)]
+        )
     for seed in range(3):
         (message,) = messages(run.exit_all().analyze(tool, "values", seed=seed), "nan")
         assert message.startswith("MUFU.RSQ at 0x0 makes a NaN (f32) in 1 warp. It reaches memory through STG.E")
@@ -164,14 +166,18 @@ def test_unrolling_does_not_dilute_a_conflict(tool: Tool, has_lines: bool) -> No
     words = ["--cubin", run.listing(tool, lambda _: [("k.cu", 9)])] * has_lines
     run.header_keys["shmem_static"] = 4096
     result = run.analyze(tool, "accesses", *words)
-    assert [(finding["severity"], "15 more" in finding["message"]) for finding in result.document["findings"]] == [("warning", True)]
+    assert [(finding["severity"], "15 more" in finding["message"]) for finding in result.document["findings"]] == [
+        ("warning", True)
+    ]
     assert len(result.tables["shared"]) == 16
     assert not has_lines or result.rows("access_lines", "source", "instructions", "excess") == [("k.cu:9", 16, 496)]
 
 
 @pytest.mark.parametrize(("form", "width"), [("F32x2", 8), ("F32x4", 16), ("F16x8", 16), ("BF16x4", 8)])
 def test_vector_atomics_have_their_width(tool: Tool, form: str, width: int) -> None:
-    result = Run(1).do(0, f"REDG.E.ADD.{form}.RN.STRONG.GPU [R2.64], R4", addrs=lanes(4096, width)).analyze(tool, "accesses")
+    result = (
+        Run(1).do(0, f"REDG.E.ADD.{form}.RN.STRONG.GPU [R2.64], R4", addrs=lanes(4096, width)).analyze(tool, "accesses")
+    )
     assert (result.rows("other_accesses", "sectors", "excess_sectors"), result.findings) == ([(width, 0)], {})
 
 

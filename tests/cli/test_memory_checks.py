@@ -36,7 +36,10 @@ def test_its_line_tells_what_a_nop_stands_for(tool: Tool, case: str) -> None:
     without_sync, *warps = NOP_CASES[case]
     run = run_of(*warps)
     assert "-lineinfo" in check(tool, run, "unknown").findings["race-unknown"]["message"]
-    for place, verdict in [(("cuda/include/sm_30_intrinsics.hpp", 110), "clean"), (("cuda/include/atomic.h", 8), without_sync)]:
+    for place, verdict in [
+        (("cuda/include/sm_30_intrinsics.hpp", 110), "clean"),
+        (("cuda/include/atomic.h", 8), without_sync),
+    ]:
         listing = run.listing(tool, lambda sass, place=place: [place] * (sass == "NOP") + [("k.cu", 5)])
         for chunk in (100, 1 << 20):
             result = run.analyze(tool, "data-race", "--cubin", listing, "--chunk-bytes", chunk)
@@ -56,7 +59,9 @@ def test_a_nop_does_not_hide_a_race_between_warps(tool: Tool) -> None:
 def test_one_missing_barrier_is_one_row(tool: Tool) -> None:
     loads = [(f"LDS R{number}, [R1]", ALL_LANES, LOW) for number in range(20)]
     run = run_of([STORE], loads)
-    listing = run.listing(tool, lambda sass: [("cuda/include/cuda_fp16.hpp", len(sass)), ("k.cu", 7 if "LDS" in sass else 5)])
+    listing = run.listing(
+        tool, lambda sass: [("cuda/include/cuda_fp16.hpp", len(sass)), ("k.cu", 7 if "LDS" in sass else 5)]
+    )
     result = run.analyze(tool, "data-race", "--cubin", listing)
     assert result.rows("races", "place_a", "place_b", "pairs") == [("k.cu:5", "k.cu:7", 20)]
     assert len(result.tables["race_pairs"]) == 20
@@ -84,7 +89,11 @@ def test_flags(tool: Tool, case: str) -> None:
 
 
 def test_a_float_atomic_may_read_its_first_guess(tool: Tool) -> None:
-    steps = [("LDS R4, [R0]", ALL_LANES, LOW), ("FADD R5, R4, R2",), ("ATOMS.CAST.SPIN R5, [R0], R4, R5", ALL_LANES, LOW)]
+    steps = [
+        ("LDS R4, [R0]", ALL_LANES, LOW),
+        ("FADD R5, R4, R2",),
+        ("ATOMS.CAST.SPIN R5, [R0], R4, R5", ALL_LANES, LOW),
+    ]
     check(tool, run_of(steps, steps), "clean")
 
 
@@ -115,11 +124,17 @@ def one_word(address: int) -> tuple[str, int, int]:
         (".tnspA", descriptor(0, 1, stride=1024), [0, 124, 2044], [2048]),
     ],
 )
-def test_a_product_reads_what_its_descriptors_say(tool: Tool, operand: str, words: list[int], inside: list[int], outside: list[int]) -> None:
-    product = with_uniforms(WGMMA.replace("[UR4]", f"[UR4]{operand}"), 4, *words, *descriptor(4096 if words == descriptor(0) else 16384))
+def test_a_product_reads_what_its_descriptors_say(
+    tool: Tool, operand: str, words: list[int], inside: list[int], outside: list[int]
+) -> None:
+    product = with_uniforms(
+        WGMMA.replace("[UR4]", f"[UR4]{operand}"), 4, *words, *descriptor(4096 if words == descriptor(0) else 16384)
+    )
     for address in inside + outside:
         run = run_of(*[[product, DONE]] * 4, [one_word(address)], modes=WITH_REGISTERS)
-        assert run.analyze(tool, "data-race").column("verdict", "verdict") == ["race" if address in inside else "clean"], address
+        assert run.analyze(tool, "data-race").column("verdict", "verdict") == [
+            "race" if address in inside else "clean"
+        ], address
 
 
 @pytest.mark.parametrize(
@@ -133,7 +148,9 @@ def test_a_product_reads_what_its_descriptors_say(tool: Tool, operand: str, word
         ([PROXY_FENCE, BARRIER], [("WARPGROUP.DEPBAR.LE gsb0, 0x1",), BARRIER], {"data-race"}),
     ],
 )
-def test_a_tile_is_fenced_before_a_product_and_free_after_its_wait(tool: Tool, before: list[Any], after: list[Any], found: set[str]) -> None:
+def test_a_tile_is_fenced_before_a_product_and_free_after_its_wait(
+    tool: Tool, before: list[Any], after: list[Any], found: set[str]
+) -> None:
     steps = [*before, PRODUCT, *after]
     assert alarms(analyzed(tool, run_of([STORE, *steps, STORE], *[steps] * 3, modes=WITH_REGISTERS))) == found
 
@@ -166,7 +183,9 @@ def test_what_a_product_may_have_read_is_never_clean(tool: Tool) -> None:
 
 def test_the_advice_keeps_the_modes_that_the_kernel_needs(tool: Tool) -> None:
     warps = [*SET_UP, arrive(1), bulk_load()], [BARRIER, wait(0), LOAD]
-    message = check(tool, run_of(*warps, modes=sorted(set(EVERYTHING) - {"sync_trace"})), "unknown").findings["race-unknown"]["message"]
+    message = check(tool, run_of(*warps, modes=sorted(set(EVERYTHING) - {"sync_trace"})), "unknown").findings[
+        "race-unknown"
+    ]["message"]
     check(tool, run_of(*warps, modes=message.split("trace -i ")[1].split("`")[0].split(",")), "clean")
 
 
@@ -224,7 +243,12 @@ GLOBAL_LOAD, GLOBAL_ADD = ("LDG.E R0, [R2.64]", ALL_LANES, OWN), ("REDG.E.ADD.ST
         (GLOBAL_ADD, GLOBAL_ADD, None, "clean"),
         (GLOBAL_ADD, ("LDG.E.STRONG.GPU R0, [R2.64]", ALL_LANES, OWN), None, "clean"),
         (global_store(1, OWN), global_store(2, lanes(HEAP + 128, 4)), None, "clean"),
-        (global_store(1, HEAP, "STG.E.U8 [R2.64], R4"), global_store(2, HEAP + 1, "STG.E.U8 [R2.64], R4"), None, "clean"),
+        (
+            global_store(1, HEAP, "STG.E.U8 [R2.64], R4"),
+            global_store(2, HEAP + 1, "STG.E.U8 [R2.64], R4"),
+            None,
+            "clean",
+        ),
     ],
 )
 def test_global_memory(tool: Tool, blocks: int, first: Any, second: Any, severity: str | None, verdict: str) -> None:
@@ -249,4 +273,6 @@ def test_the_witness_among_many_blocks_is_the_least(tool: Tool) -> None:
     for block in range(9):
         run.do(block, GLOBAL_LOAD[0], ALL_LANES << block & ALL_LANES, OWN)
     result = analyzed(tool, run.do(0, **global_store(1, OWN)).exit_all())
-    assert result.rows("global_races", "count", "block", "block_b", "address") == [(31, "(1,0,0)", "(0,0,0)", hex(HEAP + 4))]
+    assert result.rows("global_races", "count", "block", "block_b", "address") == [
+        (31, "(1,0,0)", "(0,0,0)", hex(HEAP + 4))
+    ]

@@ -47,7 +47,7 @@ def alarms(folder: Path, program: Path, kernel: str, hangs: bool) -> dict[str, s
 @pytest.mark.parametrize("name", TWINS)
 def test_only_the_faulty_twin_is_blamed(tmp_path: Path, program: Path, name: str) -> None:
     code, architecture = TWINS[name]
-    if GPU < architecture:
+    if architecture > GPU:
         pytest.skip(f"it needs sm_{architecture}")
     assert alarms(tmp_path, program, f"{name}_right", False) == {}
     assert "twins.cu:" in alarms(tmp_path, program, f"{name}_wrong", code == "hang")[code]

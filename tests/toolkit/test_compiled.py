@@ -57,7 +57,9 @@ def test_the_decoder_knows_every_opcode(tmp_path: Path, architecture: str) -> No
         program = sorted({sass for listed in pool.map(instructions, HERE.glob("kernels/*.cu")) for sass in listed})
     result = analyze(tmp_path, "summary", write_trace(tmp_path / "k.ndjson", [*program, "MADEUP.E R0, [R2] ;"]))
     assert len(result["tables"]["opcodes"]) > 200
-    assert [note["message"].split(": ")[1] for note in result["notes"] if "not known" in note["message"]] == ["MADEUP.E."]
+    assert [note["message"].split(": ")[1] for note in result["notes"] if "not known" in note["message"]] == [
+        "MADEUP.E."
+    ]
 
 
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_120a"])
