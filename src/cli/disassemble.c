@@ -59,9 +59,14 @@ static bool is_container(const char *path) {
            (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || (header.e_machine && header.e_machine != MACHINE_CUDA));
 }
 
+static const char *variable_or(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
 // cuobjdump writes only to the folder that it runs in.
 static bool extract(const char *container, const char *folder, ws_error *error) {
-    const char *name = getenv("CUOBJDUMP") && *getenv("CUOBJDUMP") ? getenv("CUOBJDUMP") : "cuobjdump";
+    const char *name = variable_or("CUOBJDUMP", "cuobjdump");
     Buffer found = {0};
     char *program = child_find(name, &found) ? realpath(found.data, NULL) : NULL, *path = realpath(container, NULL);
     bool ok = (program || FAIL(error, WS_ERROR_IO,
@@ -102,7 +107,7 @@ static bool disassemble_folder(const char *folder, bool ok, Buffer *listing, ws_
 
 static bool disassemble_container(const char *container, Buffer *listing, ws_error *error) {
     Buffer folder = {0};
-    buffer_format(&folder, "%s/warpsight-XXXXXX", getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    buffer_format(&folder, "%s/warpsight-XXXXXX", variable_or("TMPDIR", "/tmp"));
     interruptions_hold();
     bool ok = (buffer_seal(&folder) || fail_memory(error)) &&
               (mkdtemp(folder.data) || fail_system(error, errno, "cannot make a temporary folder"));

@@ -66,6 +66,12 @@ def test_an_mbarrier_is_explained_by_its_numbers(tool: Tool, producer: list[Any]
         assert words in run.analyze(tool, "hang", seed=seed).findings[code]["message"]
 
 
+def test_arrivals_count_also_if_their_records_come_before_the_set_up(tool: Tool) -> None:
+    steps = [BARRIER, arrive(), *STUCK]
+    run = run_of([{**init(65), "mask": ALL_LANES}, *steps], steps, exits=False)
+    assert "64 of 65 arrivals" in run.analyze(tool, "hang", seed=1).findings["hang"]["message"]
+
+
 def test_a_consumer_may_wait_while_its_producer_runs(tool: Tool) -> None:
     run = run_of([init(1), BARRIER, (COUNT,)], [BARRIER, *STUCK], exits=False)
     assert list(run.analyze(tool, "hang").findings) == ["still-running"]

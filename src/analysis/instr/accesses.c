@@ -320,7 +320,7 @@ static bool report(const Accesses *accesses, const InstrTrace *trace, Tables tab
         ARRAY_FREE(own);
     }
     ok = ok && sort_keyed(&order);
-    for (size_t i = 0; ok && i < order.count; i++) {
+    for (size_t i = 0; ok && i < groups.count; i++) {
         const Group *group = &groups.items[order.items[i].index];
         Side side = group->tally.space == SPACE_SHARED ? SIDE_BANKS : SIDE_SECTORS;
         add_line(tables.lines, trace, group);

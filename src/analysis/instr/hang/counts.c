@@ -34,7 +34,10 @@ static void count_bytes(MbarrierCount *count, const Sass *sass, uint32_t bytes) 
 }
 
 static void set_up(MbarrierCount *count, const InstrRecord *record, unsigned lane) {
-    count->is_reused |= count->arrivals != 0;
+    bool is_repeat = false; // the instruction is uniform, but its mask may have all lanes
+    FOR_EACH_LANE (earlier, record->mask & ((1U << lane) - 1))
+        is_repeat |= record->sync->objects[earlier] == record->sync->objects[lane];
+    count->is_reused |= count->count && !is_repeat;
     count->count = record->sync->operands[lane];
     count->set_up = record->site;
 }

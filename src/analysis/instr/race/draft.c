@@ -309,8 +309,10 @@ void draft_add(Draft *draft, const InstrTrace *trace, const Drafting *drafting, 
     case ROLE_BULK_COPY: add_bulk_copy(draft, trace, record); break;
     case ROLE_CLUSTER_STORE: draft->hides = DOUBT_REMOTE; break;
     case ROLE_HIDDEN_WRITE: draft->hides = DOUBT_HIDDEN_WRITES; break;
-    case ROLE_UNKNOWN: draft->hides = draft->hides_global = sass->memory_operands ? DOUBT_OPCODES : 0; break;
-    case ROLE_HIDDEN_READ: add_product(draft, sass, &drafting->operands.items[record->sass], record); break;
+    case ROLE_UNKNOWN: draft->hides = draft->hides_global = sass && sass->memory_operands ? DOUBT_OPCODES : 0; break;
+    case ROLE_HIDDEN_READ:
+        if (sass) add_product(draft, sass, &drafting->operands.items[record->sass], record);
+        break;
     case ROLE_PRODUCT_ARRIVE: add_product_arrive(draft, sass, record); break;
     case ROLE_PRODUCT_WAIT:
         if (!copy_wait_depth(sass, &draft->event.depth)) draft->event.depth = 0;

@@ -77,7 +77,7 @@ bool flow_step(Flow *flow, Flows *flows, const InstrTrace *trace, const InstrRec
     flow->site = record->site;
     flow->mask = sass ? record->mask : 0;
     flow->taint = (Taint){0};
-    if (!sass) return true;
+    if (!sass || !flows->operands.items) return true;
     const Operands *operands = &flows->operands.items[record->sass];
     if (sass->role == ROLE_BRANCH)
         flow->is_in_call =
