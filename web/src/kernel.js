@@ -37,8 +37,13 @@ export function kernelSections(report, input) {
   const toListing = pcLink(input.index);
   /** @param {string} name @param {number} [shown] */
   const sitesCard = (name, shown) =>
-    tableCard(get(name), { cells: { pc: toListing, loop_end: toListing, pc_writer: toListing, pc_store: toListing }, shown });
-  const accesses = ["address_faults", "access_lines", "global", "shared", "other_accesses", "local_memory"].map((name) => sitesCard(name, 6));
+    tableCard(get(name), {
+      cells: { pc: toListing, loop_end: toListing, pc_writer: toListing, pc_store: toListing },
+      shown,
+    });
+  const accesses = ["address_faults", "access_lines", "global", "shared", "other_accesses", "local_memory"].map(
+    (name) => sitesCard(name, 6),
+  );
   const totals = get("access_totals");
   const totalTitles = {
     kernel: "",
