@@ -8,15 +8,18 @@
 #include "run/instructions.h"
 
 // One cubin often holds many of a trace's kernels, so the last one stays loaded.
-typedef struct Search {
+struct SourceSearch {
     const ws_trace *trace;
     InstrTrace *model;
     Buffer path, loaded, text;
     Listing listing;
     ws_error failure; // of the loaded one
     ws_error problem; // the first of the current kernel
+    Map searched;     // the kernels whose NOPs have been looked up
+    uint32_t next_site, nop_sites;
     bool failed;
-} Search;
+};
+typedef SourceSearch Search;
 
 static bool disassemble(Search *search, const char *path) {
     const ws_trace *trace = search->trace;
@@ -30,6 +33,11 @@ static bool disassemble(Search *search, const char *path) {
     return true;
 }
 
+// A cubin, program, library or object file; an archive; or a fat binary.
+static bool holds_code(Text start) {
+    return text_starts(start, "\177ELF") || text_starts(start, "!<arch>\n") || text_starts(start, "\x50\xed\x55\xba");
+}
+
 static void load(Search *search) {
     const char *path = search->path.data;
     Damage damage = {0};
@@ -38,9 +46,9 @@ static void load(Search *search) {
     search->failure.status = WS_OK;
     buffer_text(&search->loaded, buffer_view(&search->path));
     Source *source = source_open(path, &search->failure);
-    bool ok = source && (text_starts(source_start(source), "\177ELF")
-                             ? disassemble(search, path)
-                             : source_read_all(source, &search->text, &damage, &search->failure));
+    bool ok = source &&
+              (holds_code(source_start(source)) ? disassemble(search, path)
+                                                : source_read_all(source, &search->text, &damage, &search->failure));
     source_close(source);
     search->failed |= search->text.failed || (ok && !listing_parse(&search->listing, buffer_view(&search->text)));
     if (!search->listing.functions.count)
@@ -154,20 +162,60 @@ static void search_all(Search *search, const KeyedArray *sites, ws_result *resul
     }
 }
 
-bool find_source_lines(const ws_trace *trace, InstrTrace *model, ws_result *result, ws_error *error) {
-    if (!(model->wants & (WANTS_LINES | WANTS_SAVED_LINES))) return true;
-    Search search = {trace, model};
+SourceSearch *source_search_new(const ws_trace *trace, InstrTrace *model) {
+    Search *search = calloc(1, sizeof *search);
+    if (search) *search = (Search){trace, model};
+    return search;
+}
+
+// It goes by the kernel's sites up to its first NOP, which are the same however the trace was cut into batches.
+bool source_search_nops(SourceSearch *search) {
+    InstrTrace *model = search->model;
     KeyedArray sites = {0};
-    for (uint32_t site = 0; site < model->sites.count && !search.failed; site++)
-        search.failed =
-            model->sites.items[site].has_pc && !ARRAY_ADD(sites, (Keyed){model->sites.items[site].code, site});
-    search.failed = search.failed || !sort_keyed(&sites);
-    search_all(&search, &sites, result, error);
-    if (search.failed) fail_memory(error);
+    while (model->wants & WANTS_WARP_SYNCS && search->nop_sites < model->nop_sites && !search->failed) {
+        uint32_t nop = search->next_site++, code = model->sites.items[nop].code;
+        if (!site_sass(model, nop) || site_sass(model, nop)->role != ROLE_NOP) continue;
+        search->nop_sites++;
+        if (map_get(&search->searched, code) != NONE) continue;
+        search->failed = !map_put(&search->searched, code, nop);
+        sites.count = 0;
+        for (uint32_t site = 0; site <= nop; site++)
+            if (model->sites.items[site].code == code && model->sites.items[site].has_pc)
+                search->failed |= !ARRAY_ADD(sites, (Keyed){code, site});
+        if (sites.count) try_all(search, code == NONE ? NULL : &model->kernels.items[code], sites.items, sites.count);
+    }
     ARRAY_FREE(sites);
-    listing_free(&search.listing);
-    buffer_free(&search.path);
-    buffer_free(&search.loaded);
-    buffer_free(&search.text);
+    return !search->failed;
+}
+
+bool source_search_lines(SourceSearch *search, ws_result *result, ws_error *error) {
+    InstrTrace *model = search->model;
+    if (!instr_number_sites(model)) return fail_memory(error);
+    if (!(model->wants & (WANTS_LINES | WANTS_SAVED_LINES))) return true;
+    KeyedArray sites = {0};
+    for (uint32_t site = 0; site < model->sites.count && !search->failed; site++)
+        search->failed =
+            model->sites.items[site].has_pc && !ARRAY_ADD(sites, (Keyed){model->sites.items[site].code, site});
+    search->failed = search->failed || !sort_keyed(&sites);
+    search_all(search, &sites, result, error);
+    if (search->failed) fail_memory(error);
+    ARRAY_FREE(sites);
     return error->status == WS_OK;
+}
+
+void source_search_free(SourceSearch *search) {
+    if (!search) return;
+    listing_free(&search->listing);
+    map_free(&search->searched);
+    buffer_free(&search->path);
+    buffer_free(&search->loaded);
+    buffer_free(&search->text);
+    free(search);
+}
+
+bool find_source_lines(const ws_trace *trace, InstrTrace *model, ws_result *result, ws_error *error) {
+    SourceSearch *search = source_search_new(trace, model);
+    bool ok = search ? source_search_lines(search, result, error) : fail_memory(error);
+    source_search_free(search);
+    return ok;
 }

@@ -1,6 +1,6 @@
 #include "instr/formats/cutracer_details.h"
 
-#include "instr/formats/number_lists.h"
+#include "instr/formats/even_lists.h"
 
 DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
     DetailSlots slots = {.wants = wants};
@@ -13,6 +13,7 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.values = field_list_slot(fields, "values");
         slots.issuer_rank = field_list_slot(fields, "issuer_cluster_rank");
         slots.target_ranks = field_list_slot(fields, "target_cluster_ranks");
+        slots.reading = field_list_slot(fields, "read_mask");
     }
     if (wants & (WANTS_REGISTERS | WANTS_SYNC)) {
         slots.types |= BIT(ENTRY_REGISTERS);
@@ -22,11 +23,15 @@ DetailSlots detail_slots_make(FieldList *fields, unsigned wants) {
         slots.uniform_numbers = field_list_slot(fields, "uregs_indices");
     }
     if (wants & WANTS_SYNC) {
-        slots.types |= BIT(ENTRY_SYNC) | BIT(ENTRY_TMA);
+        slots.types |= BIT(ENTRY_SYNC);
         slots.sync = field_list_slot(fields, "sync");
         slots.objects = field_list_slot(fields, "objects");
         slots.operands = field_list_slot(fields, "operands");
         slots.passed = field_list_slot(fields, "passed_mask");
+        slots.bytes = field_list_slot(fields, "bytes");
+    }
+    if (wants & (WANTS_SYNC | WANTS_BULK_COPIES)) {
+        slots.types |= BIT(ENTRY_TMA);
         slots.transfer = field_list_slot(fields, "tma_transfer_info");
     }
     return slots;
@@ -37,14 +42,27 @@ static NOINLINE const char *take_words(const char *at, uint32_t *words, size_t m
     return take_integers(at, NULL, words, 1, most, count);
 }
 
-static bool parse_lanes(Value list, LaneWords words) {
+// A list with a word for each lane, which lies before `end`. Returns the byte after it, or NULL.
+static NOINLINE const char *take_lanes(const char *at, const char *end, LaneWords words) {
+    const char *last = *at == '[' ? take_even_lanes(at + 1, end, TEXT(","), NULL, words) : NULL;
+    if (last) return last + 1;
     size_t count;
-    return value_is_list(list) && take_words(list.data, words, LANES, &count) && count == LANES;
+    at = take_words(at, words, LANES, &count);
+    return count == LANES ? at : NULL;
+}
+
+static bool parse_lanes(Value list, LaneWords words) {
+    return value_is_list(list) && take_lanes(list.data, list.data + list.length, words);
 }
 
 static bool parse_memory_values(Value list, Addresses *addresses) {
     if (!value_is_list(list)) return false;
-    const char *at = list.data + 1;
+    const char *at = list.data + 1, *end = list.data + list.length;
+    const char *last = *at == '[' ? take_even_lanes(at + 1, end, TEXT("],["), NULL, addresses->values[0]) : NULL;
+    if (last && last + 2 == end) {
+        addresses->words = 1;
+        return true;
+    }
     size_t lane = 0, words;
     for (; (at = next_inner_list(at)); lane++) {
         if (lane == LANES) return false;
@@ -69,23 +87,28 @@ static void parse_access(const DetailSlots *slots, const Record *record, Address
     addresses->access = value_is_true(record_get(record, slots->is_load)) ? ACCESS_LOAD : ACCESS_STORE;
 }
 
-static uint32_t remote_lanes(const DetailSlots *slots, const Record *record) {
-    uint64_t own;
+static void parse_lane_sets(const DetailSlots *slots, const Record *record, Addresses *addresses) {
+    uint64_t own, reading = 0;
     LaneWords targets;
-    uint32_t lanes = 0;
-    if (value_to_uint(record_get(record, slots->issuer_rank), &own) &&
-        parse_lanes(record_get(record, slots->target_ranks), targets))
-        for (unsigned lane = 0; lane < LANES; lane++)
-            lanes |= (uint32_t)(targets[lane] != own && targets[lane] != NONE) << lane;
-    return lanes;
+    addresses->tells_reading = value_to_address(record_get(record, slots->reading), &reading);
+    addresses->reading_lanes = (uint32_t)reading;
+    addresses->remote_lanes = addresses->shared_lanes = 0;
+    addresses->tells_shared = value_to_uint(record_get(record, slots->issuer_rank), &own) &&
+                              parse_lanes(record_get(record, slots->target_ranks), targets);
+    for (unsigned lane = 0; addresses->tells_shared && lane < LANES; lane++) {
+        addresses->shared_lanes |= (uint32_t)(targets[lane] != NONE) << lane;
+        addresses->remote_lanes |= (uint32_t)(targets[lane] != own && targets[lane] != NONE) << lane;
+    }
 }
 
 // These give the size of what they wrote, or 0 if it is unusable.
 static size_t parse_addresses(const DetailSlots *slots, const Record *record, Addresses *addresses) {
     Value list = record->values[slots->addresses];
     size_t count;
-    if (!take_integers(list.data, addresses->of, NULL, 1, LANES, &count) || count != LANES) return 0;
-    addresses->remote_lanes = remote_lanes(slots, record);
+    bool is_even =
+        value_is_list(list) && take_even_lanes(list.data + 1, list.data + list.length, TEXT(","), addresses->of, NULL);
+    if (!is_even && (!take_integers(list.data, addresses->of, NULL, 1, LANES, &count) || count != LANES)) return 0;
+    parse_lane_sets(slots, record, addresses);
     addresses->space = addresses->access = addresses->width = addresses->words = 0;
     parse_access(slots, record, addresses);
     if (slots->wants & WANTS_MEMORY_VALUES && record_has(record, slots->values) &&
@@ -105,11 +128,11 @@ static bool parse_numbers(Value list, uint8_t *numbers, size_t wanted) {
 
 size_t cutracer_parse_registers(const RegisterLists *lists, Registers *registers) {
     Value list = lists->values, uniform = lists->uniform;
-    size_t count = 0, lanes, uniform_count = 0;
+    size_t count = 0, uniform_count = 0;
     if (!value_is_list(list)) return 0;
     for (const char *at = list.data + 1; (at = next_inner_list(at)); count++) {
-        at = count < MOST_REGISTERS ? take_words(at, registers->values[count], LANES, &lanes) : NULL;
-        if (!at || lanes != LANES) return 0;
+        at = count < MOST_REGISTERS ? take_lanes(at, list.data + list.length, registers->values[count]) : NULL;
+        if (!at) return 0;
     }
     if (uniform.data && !take_words(uniform.data, registers->values[count], MOST_REGISTERS, &uniform_count)) return 0;
     registers->count = (uint8_t)count;
@@ -143,6 +166,8 @@ static size_t parse_sync(const DetailSlots *slots, const Record *record, Sync *s
     uint64_t passed = 0;
     if (sync->role == ROLE_MBARRIER_WAIT && !value_to_address(record_get(record, slots->passed), &passed)) return 0;
     sync->passed = (uint32_t)passed;
+    uint64_t bytes;
+    sync->bytes = value_to_uint(record_get(record, slots->bytes), &bytes) && bytes < NONE ? (uint32_t)bytes : NONE;
     bool is_whole = parse_lanes(record_get(record, slots->objects), sync->objects) &&
                     parse_lanes(record_get(record, slots->operands), sync->operands);
     return is_whole ? sizeof *sync : 0;
