@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/option.h"
+#include "base/suggestion.h"
 
 enum { EXIT_RAN = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -65,14 +66,5 @@ static inline bool option_given(const Arguments *arguments, const char *name) {
 void help_for_command(const Command *command, Buffer *out);
 // Lists the commands whose names start with `group`.
 void help_for_group(const Command *const *commands, const char *group, Buffer *out);
-// Finds the known word that a mistyped one was most likely meant to be.
-typedef struct Suggestion {
-    Text typed;
-    const char *best; // NULL if none is close
-    size_t distance;
-} Suggestion;
-
-// Offers `name` if `spelling` is closer than all before it.
-void suggestion_consider(Suggestion *suggestion, Text spelling, const char *name);
 // Prints the problem and where to find help. Returns EXIT_USAGE.
 int usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2);

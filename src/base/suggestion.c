@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "base/suggestion.h"
 
 enum { LONGEST_WORD = 48, SHORTEST_ABBREVIATION = 3 };
 
