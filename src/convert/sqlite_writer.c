@@ -6,6 +6,7 @@
 #include "io/temporary.h"
 #include "timeline/formats/event_database.h"
 #include "timeline/nesting.h"
+#include "timeline/terms.h"
 
 static const char SCHEMA[] =
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
@@ -65,9 +66,6 @@ static Cell cell_size(int64_t bytes) {
 }
 
 static void add_slices(Filler *filler, const Timeline *timeline) {
-    static const char *const KINDS[] = {"other",    "operator", "range",       "step",    "python",
-                                        "api_call", "activity", "device_note", "profiler"};
-    static const char *const WORK[] = {"compute", "communication", "memory"};
     const Nesting *nesting = &timeline->nesting;
     begin_table(filler, "INSERT INTO tracks VALUES (?, ?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->tracks.count; i++) {
@@ -82,8 +80,9 @@ static void add_slices(Filler *filler, const Timeline *timeline) {
     for (uint32_t i = 0; i < slice_count(timeline) && filler->error->status == WS_OK; i++) {
         uint32_t place = places.items[i];
         INSERT(filler, cell_uint(i), cell_int(slice_track(timeline, i)), cell_text(slice_name(timeline, i)),
-               cell_name(timeline, slice_label(timeline, i)->category), cell_string(KINDS[slice_kind(timeline, i)]),
-               cell_time(slice_start(timeline, i)), cell_int(slice_duration(timeline, i)),
+               cell_name(timeline, slice_label(timeline, i)->category),
+               cell_string(slice_kind_term(slice_kind(timeline, i))), cell_time(slice_start(timeline, i)),
+               cell_int(slice_duration(timeline, i)),
                place == NONE ? CELL_UNKNOWN : cell_int(nesting->self.items[place]),
                cell_index(place == NONE ? NONE : nesting_slice(nesting, nesting->parent.items[place])),
                cell_uint(slice_record(timeline, i)));
@@ -93,12 +92,11 @@ static void add_slices(Filler *filler, const Timeline *timeline) {
     for (size_t i = 0; i < timeline->activities.count; i++) {
         const Activity *activity = &timeline->activities.items[i];
         INSERT(filler, cell_int(activity->slice), cell_int(activity_device(timeline, activity)->id),
-               cell_string(WORK[activity_work(timeline, activity)]), cell_index(activity->launch));
+               cell_string(work_term(activity_work(timeline, activity))), cell_index(activity->launch));
     }
 }
 
 static void add_samples(Filler *filler, const Timeline *timeline) {
-    static const char *const ACTIONS[] = {"alloc", "free", "held", "reserve", "out_of_memory"};
     begin_table(filler, "INSERT INTO counters VALUES (?, ?, ?, ?)");
     for (size_t i = 0; i < timeline->counters.count; i++) {
         const Counter *counter = &timeline->counters.items[i];
@@ -111,7 +109,7 @@ static void add_samples(Filler *filler, const Timeline *timeline) {
         const Allocation *event = &timeline->allocations.items[i];
         const Pool *pool = &timeline->pools.items[event->pool];
         INSERT(filler, cell_time(event->time), cell_size(pool->device), cell_name(timeline, pool->kind),
-               cell_string(ACTIONS[event->action]),
+               cell_string(memory_action_term(event->action)),
                cell_if(event->address_kind == ADDRESS_NUMBER, cell_uint(event->address)), cell_size(event->bytes),
                cell_size(event->total_allocated), cell_size(event->reserved), cell_uint(event->record));
     }

@@ -85,6 +85,11 @@ static const TextBlock *block_before(const Timeline *timeline, TextKind kind, ui
     return low ? &timeline->text_blocks.items[low - 1] : NULL;
 }
 
+const TextBlock *text_block_holding(const Timeline *timeline, TextKind kind, uint64_t position) {
+    const TextBlock *block = block_before(timeline, kind, position);
+    return holds(block, kind, position) ? block : NULL;
+}
+
 static bool unpack(TextReader *reader, const TextBlock *block) {
     Buffer *text = &reader->text;
     const char *packed = reader->timeline->texts.items + block->offset;
@@ -107,8 +112,8 @@ static bool unpack(TextReader *reader, const TextBlock *block) {
 
 Text text_reader_get(TextReader *reader, TextKind kind, uint64_t position) {
     if (!holds(reader->block, kind, position)) {
-        const TextBlock *block = block_before(reader->timeline, kind, position);
-        if (!holds(block, kind, position)) return TEXT("");
+        const TextBlock *block = text_block_holding(reader->timeline, kind, position);
+        if (!block) return TEXT("");
         reader->failed = reader->failed || !unpack(reader, block);
         if (reader->failed) return TEXT("");
     }

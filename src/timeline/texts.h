@@ -25,6 +25,9 @@ bool text_writer_flush(TextWriter *writer, Timeline *timeline) MUST_CHECK;
 bool text_writer_finish(TextWriter *writer, Timeline *timeline) MUST_CHECK;
 void text_writer_free(TextWriter *writer);
 
+// NULL if there is no such text.
+const TextBlock *text_block_holding(const Timeline *timeline, TextKind kind, uint64_t position);
+
 // Begins zeroed but for its timeline, which needs its arguments. It keeps one block, so it is best asked in order.
 typedef struct TextReader {
     const Timeline *timeline;
