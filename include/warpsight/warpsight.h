@@ -147,6 +147,8 @@ typedef enum ws_type {
     WS_TYPE_ADDRESS, /* an integer, to be read as unsigned */
     WS_TYPE_TEXT,
     WS_TYPE_QUANTITY, /* an integer of operations, or a rate for each second */
+    WS_TYPE_REAL,     /* a real number, which ws_table_share gives */
+    WS_TYPE_ANY,      /* of a statement's column: each cell is an integer, a real number or text */
 } ws_type;
 
 WS_API size_t ws_result_table_count(const ws_result *result);

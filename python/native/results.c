@@ -47,9 +47,10 @@ static PyObject *describe_input(const void *result, size_t index) {
 
 static PyObject *describe_column(const void *table, size_t index) {
     static const char *const TYPES[] = {
-        [WS_TYPE_ID] = "id",       [WS_TYPE_COUNT] = "count",      [WS_TYPE_TIME] = "time",
-        [WS_TYPE_BYTES] = "bytes", [WS_TYPE_SHARE] = "share",      [WS_TYPE_ADDRESS] = "address",
-        [WS_TYPE_TEXT] = "text",   [WS_TYPE_QUANTITY] = "quantity"};
+        [WS_TYPE_ID] = "id",       [WS_TYPE_COUNT] = "count",       [WS_TYPE_TIME] = "time",
+        [WS_TYPE_BYTES] = "bytes", [WS_TYPE_SHARE] = "share",       [WS_TYPE_ADDRESS] = "address",
+        [WS_TYPE_TEXT] = "text",   [WS_TYPE_QUANTITY] = "quantity", [WS_TYPE_REAL] = "real",
+        [WS_TYPE_ANY] = "any"};
     return Py_BuildValue("ss", ws_table_column_name(table, index), TYPES[ws_table_column_type(table, index)]);
 }
 

@@ -60,7 +60,7 @@ class Table(ArrowRows):
         self._handle, self._inputs, self._index = handle, inputs, index
         self.name, self._length, columns, self.notes = description
         self.columns = dict(columns)
-        """The type of each: id, count, time, bytes, share, address, text or quantity."""
+        """The type of each: id, count, time, bytes, share, address, text, quantity, real or any."""
 
     def __len__(self) -> int:
         return self._length

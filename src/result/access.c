@@ -49,14 +49,14 @@ static const Cell *known_cell(const ws_table *table, size_t row, size_t column) 
 
 bool ws_table_integer(const ws_table *table, size_t row, size_t column, int64_t *value) {
     const Cell *cell = known_cell(table, row, column);
-    if (!cell || cell->is_text || ws_table_column_type(table, column) == WS_TYPE_SHARE) return false;
+    if (!cell || cell->is_text || cell->is_real || ws_table_column_type(table, column) == WS_TYPE_SHARE) return false;
     *value = cell->integer;
     return true;
 }
 
 bool ws_table_share(const ws_table *table, size_t row, size_t column, double *value) {
     const Cell *cell = known_cell(table, row, column);
-    if (!cell || ws_table_column_type(table, column) != WS_TYPE_SHARE) return false;
+    if (!cell || (!cell->is_real && ws_table_column_type(table, column) != WS_TYPE_SHARE)) return false;
     *value = cell->share;
     return true;
 }

@@ -8,7 +8,7 @@ size_t rows_within(const ws_table *table, size_t top) {
 }
 
 void render_exact(Buffer *out, ws_type type, const Cell *cell) {
-    if (type == WS_TYPE_SHARE)
+    if (type == WS_TYPE_SHARE || cell->is_real)
         emit_real(out, cell->share);
     else if (type == WS_TYPE_ADDRESS)
         buffer_hex(out, (uint64_t)cell->integer, 1);

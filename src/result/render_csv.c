@@ -48,12 +48,33 @@ static void add_row(Buffer *out, const ws_table *table, size_t row, const Names 
         buffer_char(out, ',');
     }
     for (size_t i = 0; i < names->count; i++) {
-        size_t column = ws_table_find_column(table, names->items[i]);
+        bool is_in_place = i < table->kind->column_count && table->kind->columns[i].name == names->items[i];
+        size_t column = is_in_place ? i : ws_table_find_column(table, names->items[i]);
         const Cell *cell = column == SIZE_MAX ? NULL : table_row(table, row) + column;
         if (cell && cell->is_known && cell->is_text) add_defused(out, text_of_cell(cell));
         if (cell && cell->is_known && !cell->is_text) render_exact(out, table->kind->columns[column].type, cell);
+        // Readers pass over a blank line.
+        if (names->count == 1 && (!cell || !cell->is_known || (cell->is_text && !cell->length)))
+            buffer_string(out, "\"\"");
         buffer_char(out, i + 1 < names->count ? ',' : '\n');
     }
+}
+
+static void add_header(Buffer *out, const Names *names) {
+    for (size_t i = 0; i < names->count; i++) {
+        add_defused(out, text_of(names->items[i]));
+        buffer_char(out, i + 1 < names->count ? ',' : '\n');
+    }
+}
+
+void render_csv_piece(const ws_result *piece, uint64_t rows_before, Buffer *out) {
+    const ws_table *table = piece->tables.items[0];
+    Names names = {0};
+    out->failed |= !add_new_names(&names, table);
+    if (!rows_before) add_header(out, &names);
+    for (size_t row = 0; row < ws_table_row_count(table); row++)
+        add_row(out, table, row, &names);
+    ARRAY_FREE(names);
 }
 
 static bool fail_no_table(const ws_result *result, const char *name, ws_error *error) {
@@ -77,8 +98,7 @@ bool render_csv(const ws_result *result, const ws_render_options *options, Buffe
         if (!strcmp(result->tables.items[i]->kind->name, name))
             out->failed |= !add_new_names(&names, result->tables.items[i]);
     if (result_names_inputs(result)) buffer_string(out, "input,");
-    for (size_t i = 0; i < names.count; i++)
-        buffer_format(out, "%s%c", names.items[i], i + 1 < names.count ? ',' : '\n');
+    add_header(out, &names);
     for (size_t i = 0; i < result->tables.count; i++) {
         const ws_table *table = result->tables.items[i];
         if (strcmp(table->kind->name, name) != 0) continue;

@@ -71,19 +71,22 @@ static void add_inputs(Buffer *out, const ws_result *result) {
     end_list(out, result->inputs.count, 1);
 }
 
+static void add_row(Buffer *out, const ws_table *table, size_t row, size_t rows_before) {
+    begin_item(out, rows_before, 3);
+    add_input(out, table->result, table->input);
+    for (size_t column = 0; column < table->kind->column_count; column++)
+        add_cell(out, &table->kind->columns[column], table_row(table, row) + column);
+    buffer_char(out, '}');
+}
+
 // The rows of every table of this name.
 static void add_rows(Buffer *out, const ws_result *result, const char *name, size_t top) {
     size_t written = 0;
     for (size_t i = 0; i < result->tables.count; i++) {
         const ws_table *table = result->tables.items[i];
         if (strcmp(table->kind->name, name) != 0) continue;
-        for (size_t row = 0; row < rows_within(table, top); row++) {
-            begin_item(out, written++, 3);
-            add_input(out, result, table->input);
-            for (size_t column = 0; column < table->kind->column_count; column++)
-                add_cell(out, &table->kind->columns[column], table_row(table, row) + column);
-            buffer_char(out, '}');
-        }
+        for (size_t row = 0; row < rows_within(table, top); row++)
+            add_row(out, table, row, written++);
     }
     end_list(out, written, 2);
 }
@@ -146,13 +149,36 @@ static void add_warnings(Buffer *out, const ws_result *result) {
     end_list(out, result->warnings.count, 1);
 }
 
-void render_json(const ws_result *result, const ws_render_options *options, Buffer *out) {
+static void begin_document(Buffer *out, const ws_result *result) {
     buffer_format(out, "{\n  \"schema\": %d,\n  \"command\": ", SCHEMA_VERSION);
     emit_string(out, text_of(result->command));
-    add_inputs(out, result);
-    add_tables(out, result, options->top);
+}
+
+static void end_document(Buffer *out, const ws_result *result) {
     add_notes(out, result);
     add_findings(out, result);
     add_warnings(out, result);
     buffer_string(out, "\n}\n");
+}
+
+void render_json(const ws_result *result, const ws_render_options *options, Buffer *out) {
+    begin_document(out, result);
+    add_inputs(out, result);
+    add_tables(out, result, options->top);
+    end_document(out, result);
+}
+
+void render_json_piece(const ws_result *piece, uint64_t rows_before, bool is_last, Buffer *out) {
+    const ws_table *table = piece->tables.items[0];
+    if (!rows_before) {
+        begin_document(out, piece);
+        buffer_format(out, ",\n  \"tables\": {\n    \"%s\": [", table->kind->name);
+    }
+    for (size_t row = 0; row < ws_table_row_count(table); row++)
+        add_row(out, table, row, rows_before++);
+    if (!is_last) return;
+    end_list(out, rows_before, 2);
+    buffer_string(out, "\n  }");
+    add_inputs(out, piece);
+    end_document(out, piece);
 }

@@ -119,7 +119,7 @@ static void add_table(Screen *screen, const ws_table *table, size_t top) {
         }
     } else if (rows || (table->notes.count && screen->is_under_title)) {
         add_title(screen, table, rows ? rows : SIZE_MAX);
-        if (rows) layout_grid(screen, table, rows);
+        if (rows) (kind->is_answer ? layout_answer : layout_grid)(screen, table, rows);
         screen->is_under_title = true;
     }
     for (size_t i = 0; i < table->notes.count; i++) {

@@ -141,7 +141,8 @@ void table_add_row(ws_table *table, const Cell *cells, size_t count) {
     }
     for (size_t i = 0; i < count; i++) {
         Cell cell = cells[i];
-        assert(!cell.is_known || cell.is_text == (table->kind->columns[i].type == WS_TYPE_TEXT));
+        assert(!cell.is_known || table->kind->columns[i].type == WS_TYPE_ANY ||
+               cell.is_text == (table->kind->columns[i].type == WS_TYPE_TEXT));
         if (cell.is_known && cell.is_text) cell = cell_text(keep(table->result, text_of_cell(&cell)));
         table->cells.items[table->cells.count++] = cell;
     }

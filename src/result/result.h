@@ -37,6 +37,7 @@ typedef struct TableKind {
     size_t column_count;
     Layout layout;
     size_t screenful; // the rows that text shows; 0: all, and --top does not apply
+    bool is_answer;   // to a statement: text shows every column
 } TableKind;
 
 #define COLUMNS(array) array, COUNT_OF(array)
@@ -49,6 +50,7 @@ typedef struct Cell {
     };
     uint32_t length;
     bool is_known, is_text;
+    bool is_real; // `share` holds a real number that is no share
 } Cell;
 
 // As the input of a table or a finding: it is about all of them together.
@@ -134,6 +136,10 @@ static inline Cell cell_sum(int64_t sum) {
 static inline Cell cell_share(int64_t part, int64_t whole) {
     if (whole <= 0 || whole == INT64_MAX) return CELL_UNKNOWN;
     return (Cell){.share = (double)part / (double)whole, .is_known = true};
+}
+
+static inline Cell cell_real(double value) {
+    return (Cell){.share = value, .is_known = true, .is_real = true};
 }
 
 // An amount for each second.

@@ -1,5 +1,7 @@
 #include "result/screen.h"
 
+#include <math.h>
+
 #include "base/units.h"
 #include "base/utf8.h"
 
@@ -68,8 +70,10 @@ Text screen_cell(Screen *screen, ws_type type, const Cell *cell) {
     text->length = 0;
     if (!cell->is_known)
         buffer_string(text, "n/a");
-    else if (type == WS_TYPE_TEXT)
+    else if (cell->is_text)
         utf8_append_visible(text, text_of_cell(cell));
+    else if (cell->is_real)
+        buffer_format(text, "%.*g", fabs(cell->share) < 1e6 ? 7 : 15, cell->share);
     else if (type == WS_TYPE_COUNT)
         buffer_string(text, figure_count(cell->integer).text);
     else if (type == WS_TYPE_TIME)

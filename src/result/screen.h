@@ -33,3 +33,4 @@ Text screen_chart(Screen *screen, const Cell *cell, size_t width);
 bool bar_share(const ws_table *table, size_t row, size_t column, double *share);
 
 void layout_grid(Screen *screen, const ws_table *table, size_t rows);
+void layout_answer(Screen *screen, const ws_table *table, size_t rows);
