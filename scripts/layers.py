@@ -20,7 +20,7 @@ LAYERS = [
     ["run"],
     ["ranks"],
     ["convert", "report", "arrow", "query"],
-    ["compat"],
+    ["compat", "sql"],
     ["cli"],
 ]
 HEIGHTS = {folder: height for height, row in enumerate(LAYERS) for folder in row}

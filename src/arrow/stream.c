@@ -62,12 +62,14 @@ ws_result *ws_export_warnings(const struct ArrowArrayStream *stream, ws_error *e
     if (!error) error = &own;
     error->status = WS_OK;
     const RowSupply *supply = stream->release == release ? stream->private_data : NULL;
-    if (!supply || !supply->trace) {
+    if (!supply || (!supply->trace && !supply->add_inputs)) {
         error_set(error, WS_ERROR_ARGUMENT, "this is not an open stream of ws_trace_export");
         return NULL;
     }
     ws_result *result = result_new("export", error);
-    if (result)
+    if (result && supply->add_inputs)
+        supply->add_inputs(supply, result);
+    else if (result)
         result_add_input(result, trace_as_input(supply->trace, supply->records ? *supply->records : 0), supply->damage);
     return result_check(result, error);
 }

@@ -16,7 +16,8 @@ struct RowSupply {
     ws_trace *trace;
     const Damage *damage;
     const uint64_t *records;
-    ws_error error; // the stream's own
+    void (*add_inputs)(const RowSupply *supply, ws_result *result); // in place of those, for several traces
+    ws_error error;                                                 // the stream's own
 };
 
 void supply_as_stream(RowSupply *supply, struct ArrowArrayStream *stream);
