@@ -1,11 +1,13 @@
 #include "query/query.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/inputs.h"
 #include "cli/part_options.h"
 
-enum { USUAL_HEAD = 10 };
+enum { USUAL_HEAD = 10, USUAL_WIDTH = 100 };
 
 static const Option OPTIONS[] = {
     {"filter", 'f', OPTION_TEXT, "EXPR",
@@ -59,6 +61,25 @@ static QueryOptions query_options(const Arguments *arguments, const Filters *fil
     };
 }
 
+// A pipe is not looked at, since that would use it up.
+static bool is_timeline_file(const char *path) {
+    struct stat about;
+    bool can_look = strcmp(path, "-") != 0 && !stat(path, &about) && (S_ISREG(about.st_mode) || S_ISDIR(about.st_mode));
+    ws_trace *trace = can_look ? ws_trace_open(path, NULL, NULL) : NULL;
+    bool is_timeline = trace && ws_trace_kind(trace) == WS_TIMELINE;
+    ws_trace_close(trace);
+    return is_timeline;
+}
+
+// What goes to a file stays whole. So does what a script reads of CUTracer's traces, which is CUTracer's own layout.
+static size_t table_width(const Arguments *arguments, const Inputs *inputs) {
+    if (option_given(arguments, "output")) return 0;
+    ws_render_options fit = {0};
+    console_fit(&fit, true);
+    const char *path = inputs->files.count ? inputs->files.items[0].path : "-";
+    return isatty(STDOUT_FILENO) || is_timeline_file(path) ? (fit.width ? fit.width : USUAL_WIDTH) : 0;
+}
+
 static bool read_into_query(void *query, Source *source, const EntrySyntax *syntax, const ReadOptions *options,
                             Damage *damage, ws_error *error) {
     return query_read(query, source, syntax, options, damage, error);
@@ -72,8 +93,9 @@ static int run_query(const Arguments *arguments, Inputs *inputs, const Filters *
     if (!output) return EXIT_FAILED;
     ws_error error = {WS_OK};
     Query query;
-    int status =
-        query_begin(&query, query_options(arguments, filters), output, &error) ? EXIT_RAN : console_error(&error);
+    QueryOptions options = query_options(arguments, filters);
+    if (options.layout.format == QUERY_TABLE) options.layout.width = table_width(arguments, inputs);
+    int status = query_begin(&query, options, output, &error) ? EXIT_RAN : console_error(&error);
     for (size_t i = 0; status == EXIT_RAN && i < inputs->files.count && !(i && query.has_enough); i++)
         status = read_entries(inputs, inputs->files.items[i], TAKES_TIMELINES, read_into_query, &query);
     if (status == EXIT_RAN && !query_end(&query, &error)) status = console_error(&error);

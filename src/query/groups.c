@@ -73,10 +73,9 @@ static Text visible(Listing *listing, Text text) {
 }
 
 static void add_padded(Buffer *out, Text text, size_t width, bool is_right_aligned) {
-    size_t padding = width - utf8_length(text);
-    if (is_right_aligned) buffer_repeat(out, " ", padding);
-    buffer_text(out, text);
-    if (!is_right_aligned) buffer_repeat(out, " ", padding);
+    if (is_right_aligned) buffer_repeat(out, " ", width - MIN(utf8_length(text), width));
+    size_t length = add_shortened(out, text, width);
+    if (!is_right_aligned) buffer_repeat(out, " ", width - length);
 }
 
 static void add_count_table(Listing *listing) {
@@ -95,6 +94,8 @@ static void add_count_table(Listing *listing) {
         has_number |= is_number;
         has_text |= !is_number && named->key.kind != VALUE_NULL;
     }
+    size_t room = options->layout.width - MIN(options->layout.width, (size_t)count_width + 2);
+    if (options->layout.width) key_width = MIN(key_width, MAX(room, (size_t)NARROWEST_QUERY_COLUMN));
     if (options->layout.has_header) {
         Text title = visible(listing, text_of(options->group_by));
         for (size_t i = 0; i < title.length; i++)

@@ -104,6 +104,30 @@ static Text cell_text_of(RecordWriter *writer, const QueryColumn *column, bool i
     return buffer_view(cell);
 }
 
+size_t add_shortened(Buffer *out, Text text, size_t width) {
+    size_t length = utf8_length(text);
+    Text mark = length > width ? TEXT("...") : TEXT("");
+    if (mark.length) text = utf8_fit(text, width - mark.length);
+    buffer_text(out, text);
+    buffer_text(out, mark);
+    return mark.length ? MIN(utf8_length(text) + mark.length, width) : length;
+}
+
+static size_t table_width(const RecordWriter *writer, size_t limit) {
+    size_t total = 0;
+    for (size_t i = 0; i < writer->columns.count; i++)
+        total += (i ? 2 : 0) + MIN(writer->columns.items[i].width, limit);
+    return total;
+}
+
+static void fit_columns(RecordWriter *writer) {
+    size_t limit = MAX(writer->layout.width, (size_t)NARROWEST_QUERY_COLUMN);
+    while (limit > NARROWEST_QUERY_COLUMN && table_width(writer, limit) > writer->layout.width)
+        limit--;
+    for (size_t i = 0; i < writer->columns.count; i++)
+        writer->columns.items[i].width = MIN(writer->columns.items[i].width, limit);
+}
+
 static void add_row(RecordWriter *writer, bool is_header) {
     Buffer *line = &writer->line;
     for (size_t i = 0; i < writer->columns.count; i++) {
@@ -115,8 +139,10 @@ static void add_row(RecordWriter *writer, bool is_header) {
             if (!text.length && writer->columns.count == 1) buffer_string(line, "\"\""); // not a blank line
         } else {
             if (i) buffer_string(line, "  ");
-            buffer_text(line, text);
-            buffer_repeat(line, " ", column->width - MIN(utf8_length(text), column->width));
+            // The last column pushes no other off the screen, and a number cannot do without its end.
+            bool stays_whole = i + 1 == writer->columns.count || value_is_number(writer->values.items[column->key]);
+            size_t length = add_shortened(line, text, stays_whole ? SIZE_MAX : column->width);
+            buffer_repeat(line, " ", column->width - MIN(length, column->width));
         }
     }
     buffer_char(line, '\n');
@@ -160,6 +186,7 @@ bool record_writer_end(RecordWriter *writer, ws_error *error) {
         emit_line_break(&writer->line, writer->level);
         buffer_char(&writer->line, ']');
     } else if (must_wait(writer)) {
+        if (writer->layout.width) fit_columns(writer);
         if (writer->layout.has_header) add_row(writer, true);
         for (Text record; spool_next(&writer->spool, &record, error);) {
             if (!split_record(writer, record)) return fail_memory(error);

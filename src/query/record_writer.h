@@ -13,12 +13,19 @@ typedef struct QueryLayout {
     QueryFormat format;
     const char *fields; // as typed, or NULL
     bool has_header;
+    size_t width; // that a table is to fit, by shortening long cells; 0: any
 } QueryLayout;
 
 typedef struct QueryColumn {
     uint32_t key;
     size_t width;
 } QueryColumn;
+
+// No column is shortened to less, even if the table then does not fit.
+enum { NARROWEST_QUERY_COLUMN = 20 };
+
+// Appends visible text in at most `width` characters, and gives how many it takes.
+size_t add_shortened(Buffer *out, Text text, size_t width);
 
 typedef struct RecordWriter {
     QueryLayout layout;
