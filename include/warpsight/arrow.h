@@ -53,8 +53,9 @@ struct ArrowArrayStream {
 WS_API bool ws_table_export(const ws_table *table, struct ArrowArrayStream *stream, ws_error *error);
 
 /* `rows` is "slices", "instants", "counters", "async_spans", "flows" or "allocations" for a timeline, and "records" for
- * an instruction trace. Reading begins when the first batch is asked for. The trace must outlive the stream. A
- * timeline's streams may be read on any thread, also while the trace is being analysed. */
+ * an instruction trace. "slices_without_args" spares reading the arguments, which cost the most. Reading begins when
+ * the first batch is asked for. The trace must outlive the stream. A timeline's streams may be read on any thread, also
+ * while the trace is being analysed. */
 WS_API bool ws_trace_export(ws_trace *trace, const char *rows, struct ArrowArrayStream *stream, ws_error *error);
 
 /* For a stream of ws_trace_export: a result without tables, whose warnings are about what has been read so far. */

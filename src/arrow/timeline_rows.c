@@ -1,8 +1,12 @@
 // A timeline's events. Each `add_` function fills the fields above it, in order.
 #include <stdlib.h>
 
+#include "arrow/slice_arguments.h"
 #include "arrow/stream.h"
+#include "timeline/arguments.h"
 #include "timeline/nesting.h"
+#include "timeline/operators.h"
+#include "timeline/terms.h"
 
 typedef struct EventKind EventKind;
 
@@ -14,6 +18,9 @@ typedef struct TimelineRows {
     Damage damage;
     Indexes activities, places; // by slice: its activity plus 1, or 0; its place in the nesting
     size_t correlation, flow;   // the next rows of those tables
+    size_t near;                // for nesting_near
+    TextReader texts;
+    Buffer scratch;
 } TimelineRows;
 
 struct EventKind {
@@ -58,19 +65,55 @@ static void add_track_of(Vector *to, const Timeline *timeline, uint32_t label) {
     add_track(to, timeline, timeline_label(timeline, label)->track);
 }
 
-static const VectorField SLICE_FIELDS[] = {{"id", VECTOR_INT64},          NAME_FIELDS,
-                                           {"kind", VECTOR_TEXT},         {"start_ns", VECTOR_INT64},
-                                           {"duration_ns", VECTOR_INT64}, {"self_ns", VECTOR_INT64},
-                                           {"parent", VECTOR_INT64},      {"device", VECTOR_INT64},
-                                           {"launch", VECTOR_INT64},      {"correlation", VECTOR_UINT64},
-                                           {"location", VECTOR_TEXT},     TRACK_FIELDS};
+// clang-format off
+static const VectorField SLICE_FIELDS[] = {
+    {"id", VECTOR_INT64}, NAME_FIELDS, {"kind", VECTOR_TEXT},
+    {"start_ns", VECTOR_INT64}, {"duration_ns", VECTOR_INT64}, {"self_ns", VECTOR_INT64}, {"parent", VECTOR_INT64},
+    {"device", VECTOR_INT64}, {"launch", VECTOR_INT64}, {"correlation", VECTOR_UINT64}, {"location", VECTOR_TEXT},
+    TRACK_FIELDS,
+    {"rank", VECTOR_INT64}, {"stream", VECTOR_INT64}, {"step", VECTOR_INT64}, {"operator", VECTOR_TEXT}, SHAPES_FIELD,
+    ARGUMENT_FIELDS,
+};
+// clang-format on
+enum { TRACK_FIELD_COUNT = 4, BARE_SLICE_FIELD_COUNT = COUNT_OF(SLICE_FIELDS) - ARGUMENT_FIELD_COUNT };
 
-static void add_slice(TimelineRows *rows, size_t slice, Vector *to) {
-    static const char *const KINDS[] = {
-        [SLICE_OTHER] = "other",    [SLICE_OPERATOR] = "operator",       [SLICE_RANGE] = "range",
-        [SLICE_STEP] = "step",      [SLICE_PYTHON] = "python",           [SLICE_API_CALL] = "api_call",
-        [SLICE_ACTIVITY] = "other", [SLICE_DEVICE_NOTE] = "device_note", [SLICE_PROFILER] = "profiler"};
-    static const char *const WORKS[WORK_CLASSES] = {"compute", "communication", "memory"};
+// The slice of the innermost operator that holds all of it, which may be itself; or NONE.
+static uint32_t operator_around(TimelineRows *rows, uint32_t slice) {
+    const Timeline *timeline = rows->timeline;
+    const Nesting *nesting = &timeline->operators.nesting;
+    if (slice_kind(timeline, slice) == operator_kind(timeline)) return slice;
+    if (!slice_is_placed(timeline, slice)) return NONE;
+    uint32_t place =
+        nesting_near(nesting, timeline, slice_track(timeline, slice), slice_start(timeline, slice), &rows->near);
+    while (place != NONE && slice_end(timeline, nesting->order.items[place]) < slice_end(timeline, slice))
+        place = nesting->parent.items[place];
+    return nesting_slice(nesting, place);
+}
+
+// Device work has the step and the operator of its launch, and that operator's shapes.
+static void add_context(TimelineRows *rows, uint32_t slice, const Activity *activity, Vector *to) {
+    const Timeline *timeline = rows->timeline;
+    const Operators *operators = &timeline->operators;
+    bool is_host_work = slice_is_host_work(timeline, slice);
+    uint32_t step = NONE, owner = NONE;
+    if (activity) {
+        step = activity->step;
+        owner = nesting_slice(&operators->nesting, operators->owners.items[activity - timeline->activities.items]);
+    } else if (is_host_work) {
+        step = step_of_slice(timeline, slice);
+        owner = operator_around(rows, slice);
+    }
+    int64_t stream = 0;
+    bool has_stream = (activity || slice_kind(timeline, slice) == SLICE_DEVICE_NOTE) &&
+                      stream_number(timeline, slice_track(timeline, slice), &stream) && stream >= 0;
+    vector_int_if(to++, timeline->facts.rank >= 0, timeline->facts.rank);
+    vector_int_if(to++, has_stream, stream);
+    vector_int_if(to++, step_number(timeline, step) >= 0, step_number(timeline, step));
+    add_name(to++, timeline, owner == NONE ? NO_NAME : slice_label(timeline, owner)->name);
+    add_shapes(to, timeline, slice_label(timeline, activity && owner != NONE ? owner : slice)->inputs, &rows->scratch);
+}
+
+static void add_bare_slice(TimelineRows *rows, size_t slice, Vector *to) {
     const Timeline *timeline = rows->timeline;
     const Nesting *nesting = &timeline->nesting;
     uint32_t number = rows->activities.items[slice], place = rows->places.items[slice];
@@ -82,7 +125,8 @@ static void add_slice(TimelineRows *rows, size_t slice, Vector *to) {
     uint32_t launch = activity ? activity->launch : NONE;
     vector_uint(to++, slice);
     to = add_names(to, timeline, timeline->slices.label.items[slice]);
-    vector_string(to++, activity ? WORKS[activity_work(timeline, activity)] : KINDS[slice_kind(timeline, slice)]);
+    vector_string(to++, activity ? work_term(activity_work(timeline, activity))
+                                 : slice_kind_term(slice_kind(timeline, slice)));
     add_time(to++, timeline->facts.is_summed ? NO_TIME : slice_start(timeline, slice));
     vector_int(to++, slice_duration(timeline, slice));
     vector_int_if(to++, place != NONE, place == NONE ? 0 : nesting->self.items[place]);
@@ -92,6 +136,12 @@ static void add_slice(TimelineRows *rows, size_t slice, Vector *to) {
     vector_uint_if(to++, has_correlation, has_correlation ? correlation->number : 0);
     add_name(to++, timeline, slice_label(timeline, slice)->location);
     add_track(to, timeline, slice_track(timeline, slice));
+    add_context(rows, (uint32_t)slice, activity, to + TRACK_FIELD_COUNT);
+}
+
+static void add_slice(TimelineRows *rows, size_t slice, Vector *to) {
+    add_bare_slice(rows, slice, to);
+    add_arguments(to + BARE_SLICE_FIELD_COUNT, &rows->texts, (uint32_t)slice, &rows->scratch);
 }
 
 static const VectorField INSTANT_FIELDS[] = {NAME_FIELDS, {"time_ns", VECTOR_INT64}, TRACK_FIELDS};
@@ -158,14 +208,9 @@ static const VectorField ALLOCATION_FIELDS[] = {{"action", VECTOR_TEXT},
                                                 TRACK_FIELDS};
 
 static void add_allocation(TimelineRows *rows, size_t index, Vector *to) {
-    static const char *const ACTIONS[] = {[MEMORY_ALLOC] = "alloc",
-                                          [MEMORY_FREE] = "free",
-                                          [MEMORY_HELD] = "held",
-                                          [MEMORY_RESERVE] = "reserve",
-                                          [MEMORY_EXHAUSTED] = "out_of_memory"};
     const Allocation *allocation = &rows->timeline->allocations.items[index];
     const Pool *pool = &rows->timeline->pools.items[allocation->pool];
-    vector_string(to++, ACTIONS[allocation->action]);
+    vector_string(to++, memory_action_term((MemoryAction)allocation->action));
     add_time(to++, allocation->time);
     vector_int_if(to++, allocation->bytes >= 0, allocation->bytes);
     vector_uint_if(to++, allocation->address_kind == ADDRESS_NUMBER, allocation->address);
@@ -177,9 +222,13 @@ static void add_allocation(TimelineRows *rows, size_t index, Vector *to) {
     add_track(to, rows->timeline, allocation->track);
 }
 
+enum { NEEDS_BARE_SLICES = NEEDS_SELF_TIMES | NEEDS_ACTIVITIES | NEEDS_CORRELATIONS | NEEDS_OPERATORS };
+
 static const EventKind EVENT_KINDS[] = {
     {"slices", COLUMNS(SLICE_FIELDS), offsetof(Timeline, slices.label.count),
-     NEEDS_SELF_TIMES | NEEDS_ACTIVITIES | NEEDS_CORRELATIONS, add_slice},
+     (unsigned)NEEDS_BARE_SLICES | NEEDS_WHOLE_ARGUMENTS, add_slice},
+    {"slices_without_args", SLICE_FIELDS, BARE_SLICE_FIELD_COUNT, offsetof(Timeline, slices.label.count),
+     NEEDS_BARE_SLICES, add_bare_slice},
     {"instants", COLUMNS(INSTANT_FIELDS), offsetof(Timeline, instants.count), NEEDS_POINTS, add_instant},
     {"counters", COLUMNS(COUNTER_FIELDS), offsetof(Timeline, counters.count), NEEDS_POINTS, add_counter},
     {"async_spans", COLUMNS(SPAN_FIELDS), offsetof(Timeline, async_spans.count), NEEDS_POINTS, add_span},
@@ -207,19 +256,23 @@ static bool load(TimelineRows *rows, ws_error *error) {
     rows->supply.records = &timeline->facts.records;
     memcpy(&rows->count, (const char *)timeline + rows->kind->count_offset, sizeof rows->count);
     if (rows->kind->add == add_flow) rows->count += timeline->launch_flows.count;
-    return rows->kind->add != add_slice || link_slices(rows, timeline) || fail_memory(error);
+    rows->texts.timeline = timeline;
+    return rows->kind->fields != SLICE_FIELDS || link_slices(rows, timeline) || fail_memory(error);
 }
 
 static bool add_row(RowSupply *supply, Vector *vectors, ws_error *error) {
     TimelineRows *rows = (TimelineRows *)supply;
     if ((!rows->timeline && !load(rows, error)) || rows->next == rows->count) return false;
     rows->kind->add(rows, rows->next++, vectors);
-    return true;
+    return text_reader_check(&rows->texts, error) && (!rows->scratch.failed || fail_memory(error));
 }
 
 static void close_rows(RowSupply *supply) {
-    ARRAY_FREE(((TimelineRows *)supply)->activities);
-    ARRAY_FREE(((TimelineRows *)supply)->places);
+    TimelineRows *rows = (TimelineRows *)supply;
+    ARRAY_FREE(rows->activities);
+    ARRAY_FREE(rows->places);
+    text_reader_free(&rows->texts);
+    buffer_free(&rows->scratch);
 }
 
 RowSupply *timeline_rows(ws_trace *trace, const char *name, ws_error *error) {

@@ -4,6 +4,7 @@
 #include "timeline/arguments.h"
 #include "timeline/operator_inputs.h"
 #include "timeline/terms.h"
+#include "json/emit.h"
 
 static const Timeline *timeline_of(const Row *row) {
     return row->store->timeline;
@@ -98,10 +99,12 @@ CELL_READER(work) {
 // `label` may be NULL.
 static Cell shapes_of(Store *store, const Label *label) {
     if (!label || label->inputs == NO_NAME) return CELL_UNKNOWN;
-    Buffer *text = &store->workspace->text;
-    Value shapes = operator_inputs_read(timeline_text(store->timeline, label->inputs), text).dimensions;
-    if (text->failed) store_fail_memory(store);
-    return cell_if(shapes.kind, cell_text(value_source(shapes)));
+    Buffer *text = &store->workspace->text, *scratch = &store->workspace->scratch;
+    Value shapes = operator_inputs_read(timeline_text(store->timeline, label->inputs), scratch).dimensions;
+    text->length = 0;
+    if (value_is_list(shapes)) emit_compact(text, shapes);
+    if (text->failed || scratch->failed) store_fail_memory(store);
+    return cell_if(text->length, cell_text(buffer_view(text)));
 }
 
 // Slices

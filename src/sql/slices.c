@@ -209,7 +209,7 @@ Cell arguments_of_slice(Store *store, uint32_t slice) {
     if (!reader) return CELL_UNKNOWN;
     Buffer *text = &store->workspace->text;
     text->length = 0;
-    write_slice_arguments(reader, slice, text);
+    write_compact_slice_arguments(reader, slice, text);
     if (text->failed) store_fail_memory(store);
     return cell_if(store_check_reader(store, reader), cell_text(buffer_view(text)));
 }

@@ -79,6 +79,7 @@ void store_free(Store *store) {
 
 void workspace_free(Workspace *workspace) {
     buffer_free(&workspace->text);
+    buffer_free(&workspace->scratch);
     for (size_t i = 0; i < TEXT_READERS; i++)
         text_reader_free(&workspace->readers[i]);
     *workspace = (Workspace){0};

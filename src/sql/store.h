@@ -14,6 +14,7 @@ typedef struct Workspace {
     ws_error error;
     struct Store *damaged_index; // whose damage that error is about; or NULL
     Buffer text;                 // of the last cell that had to be written
+    Buffer scratch;
     // Rows in order of time come from several stretches of the input in turn, so one unpacked block would not do.
     TextReader readers[TEXT_READERS];
     size_t next_reader;

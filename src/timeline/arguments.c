@@ -78,3 +78,15 @@ void write_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out) {
     out->length -= !members.length && text_ends(buffer_view(out), ",");
     buffer_char(out, '}');
 }
+
+void write_compact_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out) {
+    if (!reader->timeline->facts.has_event_texts) {
+        write_slice_arguments(reader, slice, out);
+        return;
+    }
+    Value arguments = text_reader_arguments(reader, TEXTS_OF_SLICES, slice);
+    if (arguments.kind == VALUE_OBJECT)
+        emit_compact(out, arguments);
+    else
+        buffer_string(out, "{}");
+}

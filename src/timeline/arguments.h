@@ -11,3 +11,5 @@ enum {
 
 // Appends "{}" if it has none. Slices are best asked for in order.
 void write_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out);
+// The same without spaces, so that equal arguments are equal text.
+void write_compact_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out);
