@@ -7,9 +7,20 @@
 
 enum { SIGNAL_CHECK_MS = 50 };
 
+static _Thread_local const volatile char *stop_flag;
+
+// The caller keeps the bytearray alive, and its size as it is, until it passes None.
+static PyObject *stop_when_set(PyObject *module, PyObject *arguments) {
+    PyObject *flag;
+    if (!PyArg_ParseTuple(arguments, "O", &flag)) return NULL;
+    stop_flag = PyByteArray_Check(flag) ? PyByteArray_AsString(flag) : NULL;
+    return Py_NewRef(Py_None);
+}
+
 // Only the main thread has signals to handle, and it takes the GIL seldom, since that can mean a wait.
 bool check_signals(void *context, uint64_t done, uint64_t total) {
     (void)context, (void)done, (void)total;
+    if (stop_flag) return !*stop_flag;
     static _Thread_local int64_t due_ms;
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -52,13 +63,18 @@ static PyObject *version(PyObject *module, PyObject *arguments) {
 
 static PyMethodDef FUNCTIONS[] = {
     FUNCTION(version),
+    FUNCTION(stop_when_set),
     FUNCTION(analyses),
+    {"folder_traces", folder_traces_joined, METH_VARARGS},
     FUNCTION(trace_index),
     FUNCTION(trace_open),
     FUNCTION(trace_analyze),
     FUNCTION(trace_diff),
     FUNCTION(trace_warp_summary),
     FUNCTION(trace_export),
+    FUNCTION(sql_read),
+    FUNCTION(sql_export),
+    FUNCTION(sql_schema),
     FUNCTION(ranks_list),
     FUNCTION(ranks_reduce),
     FUNCTION(ranks_failure),

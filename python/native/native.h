@@ -5,7 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "warpsight/warpsight.h"
+#include "warpsight/sql.h"
 
 // Runs a statement without the GIL.
 #define WITHOUT_GIL(...)                                                                                               \
@@ -15,13 +15,17 @@
         PyEval_RestoreThread(thread_state);                                                                            \
     } while (0)
 
-// The progress callback. It runs Python's signal handlers, and cancels with their exception set.
+// The progress callback. On the main thread it runs Python's signal handlers, and cancels with their exception set. On
+// another, it heeds the flag of stop_when_set.
 ws_progress_fn check_signals;
 // Sets the exception, unless one is set, and gives NULL.
 PyObject *raise_error(const ws_error *error);
 // These two take over what the library returned, and raise `error` if that is NULL.
 PyObject *return_result(ws_result *result, const ws_error *error);
 PyObject *return_text(char *text, const ws_error *error);
+
+// Takes over `inner`. `on_end` gets a result with the warnings, and may be NULL.
+PyObject *wrap_stream(struct ArrowArrayStream *inner, PyObject *owner, PyObject *on_end);
 
 // Converters for "O&".
 int to_trace(PyObject *capsule, ws_trace **trace);
@@ -36,3 +40,4 @@ NativeFunction analyses, trace_index, trace_open, trace_analyze, trace_diff, tra
     recording_save, report;
 NativeFunction result_describe, result_render, table_column;
 NativeFunction table_export, trace_export;
+NativeFunction folder_traces_joined, sql_read, sql_export, sql_schema;

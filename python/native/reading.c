@@ -166,12 +166,12 @@ PyObject *trace_warp_summary(PyObject *module, PyObject *arguments) {
     return return_result(result, &error);
 }
 
-PyObject *ranks_list(PyObject *module, PyObject *arguments) {
+static PyObject *list_folder(PyObject *arguments, char *(*list)(const char *, ws_error *)) {
     const char *folder;
     if (!PyArg_ParseTuple(arguments, "y", &folder)) return NULL;
     ws_error error;
     char *paths;
-    WITHOUT_GIL(paths = ws_ranks_list(folder, &error));
+    WITHOUT_GIL(paths = list(folder, &error));
     if (!paths) return raise_error(&error);
     size_t length = 0;
     while (paths[length])
@@ -179,6 +179,14 @@ PyObject *ranks_list(PyObject *module, PyObject *arguments) {
     PyObject *joined = PyBytes_FromStringAndSize(paths, (Py_ssize_t)length);
     free(paths);
     return joined;
+}
+
+PyObject *folder_traces_joined(PyObject *module, PyObject *arguments) {
+    return list_folder(arguments, ws_folder_traces);
+}
+
+PyObject *ranks_list(PyObject *module, PyObject *arguments) {
+    return list_folder(arguments, ws_ranks_list);
 }
 
 PyObject *ranks_reduce(PyObject *module, PyObject *arguments) {
@@ -259,18 +267,19 @@ PyObject *recording_save(PyObject *module, PyObject *arguments) {
 PyObject *report(PyObject *module, PyObject *arguments) {
     PyObject *path_tuple, *pattern_tuple;
     Py_ssize_t threads;
-    const char *cubin;
+    const char *cubin, *companion;
     int is_diff;
     ws_analyze_options part;
     ws_report_options options = {sizeof options, .part = &part};
-    if (!PyArg_ParseTuple(arguments, "O!nO!yzpO&", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
-                          &cubin, &options.title, &is_diff, to_options, &part))
+    if (!PyArg_ParseTuple(arguments, "O!nO!yyzpO&", &PyTuple_Type, &path_tuple, &threads, &PyTuple_Type, &pattern_tuple,
+                          &companion, &cubin, &options.title, &is_diff, to_options, &part))
         return NULL;
     options.flags = is_diff ? WS_REPORT_DIFF : 0;
     const char **paths = copy_strings(path_tuple), **patterns = paths ? copy_strings(pattern_tuple) : NULL;
     size_t count = (size_t)PyTuple_Size(path_tuple);
     ws_open_options reading = open_options(threads);
     reading.communication_patterns = patterns;
+    reading.companion = unless_empty(companion);
     reading.cubin = unless_empty(cubin);
     reading.disassemble = disassemble;
     ws_error error = {WS_OK};

@@ -113,8 +113,7 @@ static void free_stream(PyObject *capsule) {
     free(stream);
 }
 
-// Takes over `inner`.
-static PyObject *wrap(struct ArrowArrayStream *inner, PyObject *owner, PyObject *on_end) {
+PyObject *wrap_stream(struct ArrowArrayStream *inner, PyObject *owner, PyObject *on_end) {
     Wrapper *wrapper = malloc(sizeof *wrapper);
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     PyObject *capsule = wrapper && stream ? PyCapsule_New(stream, STREAM_CAPSULE, free_stream) : PyErr_NoMemory();
@@ -137,7 +136,7 @@ PyObject *table_export(PyObject *module, PyObject *arguments) {
     const ws_table *table = table_at(result, index);
     struct ArrowArrayStream stream;
     ws_error error = {WS_OK};
-    return table && ws_table_export(table, &stream, &error) ? wrap(&stream, owner, NULL) : raise_error(&error);
+    return table && ws_table_export(table, &stream, &error) ? wrap_stream(&stream, owner, NULL) : raise_error(&error);
 }
 
 PyObject *trace_export(PyObject *module, PyObject *arguments) {
@@ -147,5 +146,5 @@ PyObject *trace_export(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OsO", &owner, &rows, &on_end) || !to_trace(owner, &trace)) return NULL;
     struct ArrowArrayStream stream;
     ws_error error;
-    return ws_trace_export(trace, rows, &stream, &error) ? wrap(&stream, owner, on_end) : raise_error(&error);
+    return ws_trace_export(trace, rows, &stream, &error) ? wrap_stream(&stream, owner, on_end) : raise_error(&error);
 }

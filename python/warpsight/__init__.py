@@ -12,6 +12,7 @@ from ._ranks import analyze_ranks, compare_ranks, reduce_ranks
 from ._record import Recording, record
 from ._report import report
 from ._result import Damage, Finding, Input, Result, Table
+from ._sql import sql
 from ._trace import Stream, Trace, open
 
 __version__ = _native.version()
@@ -36,5 +37,6 @@ __all__ = [
     "record",
     "reduce_ranks",
     "report",
+    "sql",
     "validation",
 ]

@@ -40,8 +40,10 @@ def _title(table: Table) -> str:
 def _cell(value: Any, kind: str) -> str:
     if value is None:
         return "n/a"
-    if kind == "text":
+    if isinstance(value, str):
         return visible(value)
+    if kind in ("real", "any"):
+        return format(value, ".10g" if isinstance(value, float) else "d")
     return format(value, {"id": "d", "share": ".1%", "address": "#x"}.get(kind, ","))
 
 

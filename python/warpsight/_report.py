@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable
 
 from . import _native
 from ._arrow import refuse_to_overwrite, replacing
+from ._inputs import TraceFile, trace_files
+from ._interrupt import interruptibly
 from ._options import Steps, StrPath, absolute, part, patterns, positive
 from ._result import Result, announce
 
@@ -25,18 +28,22 @@ def report(
     start_ns: int = 0,
     end_ns: int | None = None,
 ) -> Result:
-    """Writes the page of `warpsight report` for these files. The result has its findings and warnings."""
-    files = tuple(map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
-    refuse_to_overwrite(output, map(os.fsdecode, files))
-    page, notices = _native.report(
-        files,
+    """Writes the page of `warpsight report` for these files and folders. The result has its findings and warnings."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    files = [TraceFile(absolute(path)) for path in given] if diff else trace_files(given)
+    refuse_to_overwrite(output, (os.fsdecode(path) for file in files for path in (file.path, file.companion)))
+    make_page = functools.partial(
+        _native.report,
+        tuple(file.path for file in files),
         positive("threads", threads),
         patterns(communication),
+        files[0].companion if files else b"",
         absolute(cubin or ""),
         title,
         diff,
         part(step, device, start_ns, end_ns),
     )
+    page, notices = interruptibly(make_page)
     result = announce(Result(notices))
     with replacing(output) as partial, open(partial, "w", encoding="utf-8", newline="") as file:
         file.write(page)

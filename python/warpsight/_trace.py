@@ -8,11 +8,12 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from . import _native
 from ._analyses import Analysis, analyses, settings
 from ._arrow import ArrowRows
+from ._interrupt import interruptibly
 from ._options import (
     BY_KERNEL,
     BY_OPERATOR,
@@ -27,16 +28,17 @@ from ._options import (
     patterns,
     positive,
 )
-from ._result import Damage, Result, announce
+from ._result import Damage, Result, Table, announce
 
 _DEFAULTS = Options()
+_OnEnd = Callable[["_native.ResultHandle"], None]
 
 
 class Stream(ArrowRows):
-    """A trace's events or records. Each consumer gets them from the first, a batch at a time."""
+    """A trace's events or records, or a statement's rows. Each consumer gets them from the first, a batch at a time."""
 
-    def __init__(self, path: str, rows: str, take_handle: Callable[[], _native.TraceHandle]) -> None:
-        self._path, self._rows, self._take_handle = path, rows, take_handle
+    def __init__(self, paths: list[str], rows: str, export: Callable[[_OnEnd], object]) -> None:
+        self._paths, self._rows, self._export = paths, rows, export
         self.warnings: list[Damage] = []
         """About the input, as far as the last consumer read it."""
 
@@ -46,13 +48,13 @@ class Stream(ArrowRows):
         announce(result)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _native.trace_export(self._take_handle(), self._rows, self._on_end)
+        return interruptibly(lambda: self._export(self._on_end))
 
     def _input_paths(self) -> Iterable[str]:
-        return [self._path]
+        return self._paths
 
     def __repr__(self) -> str:
-        return f"<warpsight.Stream of the {self._rows} of {self._path!r}>"
+        return f"<warpsight.Stream of the {self._rows} of {', '.join(map(repr, self._paths))}>"
 
 
 class Trace:
@@ -98,16 +100,38 @@ class Trace:
             self.close()
             return handle
 
-    def _stream(self, rows: str) -> Stream:
+    def _stream(self, rows: str, export: Callable[[_native.TraceHandle, _OnEnd], object]) -> Stream:
         if self._is_pipe and (self.kind == "instructions" or self._handle is None):
-            return Stream(self.path, rows, self._hand_over)
+            return Stream([self.path], rows, lambda on_end: export(self._hand_over(), on_end))
         handle = self._handle
-        return Stream(self.path, rows, lambda: handle or self._open()[0])
+        return Stream([self.path], rows, lambda on_end: export(handle or self._open()[0], on_end))
+
+    def _export(self, rows: str) -> Stream:
+        return self._stream(rows, lambda handle, on_end: _native.trace_export(handle, rows, on_end))
+
+    def _ask(self, question: Callable[[_native.TraceHandle], _native.ResultHandle]) -> Result:
+        def ask() -> _native.ResultHandle:
+            with self._using() as handle:
+                return question(handle)
+
+        return announce(Result(interruptibly(ask)))
 
     def _analyze(self, name: str, options: Options = _DEFAULTS, own: tuple[bytes, ...] = ()) -> Result:
-        with self._using() as handle:
-            result = _native.trace_analyze(handle, name, options, own)
-        return announce(Result(result))
+        return self._ask(lambda handle: _native.trace_analyze(handle, name, options, own))
+
+    @overload
+    def sql(self, statement: str, *, stream: Literal[False] = False) -> Table: ...
+    @overload
+    def sql(self, statement: str, *, stream: Literal[True]) -> Stream: ...
+    def sql(self, statement: str, *, stream: bool = False) -> Table | Stream:
+        """The rows of one SELECT, as `warpsight sql` gives them. With `stream`, they are made as they are read."""
+        if stream:
+            return self._stream("rows", lambda handle, on_end: _native.sql_export((handle,), b"", statement, on_end))
+        return self._ask(lambda handle: _native.sql_read((handle,), b"", statement)).tables["rows"]
+
+    def sql_schema(self) -> Result:
+        """The `tables`, `columns` and `functions` that a statement can use."""
+        return self._ask(lambda handle: _native.sql_schema((handle,)))
 
     def analyze(
         self,
@@ -149,22 +173,29 @@ class Trace:
         if not isinstance(other, Trace):
             _, threads, communication, _, cubin = self._open.args
             other = Trace(absolute(other), threads, communication, b"", cubin)
-        with contextlib.ExitStack() as stack:
-            # Always in one order, so that two threads cannot hold one trace each.
-            handles = {trace: stack.enter_context(trace._using()) for trace in sorted({self, other}, key=id)}
-            options = options._replace(regression_percent=fail_over or 0)
-            result = _native.trace_diff(handles[self], handles[other], options)
-        return announce(Result(result))
+        sides, options = (self, other), options._replace(regression_percent=fail_over or 0)
+
+        def compare() -> _native.ResultHandle:
+            with contextlib.ExitStack() as stack:
+                # Always in one order, so that two threads cannot hold one trace each.
+                handles = {trace: stack.enter_context(trace._using()) for trace in sorted(set(sides), key=id)}
+                result = _native.trace_diff(handles[sides[0]], handles[sides[1]], options)
+            return result
+
+        return announce(Result(interruptibly(compare)))
 
     # Timelines
 
     def events(
-        self, kind: Literal["slices", "instants", "counters", "async_spans", "flows", "allocations"] = "slices"
+        self,
+        kind: Literal["slices", "instants", "counters", "async_spans", "flows", "allocations"] = "slices",
+        *,
+        args: bool = True,
     ) -> Stream:
-        """The events of one kind."""
+        """The events of one kind. Without `args`, slices lack `grid`, `block`, `bytes` and `args`, and come faster."""
         if self.kind != "timeline":
             raise ValueError(f"{self.path}: an instruction trace has no events(); use records()")
-        return self._stream(kind)
+        return self._export("slices_without_args" if kind == "slices" and not args else kind)
 
     def tree(
         self,
@@ -239,7 +270,7 @@ class Trace:
         """Each warp's records, in the order of the file."""
         if self.kind != "instructions":
             raise ValueError(f"{self.path}: a timeline has no records(); use events()")
-        return self._stream("records")
+        return self._export("records")
 
     def accesses(self) -> Result:
         """Uncoalesced accesses and bank conflicts."""
@@ -267,9 +298,7 @@ class Trace:
 
     def warp_summary(self) -> Result:
         """Which warps completed, are in progress or never ran."""
-        with self._using() as handle:
-            result = _native.trace_warp_summary(handle)
-        return announce(Result(result))
+        return self._ask(_native.trace_warp_summary)
 
     def histogram(self) -> Result:
         """Each warp's instructions between its reads of the clock."""
