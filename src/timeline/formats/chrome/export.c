@@ -16,7 +16,7 @@ typedef struct Export {
     TextReader texts;
     ARRAY(bool) is_introduced; // by process
     KeyedArray memory_order;   // by time
-    bool has_event;
+    uint64_t events;
 } Export;
 
 static void add_name(Export *writer, const char *key, uint32_t name) {
@@ -34,10 +34,10 @@ static void add_id(Export *writer, const char *key, uint32_t name) {
 // Leaves the object open.
 static void begin_event(Export *writer, char phase, Text name, uint32_t track, int64_t time) {
     const Timeline *timeline = writer->timeline;
-    buffer_string(writer->out, writer->has_event ? ",\n{\"ph\":\"" : "{\"ph\":\"");
+    buffer_string(writer->out, writer->events ? ",\n{\"ph\":\"" : "{\"ph\":\"");
     buffer_char(writer->out, phase);
     buffer_string(writer->out, "\",\"name\":");
-    writer->has_event = true;
+    writer->events++;
     emit_string(writer->out, name);
     add_id(writer, ",\"pid\":", timeline->processes.items[timeline->tracks.items[track].process].id);
     add_id(writer, ",\"tid\":", timeline->tracks.items[track].id);
@@ -256,4 +256,16 @@ Source *chrome_export(const Timeline *timeline, const Cut *cut, ws_error *error)
     if (writer) release(writer);
     fail_memory(error);
     return NULL;
+}
+
+bool chrome_export_first_slice(const Timeline *timeline, uint64_t *event) {
+    Buffer unused = {0};
+    Export writer = {timeline, .out = &unused};
+    bool ok = ARRAY_EXTEND(writer.is_introduced, timeline->processes.count);
+    for (uint32_t track = 0; ok && track < timeline->tracks.count; track++, unused.length = 0)
+        add_track(&writer, track);
+    *event = writer.events;
+    ARRAY_FREE(writer.is_introduced);
+    buffer_free(&unused);
+    return ok;
 }
