@@ -1,8 +1,12 @@
 // Every event, and the other members of the trace, as Chrome's JSON. Other formats are written as that first.
+#include "sql/event_tables.h"
+
 #include <stdlib.h>
 
 #include "convert/events.h"
 #include "sql/table.h"
+#include "timeline/formats/chrome/export.h"
+#include "timeline/replay.h"
 
 static bool keep_piece(const ChromePiece *piece, TextWriter *writer, Timeline *written, Buffer *members) {
     const ChromeEvents *events = chrome_events_of(piece);
@@ -39,6 +43,32 @@ static const Timeline *holder_of_texts(Store *store) {
     if (store->written) return store->written;
     store->written = calloc(1, sizeof *store->written);
     return (store->written || store_fail_memory(store)) && write_events(store, store->written) ? store->written : NULL;
+}
+
+Cell event_of_slice(Store *store, uint32_t slice) {
+    const Timeline *timeline = store->timeline;
+    if (timeline->facts.has_event_texts)
+        return store_require(store, NEEDS_RECORDS) ? cell_uint(slice_record(timeline, slice)) : CELL_UNKNOWN;
+    if (!store->knows_first_slice_event)
+        store->knows_first_slice_event =
+            chrome_export_first_slice(timeline, &store->first_slice_event) || store_fail_memory(store);
+    return cell_uint(store->first_slice_event + slice);
+}
+
+static bool place_allocations(Store *store) {
+    KeyedArray order = {0};
+    bool ok = order_allocations(store->timeline, &order) && ARRAY_RESIZE(store->later_allocations, order.count);
+    for (size_t i = 0; ok && i < order.count; i++)
+        store->later_allocations.items[order.items[i].index] = (uint32_t)(order.count - 1 - i);
+    ARRAY_FREE(order);
+    return ok || store_fail_memory(store);
+}
+
+Cell event_of_allocation(Store *store, uint32_t allocation) {
+    const Timeline *holder = holder_of_texts(store);
+    if (holder == store->timeline) return cell_uint(store->timeline->allocations.items[allocation].record);
+    if (!holder || (!store->later_allocations.count && !place_allocations(store))) return CELL_UNKNOWN;
+    return cell_uint(holder->facts.records - 1 - store->later_allocations.items[allocation]);
 }
 
 static size_t count_events(const Row *any) {

@@ -1,5 +1,6 @@
 // Counters and allocations, as the SQLite export has them.
 #include "analysis/analysis.h"
+#include "sql/event_tables.h"
 #include "sql/table.h"
 #include "timeline/terms.h"
 
@@ -81,7 +82,7 @@ CELL_READER(reserved) {
 }
 
 CELL_READER(event) {
-    return cell_uint(allocation_of(row)->record);
+    return event_of_allocation(row->store, row->index);
 }
 
 CELL_READER(stack) {

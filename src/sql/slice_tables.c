@@ -1,5 +1,6 @@
 // Tracks, slices and device work. The tables that the SQLite export has too begin with its columns.
 #include "analysis/analysis.h"
+#include "sql/event_tables.h"
 #include "sql/table.h"
 #include "timeline/arguments.h"
 #include "timeline/operator_inputs.h"
@@ -128,8 +129,7 @@ CELL_READER(parent) {
 }
 
 CELL_READER(event) {
-    return store_require(row->store, NEEDS_RECORDS) ? cell_uint(slice_record(timeline_of(row), row->index))
-                                                    : CELL_UNKNOWN;
+    return event_of_slice(row->store, row->index);
 }
 
 CELL_READER(arguments) {

@@ -36,10 +36,16 @@ static bool fail(Store *store, const ws_error *cause) {
     return false;
 }
 
-static void forget_timeline(Store *store) {
+void store_free(Store *store) {
     for (Paged array = 0; array < PAGED_ARRAYS; array++)
         ARRAY_FREE(store->checked[array]);
     ARRAY_FREE(store->places);
+    if (store->written) timeline_free(store->written);
+    free(store->written);
+    ARRAY_FREE(store->later_allocations);
+    ARRAY_FREE(store->members);
+    buffer_free(&store->member_text);
+    store->written = NULL;
     store->timeline = NULL;
     store->whole = 0;
 }
@@ -47,7 +53,9 @@ static void forget_timeline(Store *store) {
 static bool load(Store *store, unsigned needs, bool checks_all) {
     ws_trace *trace = store->trace;
     ws_error error = {WS_OK};
-    forget_timeline(store);
+    // Writing its events takes all of it, and a pipe is read only once.
+    if (!trace_can_reread(trace) && !trace->format->events) needs |= NEEDS_READ;
+    store_free(store);
     pthread_mutex_lock(&trace->lock);
     if (!checks_all || trace_timeline(trace, needs, &error)) store->timeline = trace_load(trace, needs, &error);
     if (store->timeline) {
@@ -67,14 +75,6 @@ bool store_load(Store *store, unsigned needs) {
 bool store_load_again(Store *store, unsigned needs) {
     // The trace gives up its index when it meets the damage itself.
     return load(store, needs | NEEDS_ALWAYS_READ | NEEDS_SELF_TIMES, true);
-}
-
-void store_free(Store *store) {
-    forget_timeline(store);
-    if (store->written) timeline_free(store->written);
-    free(store->written);
-    ARRAY_FREE(store->members);
-    buffer_free(&store->member_text);
 }
 
 void workspace_free(Workspace *workspace) {

@@ -48,8 +48,13 @@ typedef struct Store {
     ARRAY(bool) checked[PAGED_ARRAYS];
     Indexes places;                  // by slice, once many have been searched for
     size_t searches, self_time_work; // spent so far, in place of reading a whole part
-    Timeline *written;               // only the texts of its events and its members, if it has none of its own
-    ARRAY(Text) members;             // keys and values in turn
+
+    // For the tables `events` and `members`. A trace of another format than Chrome's is written as that.
+    Timeline *written; // it has only texts
+    uint64_t first_slice_event;
+    bool knows_first_slice_event;
+    Indexes later_allocations; // by allocation: how many are written after it
+    ARRAY(Text) members;       // keys and values in turn
     Buffer member_text;
 
     // As far as it has been read.
@@ -63,6 +68,7 @@ typedef struct Store {
 bool store_load(Store *store, unsigned needs) MUST_CHECK;
 // After damage showed in its index: turns to the trace itself, or fails if there is none.
 bool store_load_again(Store *store, unsigned needs) MUST_CHECK;
+// It can be loaded again.
 void store_free(Store *store);
 void workspace_free(Workspace *workspace);
 
