@@ -51,6 +51,7 @@ bench:
 	@scripts/packages install build record bench
 	@$(MAKE) all
 	@python3 bench/run.py $(BUILD)/warpsight
+	@python3 bench/sql.py $(BUILD)/warpsight
 	@python3 bench/record_cost.py $(BUILD)/warpsight
 	@$(call compile,--target bench_ring)
 	@$(BUILD)/capture/instr/bench_ring $(BUILD)

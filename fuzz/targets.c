@@ -12,7 +12,8 @@
 #include "warpsight/warpsight.h"
 #include "json/scan.h"
 
-#define TIMELINE "=summary @ --json", "summary @", "tree @", "analyze allocations @", "lint @"
+#define TIMELINE                                                                                                       \
+    "=summary @ --json", "summary @", "tree @", "analyze allocations @", "lint @", "sql -f fuzz/inputs/tables.sql @"
 #define INSTRUCTIONS "=summary @ --json", "summary @", "analyze histogram @", "=analyze kernel @ --json", "diff @ @"
 #define ENTRIES                                                                                                        \
     "=query @ -a --format ndjson", "query @ -g warp", "analyze warp-summary @", "convert @ -o - --to text",            \

@@ -14,7 +14,7 @@ foreach(source ${UNIT_TESTS})
   target_compile_options(${name} PRIVATE -Wno-conversion -Wno-unused-parameter)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
-set_tests_properties(test_pipeline test_api_any_split PROPERTIES LABELS threads)
+set_tests_properties(test_pipeline test_api_any_split test_api_sql PROPERTIES LABELS threads)
 
 # Sanitizers have allocators of their own, and need more address space than the tests of limits allow.
 if(NOT WARPSIGHT_SANITIZE)

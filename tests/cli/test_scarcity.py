@@ -112,6 +112,7 @@ COMMANDS = [
     "analyze ops indexed.json --step 0",
     "convert indexed.json.wsi --step 0 --to chrome -o -",
     "analyze allocations s.pickle",
+    f"sql -f {ROOT}/fuzz/inputs/tables.sql t.json s.pickle --json",
     "report t.json t.json.gz k.ndjson s.pickle -o -",
 ]
 
