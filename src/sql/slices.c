@@ -1,6 +1,7 @@
 #include "sql/slices.h"
 
-#include "base/sort.h"
+#include <stdlib.h>
+
 #include "timeline/arguments.h"
 #include "timeline/nesting.h"
 #include "timeline/order.h"
@@ -53,18 +54,18 @@ static bool is_timed(Window window) {
 
 // In the order of their ids, as a scan gives them, so that an index changes no answer.
 static bool add_slices_at(Store *store, const Span *spans, size_t count, Indexes *rows) {
-    KeyedArray found = {0};
+    KeyedArray *found = &store->window_places;
+    found->count = 0;
     bool ok = true;
     for (const Span *span = spans; ok && span < spans + count; span++) {
         for (size_t place = span->first; ok && place < span->end; place++) {
             uint32_t slice = slice_at(store, place);
-            ok = slice != NONE && ARRAY_ADD(found, (Keyed){slice, slice});
+            ok = slice != NONE && ARRAY_ADD(*found, (Keyed){slice, (uint32_t)place});
         }
     }
-    ok = ok && sort_keyed(&found);
-    for (size_t i = 0; ok && i < found.count; i++)
-        ok = ARRAY_ADD(*rows, found.items[i].index);
-    ARRAY_FREE(found);
+    ok = ok && sort_keyed(found);
+    for (size_t i = 0; ok && i < found->count; i++)
+        ok = ARRAY_ADD(*rows, (uint32_t)found->items[i].key);
     return ok;
 }
 
@@ -120,9 +121,17 @@ static uint32_t search_place(Store *store, uint32_t slice) {
     return NONE;
 }
 
+static int seek_slice(const void *slice, const void *found) {
+    return COMPARE(*(const uint32_t *)slice, ((const Keyed *)found)->key);
+}
+
 static uint32_t place_of(Store *store, uint32_t slice) {
     const Timeline *timeline = store->timeline;
     if (store->places.count) return store->places.items[slice];
+    const KeyedArray *window = &store->window_places;
+    const Keyed *found =
+        window->count ? bsearch(&slice, window->items, window->count, sizeof *found, seek_slice) : NULL;
+    if (found) return found->index;
     if (store->searches++ <= slice_count(timeline) / SEARCHED_SHARE) return search_place(store, slice);
     if (store_require(store, NEEDS_NESTING) && nesting_places(&timeline->nesting, timeline, &store->places))
         return store->places.items[slice];

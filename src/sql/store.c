@@ -40,6 +40,7 @@ void store_free(Store *store) {
     for (Paged array = 0; array < PAGED_ARRAYS; array++)
         ARRAY_FREE(store->checked[array]);
     ARRAY_FREE(store->places);
+    ARRAY_FREE(store->window_places);
     if (store->written) timeline_free(store->written);
     free(store->written);
     ARRAY_FREE(store->later_allocations);

@@ -4,6 +4,7 @@
 // A function that fails sets the workspace's error, and gives false, NONE or an unknown cell.
 #pragma once
 
+#include "base/sort.h"
 #include "timeline/texts.h"
 #include "trace/trace.h"
 
@@ -47,6 +48,7 @@ typedef struct Store {
     unsigned whole;     // a bit for each Paged array that needs no more checks
     ARRAY(bool) checked[PAGED_ARRAYS];
     Indexes places;                  // by slice, once many have been searched for
+    KeyedArray window_places;        // by slice, of those that the last window held
     size_t searches, self_time_work; // spent so far, in place of reading a whole part
 
     // For the tables `events` and `members`. A trace of another format than Chrome's is written as that.

@@ -79,6 +79,20 @@ void write_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out) {
     buffer_char(out, '}');
 }
 
+// Several times as fast as emit_compact, since strings stay as they are spelled.
+static void write_without_spaces(Text json, Buffer *out) {
+    if (!buffer_reserve(out, json.length)) return;
+    char *to = out->data + out->length;
+    bool is_in_string = false;
+    for (const char *at = json.data; at < text_end(json); at++) {
+        *to = *at;
+        to += is_in_string || !is_space(*at);
+        is_in_string ^= *at == '"';
+        if (*at == '\\') *to++ = *++at;
+    }
+    out->length = (size_t)(to - out->data);
+}
+
 void write_compact_slice_arguments(TextReader *reader, uint32_t slice, Buffer *out) {
     if (!reader->timeline->facts.has_event_texts) {
         write_slice_arguments(reader, slice, out);
@@ -86,7 +100,7 @@ void write_compact_slice_arguments(TextReader *reader, uint32_t slice, Buffer *o
     }
     Value arguments = text_reader_arguments(reader, TEXTS_OF_SLICES, slice);
     if (arguments.kind == VALUE_OBJECT)
-        emit_compact(out, arguments);
+        write_without_spaces(value_source(arguments), out);
     else
         buffer_string(out, "{}");
 }
