@@ -14,6 +14,7 @@ static const Option OPTIONS[] = {
     {"csv", 0, OPTION_TEXT, "TABLE", "Write CSV; the answer is the table 'rows'"},
     {"top", 0, OPTION_POSITIVE, "N", "Write only the first N rows (default: 100; all in JSON and CSV)"},
     {"output", 'o', OPTION_TEXT, "FILE", "Write to FILE instead of standard output"},
+    {"fail-on", 0, OPTION_CHOICE, "warning|error", NULL}, // scripts give it to every command; rows are no findings
     {0},
 };
 
