@@ -84,6 +84,9 @@ enum {
 /* Opens a file, or standard input for "-", and tells its format by content. `options` may be NULL. The handle keeps
  * that file, even if another takes its name. A timeline is answered from PATH.wsi if that is its index. */
 WS_API ws_trace *ws_trace_open(const char *path, const ws_open_options *options, ws_error *error);
+/* The paths that a command takes from a folder. Each has a NUL after it, and an empty one ends the list. For the caller
+ * to free(). */
+WS_API char *ws_folder_traces(const char *folder, ws_error *error);
 WS_API ws_kind ws_trace_kind(const ws_trace *trace);
 WS_API const char *ws_trace_format(const ws_trace *trace);
 WS_API void ws_trace_close(ws_trace *trace);
@@ -158,6 +161,8 @@ typedef enum ws_type {
     WS_TYPE_ADDRESS, /* an integer, to be read as unsigned */
     WS_TYPE_TEXT,
     WS_TYPE_QUANTITY, /* an integer of operations, or a rate for each second */
+    WS_TYPE_REAL,     /* a real number, which ws_table_share gives */
+    WS_TYPE_ANY,      /* of a statement's column: each cell is an integer, a real number or text */
 } ws_type;
 
 WS_API size_t ws_result_table_count(const ws_result *result);
