@@ -16,19 +16,6 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static Target target_of_name(Text name) {
-    static const struct {
-        const char *suffix;
-        Target target;
-    } SUFFIXES[] = {{".json", TO_CHROME},   {".chrome_trace", TO_CHROME}, {".folded", TO_FOLDED},
-                    {".sqlite", TO_SQLITE}, {".sqlite3", TO_SQLITE},      {".db", TO_SQLITE},
-                    {".ndjson", TO_NDJSON}, {".jsonl", TO_NDJSON},        {".log", TO_TEXT},
-                    {".txt", TO_TEXT}};
-    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
-        if (text_ends(name, SUFFIXES[i].suffix)) return SUFFIXES[i].target;
-    return TO_UNKNOWN;
-}
-
 static int convert_log_option(const Arguments *arguments, Inputs *inputs, const char *log) {
     Destination destination = {option_text(arguments, "output", ASCEND_OUTPUT), TO_CHROME};
     int status = inputs_add_file(inputs, log, EXIT_FAILED);
@@ -44,9 +31,7 @@ static int convert_operands(const Arguments *arguments, Inputs *inputs, ChromeJo
     Destination destination = {option_text(arguments, "output", NULL)};
     if (!arguments->operands.count || !destination.path)
         return usage_error("convert", "Give TRACE... -o FILE, or -i LOG.");
-    Text stem;
-    compression_of_name(destination.path, &stem);
-    destination.target = (Target)option_choice(arguments, "to", (int)target_of_name(stem));
+    destination.target = (Target)option_choice(arguments, "to", (int)target_of_name(destination.path));
     if (destination.target == TO_UNKNOWN)
         return usage_error("convert", "The name '%s' does not say which format to write; give --to.", destination.path);
     bool is_timeline = destination.target < TO_NDJSON;
@@ -59,9 +44,7 @@ static int convert_operands(const Arguments *arguments, Inputs *inputs, ChromeJo
 
 // Upstream writes its JSON under any name, so only the names of our other timeline formats say otherwise.
 static bool asks_for_other_than_chrome(const Arguments *arguments) {
-    Text stem;
-    compression_of_name(option_text(arguments, "output", ASCEND_OUTPUT), &stem);
-    Target named = target_of_name(stem);
+    Target named = target_of_name(option_text(arguments, "output", ASCEND_OUTPUT));
     return option_choice(arguments, "to", named == TO_FOLDED || named == TO_SQLITE ? (int)named : TO_CHROME) !=
            TO_CHROME;
 }

@@ -3,8 +3,7 @@
 
 #include "cli/inputs.h"
 #include "convert/chrome_writer.h"
-
-typedef enum Target { TO_CHROME, TO_FOLDED, TO_SQLITE, TO_NDJSON, TO_TEXT, TO_UNKNOWN } Target;
+#include "convert/target.h"
 
 typedef struct Destination {
     const char *path;

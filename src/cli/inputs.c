@@ -43,7 +43,7 @@ static int fail_on(const char *path, int number, int status) {
 static int add_folder(Inputs *inputs, const char *folder, int kind) {
     ws_error error = {WS_OK};
     FolderTraces traces = {.takes_dumps = inputs->takes_dumps};
-    bool ok = folder_traces(folder, kind, inputs->keeps_unreadable, &inputs->paths, &traces, &error);
+    bool ok = folder_traces(folder, kind, &inputs->paths, &traces, &error);
     size_t added = traces.paths.count;
     for (size_t i = 0; ok && i < added; i++)
         ok = ARRAY_ADD(inputs->files, (InputFile){traces.paths.items[i], true}) || fail_memory(&error);
@@ -53,9 +53,14 @@ static int add_folder(Inputs *inputs, const char *folder, int kind) {
     if (!added) console_say("Error: ", "%s: the folder holds no %s", folder, wanted);
     if (traces.dumps && !traces.takes_dumps)
         console_say("Note: ", "%s: `warpsight analyze hang` reads its flight-recorder dumps", folder);
+    Buffer names = {0};
+    for (size_t i = 0; i < traces.named_count; i++)
+        buffer_format(&names, "%s%s", i ? ", " : "", traces.left_out[i]);
+    if (added + traces.named_count < traces.entries) buffer_string(&names, ", ...");
     if (added && added < traces.entries)
-        console_say("Note: ", "%s: left out %zu of %zu entries, which are not %s", folder, traces.entries - added,
-                    traces.entries, wanted);
+        console_say("Note: ", "%s: left out %zu of %zu entries, which are not %s: %.*s", folder, traces.entries - added,
+                    traces.entries, wanted, TEXT_ARGS(buffer_view(&names)));
+    buffer_free(&names);
     return added ? EXIT_RAN : EXIT_FAILED;
 }
 

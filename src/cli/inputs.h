@@ -31,7 +31,7 @@ typedef struct Inputs {
     CutOptions cut;      // of timelines that are read as entries
     bool is_strict;
     bool takes_dumps;      // of flight recorders
-    bool keeps_unreadable; // missing files stay, and those of a folder that are only named like timelines
+    bool keeps_unreadable; // missing files stay
 } Inputs;
 
 // Takes the operands, and replaces each folder by the traces of `kind` in it. Returns an exit status, having printed

@@ -5,7 +5,6 @@
 #include "cli/inputs.h"
 #include "compat/memtrace_gates.h"
 #include "convert/events.h"
-#include "timeline/index/index.h"
 #include "json/emit.h"
 
 // apr's own.
@@ -23,7 +22,7 @@ static const char *const NAMES[GATES] = {"schema", "alloc_free_pairing", "monoto
 static bool read_text(const char *path, Buffer *text, Damage *damage, ws_error *error) {
     Source *source;
     if (!trace_open_source(path, NULL, &source, error)) return false;
-    if (source && !index_recognize(source_start(source))) {
+    if (source && !format_is(format_of_start(source_start(source)), "warpsight-index")) {
         bool ok = source_read_all(source, text, damage, error);
         source_close(source);
         return ok;

@@ -38,7 +38,8 @@ static int decide_kind(int asked, InputFile file, Source *source) {
     if (text_has_any_case(name, ".ndjson") || is_clp_archive(file.path)) return FILE_NDJSON;
     if (text_ends(name, ".log")) return FILE_TEXT;
     if (source->file->is_regular && strcmp(file.path, "-") != 0 && !file.is_from_folder) return KIND_AUTO;
-    return NDJSON_SYNTAX.recognize(start) ? FILE_NDJSON : TEXT_SYNTAX.recognize(start) ? FILE_TEXT : KIND_AUTO;
+    const Format *format = format_of_start(start);
+    return format_is(format, "cutracer") ? FILE_NDJSON : format_is(format, "cutracer-text") ? FILE_TEXT : KIND_AUTO;
 }
 
 // Returns EXIT_RAN if there is a verdict, whichever it is.

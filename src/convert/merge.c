@@ -1,5 +1,7 @@
 #include "convert/merge.h"
 
+#include <inttypes.h>
+
 #include "timeline/timeline.h"
 #include "json/emit.h"
 
@@ -9,6 +11,7 @@ enum { ID_BITS = 40, PID_STEP = 10000000 };
 void merge_begin_input(Merge *merge, size_t input, int64_t shift) {
     merge->input = input;
     merge->shift = shift;
+    merge->rank = -1;
     merge->processes.count = 0;
     symbols_free(&merge->own_pids);
     merge->devices.length = 0;
@@ -159,6 +162,8 @@ bool merge_member(Merge *merge, const ChromeMember *member) {
             buffer_format(&merge->devices, "%s{\"id\":%.*s,\"name\":%.*s}", merge->devices.length ? "," : "",
                           TEXT_ARGS(value_source(id)), TEXT_ARGS(value_source(name)));
     }
+    int64_t rank;
+    if (value_is(member->key, "distributedInfo") && value_to_int(value_member(member->value, "rank"), &rank)) merge->rank = rank;
     if (value_is(member->key, "stackFrames")) add_stack_frames(merge, member->value);
     return value_is(member->key, "stackFrames");
 }
@@ -180,6 +185,7 @@ void merge_end_input(Merge *merge, Text name, Buffer *out) {
             out, ",\n{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":%.*s,\"args\":{\"labels\":", TEXT_ARGS(pid));
         emit_string(out, name);
         out->length -= !out->failed;
+        if (merge->rank >= 0 && !text_find(process->labels, "rank ")) buffer_format(out, ", rank %" PRId64, merge->rank);
         buffer_format(out, "%s%.*s\"}}", process->labels.length ? ", " : "", TEXT_ARGS(process->labels));
         if (!process->has_origin) add_origin(merge, own, pid, out);
         if (process->has_name) continue;

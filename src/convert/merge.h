@@ -17,6 +17,7 @@ typedef struct Merge {
     // Of the input in hand.
     size_t input;
     int64_t shift;
+    int64_t rank; // negative if it does not say
     Symbols own_pids;
     ARRAY(MergedProcess) processes; // by id in `own_pids`
     Arena labels;

@@ -4,6 +4,8 @@
 #include "io/output.h"
 #include "trace/trace.h"
 
+#define TEMPORARY_TITLE "a temporary file (TMPDIR chooses the folder)"
+
 // One line for each path of the call tree, with its own time in nanoseconds: what flame graph tools read.
 bool folded_write(ws_trace *trace, Output *output, ws_error *error) MUST_CHECK;
 // `trace` must be a Chrome trace in a file.

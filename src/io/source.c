@@ -150,14 +150,17 @@ bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error
     return (buffer_seal(text) || fail_memory(error)) && got;
 }
 
-bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) {
+bool source_append_bounded(Source *source, Buffer *text, Damage *damage, ws_error *error) {
     enum { MOST_UNPACKED_MIB = 1000 };
-    // A small compressed file can stand for any amount of text.
-    while (source_append(source, text, damage, error))
-        if (source->compression && text->length > (size_t)MOST_UNPACKED_MIB << 20)
-            return FAIL(error, WS_ERROR_LIMIT,
-                        "this format is read whole, and unpacks to more than the limit of %d MiB; decompress it first",
-                        MOST_UNPACKED_MIB);
+    if (source->compression && source->text->offset > (uint64_t)MOST_UNPACKED_MIB << 20)
+        return FAIL(error, WS_ERROR_LIMIT,
+                    "this format is read whole, and unpacks to more than the limit of %d MiB; decompress it first",
+                    MOST_UNPACKED_MIB);
+    return source_append(source, text, damage, error);
+}
+
+bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) {
+    while (source_append_bounded(source, text, damage, error)) {}
     return error->status == WS_OK;
 }
 

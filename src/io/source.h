@@ -42,6 +42,8 @@ bool source_claim(Source *source, size_t size, Block *block);
 void source_fill(Source *source, Block *block, ZstdDecoder **decoder);
 // Appends the next block's text, for readers that need no threads. False at the end, or with `error` set.
 bool source_append(Source *source, Buffer *text, Damage *damage, ws_error *error);
+// For a reader that keeps all that it reads: a small compressed file can stand for any amount of text.
+bool source_append_bounded(Source *source, Buffer *text, Damage *damage, ws_error *error);
 // Appends all the rest.
 bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) MUST_CHECK;
 // Makes a claim that waits for a pipe give up.

@@ -18,7 +18,7 @@ char *ws_ranks_list(const char *folder, ws_error *error) {
     FolderTraces traces = {.takes_dumps = true};
     Buffer out = {0};
     bool ok = is_spool_folder(folder) ? ARRAY_ADD(traces.paths, folder) || fail_memory(error)
-                                      : folder_traces(folder, WS_TIMELINE, true, &arena, &traces, error);
+                                      : folder_traces(folder, WS_TIMELINE, &arena, &traces, error);
     for (size_t i = 0; ok && i < traces.paths.count; i++)
         buffer_add(&out, traces.paths.items[i], strlen(traces.paths.items[i]) + 1);
     ARRAY_FREE(traces.paths);

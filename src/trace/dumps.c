@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "flight/formats/dump.h"
+#include "trace/format.h"
 
 // A pipe is not looked at, since that would use it up.
 static bool is_stream(const char *path) {
@@ -13,7 +14,7 @@ static bool is_stream(const char *path) {
 static bool starts_as_dump(const char *path, bool *is_out_of_memory) {
     ws_error error = {WS_OK};
     Source *source = is_stream(path) ? NULL : source_open(path, &error);
-    bool is_dump = source && dump_recognize(&(Reading){.start = source_start(source)});
+    bool is_dump = source && format_is(format_of_start(source_start(source)), DUMP_FORMAT);
     source_close(source);
     *is_out_of_memory |= error.status == WS_ERROR_MEMORY;
     return is_dump;

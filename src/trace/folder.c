@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,18 +12,22 @@
 #include "timeline/index/index.h"
 #include "trace/dumps.h"
 #include "trace/archive.h"
+#include "trace/format.h"
+
+static Text name_unpacked(const char *path) {
+    Text name;
+    compression_of_name(path, &name);
+    return text_ends(name, ".xz") || text_ends(name, ".bz2") ? text_between(path, strrchr(path, '.')) : name;
+}
 
 // CUTracer's hang snapshots have the suffix too, but are no traces.
 bool is_named_as_trace(const char *path) {
-    Text name;
-    compression_of_name(path, &name);
+    Text name = name_unpacked(path);
     return text_ends(name, ".ndjson") && !text_ends(name, "_warp_status_summary.ndjson");
 }
 
 static bool is_named_as_timeline(const char *path) {
-    Text name;
-    compression_of_name(path, &name);
-    if (text_ends(name, ".xz") || text_ends(name, ".bz2")) name = text_between(name.data, strrchr(path, '.'));
+    Text name = name_unpacked(path);
     return text_ends(name, ".json") || text_ends(name, ".sqlite") || text_ends(name, ".nsys-rep") ||
            text_ends(name, ".ranks") || text_ends(name, INDEX_SUFFIX);
 }
@@ -45,31 +50,41 @@ static bool is_index_beside_trace(char *path) {
     return has_trace;
 }
 
-// A file that is broken or cannot be opened stays, so that its error is reported.
-static bool belongs(const char *path, int kind, bool keeps_unreadable) {
+static bool is_report_beside_export(const char *path) {
+    char export[PATH_MAX];
+    int stem = (int)(strlen(path) - strlen("nsys-rep"));
+    return text_ends(text_of(path), ".nsys-rep") &&
+           snprintf(export, sizeof export, "%.*ssqlite", stem, path) < PATH_MAX && !access(export, F_OK);
+}
+
+// A file that is named like a trace stays even if it is broken or cannot be opened, so that its error is reported.
+static bool belongs(const char *path, int kind) {
     if (is_clp_archive(path)) return kind != WS_TIMELINE;
+    bool is_named_so = (kind != WS_TIMELINE && is_named_as_trace(path)) ||
+                       (kind != WS_INSTRUCTIONS && is_named_as_timeline(path) && !is_report_beside_export(path));
     struct stat status;
-    if (stat(path, &status)) return keeps_unreadable && is_named_as_timeline(path);
+    if (stat(path, &status)) return is_named_so;
     if (!S_ISREG(status.st_mode) && !is_spool_folder(path)) return false;
-    if (keeps_unreadable && is_named_as_timeline(path)) return true;
     ws_error error;
     ws_trace *trace = ws_trace_open(path, NULL, &error);
-    bool is_wanted = trace ? kind == ANY_KIND || (int)ws_trace_kind(trace) == kind
-                           : error.status != WS_ERROR_FORMAT || (kind != WS_TIMELINE && is_named_as_trace(path));
-    if (trace && !strcmp(ws_trace_format(trace), "cubin")) is_wanted = false; // it lies beside its trace
+    if (!trace) return error.status != WS_ERROR_FORMAT || (is_named_so && !strstr(error.message, FOREIGN_DATABASE));
+    // A cubin lies beside its trace.
+    bool is_wanted = (kind == ANY_KIND || (int)ws_trace_kind(trace) == kind) && strcmp(ws_trace_format(trace), "cubin") != 0;
     ws_trace_close(trace);
     return is_wanted;
 }
 
-static bool keep_those_that_belong(FolderTraces *traces, int kind, bool keeps_unreadable) {
+static bool keep_those_that_belong(FolderTraces *traces, int kind) {
     ARRAY(bool) is_dump = {0};
     bool ok = ARRAY_EXTEND(is_dump, traces->paths.count) &&
               dumps_mark(traces->paths.items, traces->paths.count, is_dump.items);
     size_t kept = 0;
     for (size_t i = 0; ok && i < traces->paths.count; i++) {
         traces->dumps += is_dump.items[i];
-        if (is_dump.items[i] ? traces->takes_dumps : belongs(traces->paths.items[i], kind, keeps_unreadable))
+        if (is_dump.items[i] ? traces->takes_dumps : belongs(traces->paths.items[i], kind))
             traces->paths.items[kept++] = traces->paths.items[i];
+        else if (traces->named_count < COUNT_OF(traces->left_out))
+            traces->left_out[traces->named_count++] = strrchr(traces->paths.items[i], '/') + 1;
     }
     traces->paths.count = kept;
     ARRAY_FREE(is_dump);
@@ -80,7 +95,7 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *arena, FolderTraces *traces,
+bool folder_traces(const char *folder, int kind, Arena *arena, FolderTraces *traces,
                    ws_error *error) {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
@@ -102,7 +117,7 @@ bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *a
         path.failed |= !kept || !ARRAY_ADD(traces->paths, kept);
     }
     free(entries);
-    bool failed = path.failed || !keep_those_that_belong(traces, kind, keeps_unreadable);
+    bool failed = path.failed || !keep_those_that_belong(traces, kind);
     buffer_free(&path);
     return !failed || fail_memory(error);
 }

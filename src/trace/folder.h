@@ -10,6 +10,8 @@ enum { ANY_KIND = -1 };
 typedef struct FolderTraces {
     ARRAY(const char *) paths; // in natural order
     size_t entries;            // all but those that are hidden, or index another
+    const char *left_out[5];   // the names of the first that are no traces
+    size_t named_count;
     size_t dumps;              // of flight recorders, taken or not
     bool takes_dumps;          // the caller sets this
 } FolderTraces;
@@ -17,7 +19,5 @@ typedef struct FolderTraces {
 bool is_named_as_trace(const char *path);
 // By their names.
 bool is_index_of(const char *path, const char *trace);
-// `kind` is a ws_kind or ANY_KIND. With `keeps_unreadable`, files that are named like timelines stay even if they are
-// not. `traces` begins zeroed, and its paths lie in `arena`.
-bool folder_traces(const char *folder, int kind, bool keeps_unreadable, Arena *arena, FolderTraces *traces,
-                   ws_error *error) MUST_CHECK;
+// `kind` is a ws_kind or ANY_KIND. `traces` begins zeroed, and its paths lie in `arena`.
+bool folder_traces(const char *folder, int kind, Arena *arena, FolderTraces *traces, ws_error *error) MUST_CHECK;

@@ -12,7 +12,7 @@ char *ws_folder_traces(const char *folder, ws_error *error) {
     Buffer out = {0};
     if (is_spool_folder(folder))
         buffer_add(&out, folder, strlen(folder) + 1);
-    else if (folder_traces(folder, ANY_KIND, false, &arena, &traces, error))
+    else if (folder_traces(folder, ANY_KIND, &arena, &traces, error))
         for (size_t i = 0; i < traces.paths.count; i++)
             buffer_add(&out, traces.paths.items[i], strlen(traces.paths.items[i]) + 1);
     if (!buffer_seal(&out)) fail_memory(error);

@@ -126,7 +126,7 @@ bool format_is_readable(Source *source, const char *path, ws_error *error) {
 static const char *why_unknown(Source *source, const Database *database) {
     uint64_t damage = source->sniffed.damage.kinds;
     if (database->handle)
-        return "not a trace: this SQLite database has no table of Nsight Systems, nvprof or torchtracer";
+        return FOREIGN_DATABASE;
     if (damage & BIT(DAMAGE_COMPRESSION_CORRUPT))
         return "the compressed data is corrupt, and no trace could be decoded from it";
     if (damage & BIT(DAMAGE_COMPRESSION_CUT))
@@ -142,6 +142,10 @@ static const Format *first_match(const Reading *reading, Container container) {
     return NULL;
 }
 
+const Format *format_of_start(Text start) {
+    return first_match(&(Reading){.start = start}, IN_FILE);
+}
+
 // A build can print a lot before the compiler's first line.
 static bool is_late_log(Source *source) {
     enum { LONGEST_LEAD = 64 << 20 };
@@ -151,7 +155,7 @@ static bool is_late_log(Source *source) {
 }
 
 static const Format *detect_in_file(Source *source) {
-    const Format *format = first_match(&(Reading){.start = source_start(source)}, IN_FILE);
+    const Format *format = format_of_start(source_start(source));
     // "[ 42%] Building" starts like a list of events.
     bool is_doubtful = !format || (format_is(format, "chrome") && !text_find(source_start(source), "\""));
     return is_doubtful && is_late_log(source) ? format_named("ascend-log") : format;
@@ -171,7 +175,7 @@ const Format *format_detect(Source *source, const char *path, Database *database
 }
 
 const Format *format_of_instructions(Source *source) {
-    const Format *format = first_match(&(Reading){.start = source_start(source)}, IN_FILE);
+    const Format *format = format_of_start(source_start(source));
     return format && format->kind == WS_INSTRUCTIONS && format->open != open_cubin ? format : NULL;
 }
 

@@ -11,6 +11,8 @@
 // What the line of each saved rank starts with.
 #define SAVED_RANKS_KEY "warpsightRanks"
 
+#define FOREIGN_DATABASE "not a trace: this SQLite database has no table of Nsight Systems, nvprof or torchtracer"
+
 #define DUMP_FORMAT "flight-recorder"
 
 typedef enum Container { IN_FILE, IN_DATABASE, IN_FOLDER } Container;
@@ -37,6 +39,8 @@ const Format *format_named(const char *name);
 // NULL, with an error that says what the input is instead. `source` is NULL for a folder. If it is a database,
 // `database` is left open.
 const Format *format_detect(Source *source, const char *path, Database *database, ws_error *error);
+// What a file that begins so is, unless it is a database. NULL if it is none.
+const Format *format_of_start(Text start);
 // Among instruction traces alone. NULL if it is none.
 const Format *format_of_instructions(Source *source);
 // For commands that work on entries. Text that is empty, or JSON of no known kind, is taken for NDJSON.

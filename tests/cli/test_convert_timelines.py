@@ -67,6 +67,7 @@ def test_all_survives_and_damage_is_repaired(tool):
     tool.write("t.json", chrome(events, stackFrames={"1": {}}).replace("NAME", 'a"b\\q')[:-30])
     assert converted(tool, "t.json") == {
         "stackFrames": {"1": {}},
+        "recordsWereLost": True,
         "traceEvents": [*events[:2], kernel('a"b\\q', 5, 1, rate="Infinity")],
     }
     tool.run("convert", "t.json", "-o", "out.json.gz")

@@ -1,6 +1,7 @@
 """Every `warpsight` line in the docs and in the help runs, on made-up files and with scripts for NVIDIA's programs."""
 
 import gzip
+import json
 import pickle
 import re
 import shlex
@@ -17,6 +18,7 @@ from test_help import commands
 from test_reduce import config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MAGIC = {".gz": b"\x1f\x8b", ".zst": b"\x28\xb5\x2f\xfd", ".sqlite": b"SQLite format 3", ".html": b"<!"}
 
 
 def stock(tool):
@@ -54,15 +56,34 @@ def stock(tool):
 
 def examples(page):
     lines = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)).replace("\\\n", "")
-    found = [shlex.split(line, comments=True) for line in re.findall(r"^(?:build/)?warpsight (.*)", lines, re.M)]
-    return [words[: words.index("|")] if "|" in words else words for words in found]
+    return [shlex.split(line, comments=True) for line in re.findall(r"^(?:build/)?warpsight (.*)", lines, re.M)]
+
+
+def assert_gives_what_it_asks_for(tool, words):
+    words = words[: words.index("|")] if "|" in words else words
+    own = words[: words.index("--")] if "--" in words else words
+    named = [tool.folder / own[at + 1] for at, word in enumerate(own) if word in ("-o", "--output")]
+    target = next((path for path in named if path.name != "-"), None)
+    if target and target.is_file():
+        target.unlink()
+    done = tool.run(*words)
+    assert "Error" not in done.stderr, words
+    if target and target.is_dir() or own[0] == "trace":
+        assert done.stdout or done.stderr, words
+        return
+    content = target.read_bytes() if target else (done.stdout or done.stderr).encode()
+    assert content, words
+    suffix = target.suffix if target else ".json" if "--json" in own else ""
+    assert content.startswith(MAGIC.get(suffix, b"")), words
+    if suffix == ".json":
+        assert json.loads(content), words
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page(launcher, page):
     stock(launcher)
     for words in examples(page):
-        launcher.run(*words)
+        assert_gives_what_it_asks_for(launcher, words)
 
 
 def test_the_examples_in_the_help(launcher):
@@ -70,8 +91,7 @@ def test_the_examples_in_the_help(launcher):
     # `record` replaces the trace that the others read.
     for name in sorted(commands(launcher), key=lambda name: name == "record"):
         example = launcher.out(*name.split(), "--help").split("Example:\n")[1]
-        words = shlex.split(example)[1:]
-        launcher.run(*(words[: words.index("|")] if "|" in words else words))
+        assert_gives_what_it_asks_for(launcher, shlex.split(example)[1:])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

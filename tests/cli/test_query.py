@@ -204,8 +204,8 @@ def test_a_cut_address_record_is_not_filled_with_zeros(tool):
     assert (done.stdout, "line 3: the trace is cut short" in done.stderr) == ("0\n", True)
 
 
-def test_repeats_that_multiply_are_refused(tool):
-    trace = tool.write("t.ndjson", ndjson([header(["EXIT"]), step(0, 0)]))
-    for pattern in ("a" + "+" * 40, "(a{100}){100}", "(" * 99 + ")" * 99):
-        assert "limit of 500" in tool.run("query", trace, "-f", f"sass~{pattern}", status=1).stderr
+def test_repeats_that_multiply_are_answered_or_refused(tool):
+    trace = tool.write("t.ndjson", ndjson([header(["EXIT", "a" * 60 + "!b"]), step(0, 0), step(0, 1)]))
+    assert tool.json("query", trace, "-f", "sass~(a{100}){100}", "--format", "json") == []
+    assert "backtracks too much" in tool.run("query", trace, "-f", "sass~^(a|aa)+b", status=1).stderr
     assert "EXIT" in tool.out("query", trace, "-f", "sass~^([A-Z+{]{2,8}|x+)+ ")

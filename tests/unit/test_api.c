@@ -1,4 +1,6 @@
 // The shared library, as a program uses it.
+#include <errno.h>
+
 #include "memory_file.h"
 
 static const char TRACE[] = "[{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"a\\u0000b\",\"ts\":1,\"dur\":2.5},"
@@ -24,6 +26,19 @@ static void a_result_outlives_its_trace(void **state) {
     assert_int_equal(ws_result_warning_count(result), 1);
     assert_string_equal(ws_result_warning_code(result, 0), "stray-comma");
     ws_result_free(result);
+}
+
+static void unknown_flags_are_refused(void **state) {
+    ws_error error;
+    assert_null(ws_trace_open(trace_file(), &(ws_open_options){sizeof(ws_open_options), .flags = 1u << 30}, &error));
+    assert_int_equal(error.status, WS_ERROR_ARGUMENT);
+    assert_int_equal(ws_error_number(&error), 0);
+}
+
+static void an_error_of_the_system_has_its_number(void **state) {
+    ws_error error;
+    assert_null(ws_trace_open("no/such/file", NULL, &error));
+    assert_int_equal(ws_error_number(&error), ENOENT);
 }
 
 static void a_trace_can_be_analysed_again(void **state) {

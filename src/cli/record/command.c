@@ -8,7 +8,7 @@
 #include "cli/time_option.h"
 
 static const Option OPTIONS[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "The Chrome trace, perhaps .gz or .zst (default: warpsight-PID.json)"},
+    {"output", 'o', OPTION_TEXT, "FILE", "The trace, in the format that its name says (default: warpsight-PID.json)"},
     {"torch", 0, OPTION_FLAG, NULL, "Also record PyTorch's operators, modules, steps and allocator"},
     {"shapes", 0, OPTION_FLAG, NULL, "As --torch, with the shapes and types of the operators' inputs"},
     {"imports", 0, OPTION_FLAG, NULL, "Record the calls inside imports too"},

@@ -1,4 +1,5 @@
 #include "cli/record/recording.h"
+#include "convert/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -69,9 +70,8 @@ static bool write_trace(Recording *recording) {
     ws_error error = {WS_OK};
     Damage damage = {0};
     Output *output = open_output(NULL, recording->output,
-                                 (OutputOptions){.compression = compression_of_name(recording->output, NULL),
-                                                 .frame_bytes = PARALLEL_FRAME_BYTES});
-    bool ok = spool_folder_write(recording->folder, output, &recording->report, &damage, &error);
+                                 (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES});
+    bool ok = recording_write(recording->folder, recording->output, output, &recording->report, &damage, &error);
     console_damage(recording->folder, &damage);
     int status = ok ? EXIT_RAN : console_error(&error);
     recording->keeps_spool |= damage.kinds != 0;

@@ -2,6 +2,7 @@
 
 #include "compat/cutracer/schema.h"
 #include "compat/cutracer/validation.h"
+#include "trace/format.h"
 
 enum { MOST_FAULTS = 10 };
 
@@ -14,7 +15,7 @@ bool is_delay_config(Text start) {
     bool has_own_key = text_find(start, "\"delay_ns\"") || text_find(start, "\"instrumentation_points\"") ||
                        (text_find(start, "\"kernels\"") && text_find(start, "\"version\""));
     return text_starts(text_trim(start), "{") && has_own_key && !text_find(start, "\"traceEvents\"") &&
-           !NDJSON_SYNTAX.recognize(start);
+           !format_is(format_of_start(start), "cutracer");
 }
 
 static bool add_fault(void *context, Text path, Text message) {

@@ -74,7 +74,7 @@ static bool list_members(Tree *tree, uint32_t object, Indexes *ranks) {
     Text text = tree_text(tree, object);
     if (text_skip(&text, "[")) return ranges_read(text, ranks);
     const uint32_t *items;
-    for (size_t i = 0, count = tree_parts(tree, object, &items); i < count; i++) {
+    for (size_t i = 0, count = tree_items(tree, object, &items); i < count; i++) {
         int64_t rank = tree_integer(tree, items[i], -1);
         if (rank >= 0 && rank < MOST_RANKS && !ARRAY_ADD(*ranks, (uint32_t)rank)) return false;
     }
@@ -85,17 +85,17 @@ static bool list_members(Tree *tree, uint32_t object, Indexes *ranks) {
 static bool read_groups(DumpReader *reader, uint32_t groups) {
     Tree *tree = &reader->tree;
     Indexes ranks = {0};
-    const uint32_t *parts;
+    Parts parts = tree_parts(tree, groups);
     bool ok = true;
-    for (size_t i = 0, count = tree_parts(tree, groups, &parts); ok && i + 1 < count; i += 2) {
+    for (size_t i = 0; ok && parts.keys && i < parts.count; i++) {
         uint32_t listed;
-        tree_members(tree, parts[i + 1], &TEXT("ranks"), 1, &listed);
+        tree_members(tree, parts.values[i], &TEXT("ranks"), 1, &listed);
         ranks.count = 0;
         ok = list_members(tree, listed, &ranks);
         tree->budget -= MIN(tree->budget, ranks.count);
         for (size_t at = 0; at < ranks.count; at++)
             reader->dump.least_world = MAX(reader->dump.least_world, ranks.items[at] + 1);
-        Text name = tree_text(tree, parts[i]);
+        Text name = tree_text(tree, parts.keys[i]);
         if (!ok || !name.length) continue;
         uint32_t group = symbols_id(&reader->configured, name);
         ok = group != NONE && ARRAY_EXTEND(reader->members, (size_t)group + 1);
@@ -174,7 +174,7 @@ static bool add_entry(DumpReader *reader, const Entry *entry, int64_t order) {
 
 static bool read_entries(DumpReader *reader, uint32_t list, ws_error *error) {
     const uint32_t *objects;
-    size_t count = tree_parts(&reader->tree, list, &objects);
+    size_t count = tree_items(&reader->tree, list, &objects);
     reader->dump.entries = (int64_t)count;
     if (!ARRAY_RESERVE(reader->items, count + 1)) return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
@@ -284,9 +284,9 @@ static bool read_root(DumpReader *reader, ws_error *error) {
     const Text keys[FIELDS] = {TEXT("entries"), TEXT("pg_config"), TEXT("pg_status"), TEXT("version")};
     uint32_t fields[FIELDS];
     Tree *tree = &reader->tree;
-    tree_members(tree, tree->pickle.root, keys, FIELDS, fields);
+    tree_members(tree, tree->objects.root, keys, FIELDS, fields);
     // JSON leaves an empty list of entries out.
-    if (fields[ENTRIES] ? tree->pickle.objects.items[fields[ENTRIES]].type != OBJECT_LIST : !fields[VERSION])
+    if (fields[ENTRIES] ? object_type(&tree->objects, fields[ENTRIES]) != OBJECT_LIST : !fields[VERSION])
         return FAIL(error, WS_ERROR_FORMAT, "not a flight-recorder dump: it has no list of entries");
     if (!read_groups(reader, fields[GROUPS])) return fail_memory(error);
     if (!read_entries(reader, fields[ENTRIES], error)) return false;

@@ -22,9 +22,9 @@ static const Text KEYS[FIELDS] = {
 static int64_t count_elements(Tree *tree, uint32_t shapes) {
     const uint32_t *tensors, *dimensions;
     int64_t sum = 0;
-    for (size_t i = 0, count = tree_parts(tree, shapes, &tensors); i < count; i++) {
+    for (size_t i = 0, count = tree_items(tree, shapes, &tensors); i < count; i++) {
         int64_t product = 1;
-        for (size_t at = 0, rank = tree_parts(tree, tensors[i], &dimensions); at < rank; at++)
+        for (size_t at = 0, rank = tree_items(tree, tensors[i], &dimensions); at < rank; at++)
             if (__builtin_mul_overflow(product, MAX(tree_integer(tree, dimensions[at], 0), 0), &product))
                 product = INT64_MAX;
         sum = add_saturating(sum, product);
@@ -53,7 +53,7 @@ static void read_sizes(Tree *tree, const uint32_t *fields, Entry *entry) {
     entry->outputs = text_is(entry->operation, "gather") ? -1 : count_elements(tree, fields[OUTPUT_SIZES]);
     entry->sizes = fields[is_scatter ? OUTPUT_SIZES : INPUT_SIZES];
     entry->types = fields[is_scatter ? OUTPUT_TYPES : INPUT_TYPES];
-    entry->closes_batch = text_ends(entry->operation, "coalesced") && !pickle_length(&tree->pickle, entry->sizes);
+    entry->closes_batch = text_ends(entry->operation, "coalesced") && !list_length(&tree->objects, entry->sizes);
 }
 
 static int64_t read_count(const Tree *tree, uint32_t object, int64_t fallback) {
@@ -72,8 +72,8 @@ bool entry_read(Tree *tree, uint32_t object, Entry *entry) {
     Text name = read_word(tree, fields[NAME]), state = tree_text(tree, fields[STATE]);
     const char *colon = memchr(name.data, ':', name.length);
     *entry = (Entry){
-        .group = tree_text(tree, pickle_item(&tree->pickle, fields[GROUP], 0)),
-        .about = read_word(tree, pickle_item(&tree->pickle, fields[GROUP], 1)),
+        .group = tree_text(tree, list_item(&tree->objects, fields[GROUP], 0)),
+        .about = read_word(tree, list_item(&tree->objects, fields[GROUP], 1)),
         .backend = text_between(name.data, colon ? colon : name.data),
         .operation = colon ? text_between(colon + 1, text_end(name)) : name,
         .record = read_count(tree, fields[RECORD], -1),
@@ -92,18 +92,18 @@ bool entry_read(Tree *tree, uint32_t object, Entry *entry) {
     if (text_is(entry->about, "undefined")) entry->about.length = 0;
     read_peers(entry);
     read_sizes(tree, fields, entry);
-    return pickle_length(&tree->pickle, fields[GROUP]) && entry->collective_number >= 0 && entry->operation.length;
+    return list_length(&tree->objects, fields[GROUP]) && entry->collective_number >= 0 && entry->operation.length;
 }
 
 Text entry_type(Tree *tree, const Entry *entry) {
-    return read_word(tree, pickle_item(&tree->pickle, entry->types, 0));
+    return read_word(tree, list_item(&tree->objects, entry->types, 0));
 }
 
 void entry_write_shapes(Tree *tree, const Entry *entry, Buffer *out) {
     const uint32_t *tensors, *dimensions;
-    size_t count = tree_parts(tree, entry->sizes, &tensors);
+    size_t count = tree_items(tree, entry->sizes, &tensors);
     for (size_t i = 0; i < MIN(count, (size_t)MOST_SHAPES); i++) {
-        size_t rank = tree_parts(tree, tensors[i], &dimensions);
+        size_t rank = tree_items(tree, tensors[i], &dimensions);
         buffer_string(out, i ? " [" : "[");
         for (size_t at = 0; at < MIN(rank, (size_t)MOST_DIMENSIONS); at++)
             buffer_format(out, "%s%" PRId64, at ? ", " : "", tree_integer(tree, dimensions[at], 0));
@@ -143,7 +143,7 @@ void entry_write_place(Tree *tree, const Entry *entry, Buffer *out) {
     Frame best[MOST_FRAMES] = {0};
     size_t found = 0;
     const uint32_t *frames;
-    for (size_t i = 0, count = tree_parts(tree, entry->frames, &frames); i < count; i++) {
+    for (size_t i = 0, count = tree_items(tree, entry->frames, &frames); i < count; i++) {
         Frame frame = read_frame(tree, frames[i]);
         if (frame.owner > best[0].owner) found = 0;
         if (frame.owner && frame.owner >= best[0].owner && found < MOST_FRAMES) best[found++] = frame;

@@ -6,35 +6,34 @@
 enum { DEEPEST = 6, STEPS_FOR_BYTE = 64, BYTES_IN_STEP = 16 };
 
 typedef struct Converter {
-    Tree *tree;
+    Objects *objects;
     Buffer scratch;
+    Indexes parts; // of the containers that are open
 } Converter;
 
 // NONE if memory is short.
 static uint32_t convert(Converter *converter, Value value, size_t depth) { // NOLINT(misc-no-recursion): see DEEPEST
-    Pickle *pickle = &converter->tree->pickle;
-    Object object = {.type = OBJECT_OTHER};
+    Objects *objects = converter->objects;
+    int64_t integer;
     if (value.kind == VALUE_NULL || depth > DEEPEST) return 0;
     if (value_is_string(value)) {
-        object = (Object){OBJECT_TEXT, .text = value_text(value, &converter->scratch)};
-        if (value.kind == VALUE_ESCAPED) object.text = arena_copy(&converter->tree->unescaped, object.text);
-        if (!object.text.data || converter->scratch.failed) return NONE;
-    } else if (value.kind == VALUE_BOOLEAN) {
-        object = (Object){OBJECT_INTEGER, .integer = value_is_true(value)};
-    } else if (value_to_int(value, &object.integer)) {
-        object.type = OBJECT_INTEGER;
-    } else if (!value_is_number(value)) {
-        object = (Object){value_is_list(value) ? OBJECT_LIST : OBJECT_DICT, .parts = {0}};
+        Text text = value_text(value, &converter->scratch);
+        return converter->scratch.failed ? NONE : objects_add_text(objects, text);
     }
-    uint32_t index = (uint32_t)pickle->objects.count;
-    if (index == NONE || !ARRAY_ADD(pickle->objects, object)) return NONE;
+    if (value.kind == VALUE_BOOLEAN) return objects_add_integer(objects, value_is_true(value));
+    if (value_to_int(value, &integer)) return objects_add_integer(objects, integer);
+    if (value_is_number(value)) return objects_add(objects, OBJECT_OTHER);
+    size_t first = converter->parts.count;
     Value item;
     for (Cursor cursor = value_is_list(value) ? cursor_of_list(value) : cursor_of_object(value);
          cursor_item(&cursor, &item);) {
         uint32_t part = convert(converter, item, depth + 1);
-        if (part == NONE || !ARRAY_ADD(pickle->objects.items[index].parts, part)) return NONE;
+        if (part == NONE || !ARRAY_ADD(converter->parts, part)) return NONE;
     }
-    return index;
+    uint32_t container = objects_add(objects, value_is_list(value) ? OBJECT_LIST : OBJECT_DICT);
+    size_t count = converter->parts.count - first;
+    converter->parts.count = first;
+    return container != NONE && (!count || objects_fill(objects, container, converter->parts.items + first, count)) ? container : NONE;
 }
 
 static bool read_json(Tree *tree, Text text, ws_error *error) {
@@ -47,20 +46,20 @@ static bool read_json(Tree *tree, Text text, ws_error *error) {
     if (!after)
         return FAIL(error, WS_ERROR_FORMAT, "byte %zu: %s", (size_t)(MIN(scanner.fault_at, scanner.end) - text.data),
                     scan_ran_out(&scanner) ? "the dump is cut short" : fault_words(scanner.fault));
-    Converter converter = {tree};
-    bool ok = ARRAY_EXTEND(tree->pickle.objects, 1) && (tree->pickle.root = convert(&converter, value, 0)) != NONE;
+    Converter converter = {&tree->objects};
+    tree->objects.root = convert(&converter, value, 0);
     buffer_free(&converter.scratch);
-    return ok || fail_memory(error);
+    ARRAY_FREE(converter.parts);
+    return tree->objects.root != NONE || fail_memory(error);
 }
 
 bool tree_read(Tree *tree, Text bytes, ws_error *error) {
     tree->budget = (bytes.length + 1) * STEPS_FOR_BYTE;
-    return text_starts(bytes, "\x80") ? pickle_read(&tree->pickle, bytes, error) : read_json(tree, bytes, error);
+    return text_starts(bytes, "\x80") ? pickle_read(&tree->objects, bytes, error) : read_json(tree, bytes, error);
 }
 
 void tree_free(Tree *tree) {
-    pickle_free(&tree->pickle);
-    arena_free(&tree->unescaped);
+    objects_free(&tree->objects);
 }
 
 static bool spend(Tree *tree, size_t steps) {
@@ -68,32 +67,33 @@ static bool spend(Tree *tree, size_t steps) {
     return tree->budget;
 }
 
-size_t tree_parts(Tree *tree, uint32_t object, const uint32_t **parts) {
-    const Object *found = &tree->pickle.objects.items[object];
-    bool has_parts = found->type >= OBJECT_LIST && spend(tree, found->parts.count);
-    *parts = has_parts ? found->parts.items : NULL;
-    return has_parts ? found->parts.count : 0;
+Parts tree_parts(Tree *tree, uint32_t object) {
+    Parts parts = object_parts(&tree->objects, object);
+    return spend(tree, parts.keys ? 2 * parts.count : parts.count) ? parts : (Parts){0};
+}
+
+size_t tree_items(Tree *tree, uint32_t list, const uint32_t **items) {
+    Parts parts = tree_parts(tree, list);
+    *items = parts.values;
+    return parts.keys ? 0 : parts.count;
 }
 
 Text tree_text(Tree *tree, uint32_t object) {
-    const Object *found = &tree->pickle.objects.items[object];
-    return found->type == OBJECT_TEXT && spend(tree, found->text.length / BYTES_IN_STEP) ? found->text : TEXT("");
+    Text text = object_text(&tree->objects, object);
+    return spend(tree, text.length / BYTES_IN_STEP) ? text : TEXT("");
 }
 
 int64_t tree_integer(const Tree *tree, uint32_t object, int64_t fallback) {
-    const Object *found = &tree->pickle.objects.items[object];
     int64_t number;
-    if (found->type == OBJECT_TEXT && text_to_int(found->text, &number)) return number;
-    return found->type == OBJECT_INTEGER ? found->integer : fallback;
+    return text_to_int(object_text(&tree->objects, object), &number) ? number : object_integer(&tree->objects, object, fallback);
 }
 
 void tree_members(Tree *tree, uint32_t dict, const Text *keys, size_t count, uint32_t *values) {
     memset(values, 0, count * sizeof *values);
-    const uint32_t *parts;
-    size_t part_count = tree->pickle.objects.items[dict].type == OBJECT_DICT ? tree_parts(tree, dict, &parts) : 0;
-    for (size_t at = 0; at + 1 < part_count; at += 2) {
-        Text key = tree_text(tree, parts[at]);
+    Parts parts = tree_parts(tree, dict);
+    for (size_t at = 0; parts.keys && at < parts.count; at++) {
+        Text key = tree_text(tree, parts.keys[at]);
         for (size_t i = 0; i < count; i++)
-            if (text_equal(key, keys[i])) values[i] = parts[at + 1];
+            if (text_equal(key, keys[i])) values[i] = parts.values[at];
     }
 }

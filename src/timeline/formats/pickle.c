@@ -110,17 +110,35 @@ static const Opcode OPCODES[256] = {
 typedef enum Outcome { GO_ON, DONE, CUT, GARBLED, TOO_LONG, NO_MEMORY } Outcome;
 
 typedef struct Machine {
-    Pickle *pickle;
+    Objects *objects;
+    ws_error *error;
     Text rest;
-    ARRAY(uint32_t) stack;
+    size_t offset; // of `rest`
+    Source *source; // may be NULL
+    Damage *damage;
+    Buffer piece; // of the source; it ends with `rest`
+    Indexes stack;
     ARRAY(size_t) marks;
-    Map memo;
+    Indexes memo; // picklers number its keys from 0 up
+    Map scattered_memo;
 } Machine;
 
+static bool read_more(Machine *machine, uint64_t wanted) {
+    if (!machine->source) return false;
+    if (machine->rest.length) memmove(machine->piece.data, machine->rest.data, machine->rest.length);
+    machine->piece.length = machine->rest.length;
+    while (machine->piece.length < wanted &&
+           source_append_bounded(machine->source, &machine->piece, machine->damage, machine->error)) {}
+    machine->rest = buffer_view(&machine->piece);
+    return machine->rest.length >= wanted && machine->error->status == WS_OK;
+}
+
+// `bytes` is valid until the next call.
 static bool take_bytes(Machine *machine, uint64_t count, Text *bytes) {
-    if (count > machine->rest.length) return false;
+    if (UNLIKELY(count > machine->rest.length) && !read_more(machine, count)) return false;
     *bytes = (Text){machine->rest.data, count};
     machine->rest = text_from(machine->rest, count);
+    machine->offset += count;
     return true;
 }
 
@@ -130,23 +148,24 @@ static uint64_t little_endian(Text bytes, bool is_signed) {
     return value;
 }
 
-static Outcome push(Machine *machine, Object object) {
-    Pickle *pickle = machine->pickle;
-    bool ok = pickle->objects.count < NONE && ARRAY_ADD(machine->stack, (uint32_t)pickle->objects.count) &&
-              ARRAY_ADD(pickle->objects, object);
-    return ok ? GO_ON : NO_MEMORY;
+static Outcome push(Machine *machine, uint32_t object) {
+    return object != NONE && ARRAY_ADD(machine->stack, object) ? GO_ON : NO_MEMORY;
+}
+
+static Outcome push_new(Machine *machine, ObjectType type) {
+    return push(machine, objects_add(machine->objects, type));
 }
 
 static Outcome push_integer(Machine *machine, uint64_t value) {
-    return push(machine, (Object){OBJECT_INTEGER, .integer = (int64_t)value});
+    return push(machine, objects_add_integer(machine->objects, (int64_t)value));
 }
 
 static Outcome push_sized(Machine *machine, Action action, uint64_t size) {
     Text bytes;
     if (!take_bytes(machine, size, &bytes)) return CUT;
-    if (action == STRING) return push(machine, (Object){OBJECT_TEXT, .text = bytes});
+    if (action == STRING) return push(machine, objects_add_text(machine->objects, bytes));
     bool fits = size <= 8 || (size == 9 && !bytes.data[8]);
-    return fits ? push_integer(machine, little_endian(bytes, true)) : push(machine, (Object){.type = OBJECT_OTHER});
+    return fits ? push_integer(machine, little_endian(bytes, true)) : push_new(machine, OBJECT_OTHER);
 }
 
 // Moves objects from the stack into the container below them, or into a new tuple.
@@ -158,28 +177,27 @@ static Outcome fill(Machine *machine, const Opcode *opcode) {
         (opcode->action == SET && count % 2))
         return GARBLED;
     size_t first = end - count;
-    if (opcode->action == TUPLE && push(machine, (Object){OBJECT_LIST, .parts = {0}}) != GO_ON) return NO_MEMORY;
-    uint32_t index = machine->stack.items[opcode->action == TUPLE ? end : first - 1];
-    Object *container = &machine->pickle->objects.items[index];
-    if (container->type != (opcode->action == SET ? OBJECT_DICT : OBJECT_LIST)) return GARBLED;
-    if (!ARRAY_RESERVE(container->parts, container->parts.count + count)) return NO_MEMORY;
-    memcpy(container->parts.items + container->parts.count, machine->stack.items + first, count * sizeof(uint32_t));
-    container->parts.count += count;
+    if (opcode->action == TUPLE && push_new(machine, OBJECT_LIST) != GO_ON) return NO_MEMORY;
+    uint32_t container = machine->stack.items[opcode->action == TUPLE ? end : first - 1];
+    if (object_type(machine->objects, container) != (opcode->action == SET ? OBJECT_DICT : OBJECT_LIST)) return GARBLED;
+    if (!objects_fill(machine->objects, container, machine->stack.items + first, count)) return NO_MEMORY;
     machine->stack.count = first;
-    if (opcode->action == TUPLE) machine->stack.items[machine->stack.count++] = index;
+    if (opcode->action == TUPLE) machine->stack.items[machine->stack.count++] = container;
     return GO_ON;
 }
 
-static Outcome use_memo(Machine *machine, const Opcode *opcode, uint64_t key) {
-    if (opcode->action == GET) {
-        uint32_t object = map_get(&machine->memo, key);
-        return object == NONE ? GARBLED : ARRAY_ADD(machine->stack, object) ? GO_ON : NO_MEMORY;
-    }
+static Outcome recall(Machine *machine, uint64_t key) {
+    uint32_t object = key < machine->memo.count ? machine->memo.items[key] : map_get(&machine->scattered_memo, key);
+    return object == NONE ? GARBLED : push(machine, object);
+}
+
+static Outcome memoize(Machine *machine, uint64_t key) {
     if (!machine->stack.count) return GARBLED;
-    return map_put(&machine->memo, opcode->operand_bytes ? key : machine->memo.count,
-                   machine->stack.items[machine->stack.count - 1])
-               ? GO_ON
-               : NO_MEMORY;
+    uint32_t object = machine->stack.items[machine->stack.count - 1];
+    if (key > machine->memo.count) return map_put(&machine->scattered_memo, key, object) ? GO_ON : NO_MEMORY;
+    if (!ARRAY_EXTEND(machine->memo, key + 1)) return NO_MEMORY;
+    machine->memo.items[key] = object;
+    return GO_ON;
 }
 
 static Outcome execute(Machine *machine, const Opcode *opcode) {
@@ -188,30 +206,31 @@ static Outcome execute(Machine *machine, const Opcode *opcode) {
     uint64_t value = little_endian(operand, opcode->action == SIGNED);
     switch (opcode->action) {
     case STOP:
-        if (machine->stack.count) machine->pickle->root = machine->stack.items[machine->stack.count - 1];
+        if (machine->stack.count) machine->objects->root = machine->stack.items[machine->stack.count - 1];
         return machine->stack.count ? DONE : GARBLED;
-    case NOTHING: return ARRAY_ADD(machine->stack, 0) ? GO_ON : NO_MEMORY;
+    case NOTHING: return push(machine, 0);
     case CONSTANT: return push_integer(machine, opcode->count != 0);
     case UNSIGNED:
     case SIGNED: return push_integer(machine, value);
-    case REAL: return push(machine, (Object){.type = OBJECT_OTHER});
+    case REAL: return push_new(machine, OBJECT_OTHER);
     case LONG:
     case STRING: return value > LONGEST_RECORD ? TOO_LONG : push_sized(machine, opcode->action, value);
     case LIST:
-    case DICT: return push(machine, (Object){opcode->action == LIST ? OBJECT_LIST : OBJECT_DICT, .parts = {0}});
+    case DICT: return push_new(machine, opcode->action == LIST ? OBJECT_LIST : OBJECT_DICT);
     case MARK: return ARRAY_ADD(machine->marks, machine->stack.count) ? GO_ON : NO_MEMORY;
     case TUPLE:
     case APPEND:
     case SET: return fill(machine, opcode);
-    case PUT:
-    case GET: return use_memo(machine, opcode, value);
+    case PUT: return memoize(machine, opcode->operand_bytes ? value : machine->memo.count + machine->scattered_memo.count);
+    case GET: return recall(machine, value);
     default: return GO_ON;
     }
 }
 
-static bool run(Machine *machine, Text bytes, ws_error *error) {
+static bool run(Machine *machine) {
+    ws_error *error = machine->error;
     for (;;) {
-        size_t at = bytes.length - machine->rest.length;
+        size_t at = machine->offset;
         Text code;
         if (!take_bytes(machine, 1, &code))
             return FAIL(error, WS_ERROR_FORMAT, "byte %zu: the pickle is cut short", at);
@@ -234,40 +253,26 @@ static bool run(Machine *machine, Text bytes, ws_error *error) {
     }
 }
 
-bool pickle_read(Pickle *pickle, Text bytes, ws_error *error) {
-    Machine machine = {pickle, bytes};
-    bool ok = ARRAY_EXTEND(pickle->objects, 1) ? run(&machine, bytes, error) : fail_memory(error);
+static bool run_and_release(Machine machine) {
+    bool ok = run(&machine);
+    buffer_free(&machine.piece);
     ARRAY_FREE(machine.stack);
     ARRAY_FREE(machine.marks);
-    map_free(&machine.memo);
+    ARRAY_FREE(machine.memo);
+    map_free(&machine.scattered_memo);
     return ok;
 }
 
-void pickle_free(Pickle *pickle) {
-    for (size_t i = 0; i < pickle->objects.count; i++)
-        if (pickle->objects.items[i].type >= OBJECT_LIST) ARRAY_FREE(pickle->objects.items[i].parts);
-    ARRAY_FREE(pickle->objects);
+bool pickle_read(Objects *objects, Text bytes, ws_error *error) {
+    return run_and_release((Machine){objects, error, bytes});
 }
 
-uint32_t pickle_get(const Pickle *pickle, uint32_t dict, const char *key) {
-    const Object *objects = pickle->objects.items;
-    for (size_t at = objects[dict].type == OBJECT_DICT ? objects[dict].parts.count : 0; at; at -= 2) {
-        const Object *name = &objects[objects[dict].parts.items[at - 2]];
-        if (name->type == OBJECT_TEXT && text_is(name->text, key)) return objects[dict].parts.items[at - 1];
-    }
-    return 0;
-}
-
-size_t pickle_length(const Pickle *pickle, uint32_t list) {
-    return pickle->objects.items[list].type == OBJECT_LIST ? pickle->objects.items[list].parts.count : 0;
-}
-
-int64_t pickle_integer(const Pickle *pickle, uint32_t dict, const char *key, int64_t fallback) {
-    const Object *value = &pickle->objects.items[pickle_get(pickle, dict, key)];
-    return value->type == OBJECT_INTEGER ? value->integer : fallback;
-}
-
-Text pickle_text(const Pickle *pickle, uint32_t dict, const char *key) {
-    const Object *value = &pickle->objects.items[pickle_get(pickle, dict, key)];
-    return value->type == OBJECT_TEXT ? value->text : TEXT("");
+bool pickle_read_source(Objects *objects, Source *source, Damage *damage, ws_error *error) {
+    if (!run_and_release((Machine){objects, error, TEXT(""), .source = source, .damage = damage})) return false;
+    // A compressed file's checksum comes after its last byte.
+    Buffer rest = {0};
+    while (source_append_bounded(source, &rest, damage, error))
+        rest.length = 0;
+    buffer_free(&rest);
+    return error->status == WS_OK;
 }

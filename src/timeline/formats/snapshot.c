@@ -14,7 +14,7 @@ typedef struct Level {
 } Level;
 
 typedef struct Snapshot {
-    Pickle pickle;
+    Objects pickle;
     Builder *builder;
     Timeline *timeline;  // the builder's
     Map stacks;          // names, by the list of frames
@@ -36,25 +36,25 @@ static bool is_users_frame(Text file) {
 
 // Names a stack by its innermost frame in the user's code; or else in any Python code; or else the innermost of all.
 static uint32_t stack_name(Snapshot *snapshot, uint32_t frames) {
-    const Pickle *pickle = &snapshot->pickle;
-    uint32_t name = map_get(&snapshot->stacks, frames), best = 0;
+    const Objects *pickle = &snapshot->pickle;
+    uint32_t name = map_get(&snapshot->stacks, list_contents(pickle, frames)), best = 0;
     if (name != NONE) return name;
     int best_rank = -1;
-    for (size_t i = 0; i < pickle_length(pickle, frames) && best_rank < 2; i++) {
-        Text file = pickle_text(pickle, pickle_item(pickle, frames, i), "filename");
+    for (size_t i = 0; i < list_length(pickle, frames) && best_rank < 2; i++) {
+        Text file = dict_text(pickle, list_item(pickle, frames, i), "filename");
         int rank = text_is(file, "??") || !file.length ? -1 : is_users_frame(file) + text_ends(file, ".py");
-        if (rank > best_rank) best = pickle_item(pickle, frames, i);
+        if (rank > best_rank) best = list_item(pickle, frames, i);
         best_rank = MAX(best_rank, rank);
     }
-    Text file = pickle_text(pickle, best, "filename"), base = file;
+    Text file = dict_text(pickle, best, "filename"), base = file;
     for (size_t i = 0; i < file.length; i++)
         if (file.data[i] == '/' || file.data[i] == '\\') base = text_from(file, i + 1);
     snapshot->text.length = 0;
     if (best)
-        buffer_format(&snapshot->text, "%.*s (%.*s:%" PRId64 ")", TEXT_ARGS(pickle_text(pickle, best, "name")),
-                      TEXT_ARGS(base), pickle_integer(pickle, best, "line", 0));
+        buffer_format(&snapshot->text, "%.*s (%.*s:%" PRId64 ")", TEXT_ARGS(dict_text(pickle, best, "name")),
+                      TEXT_ARGS(base), dict_integer(pickle, best, "line", 0));
     name = builder_name(snapshot->builder, buffer_view(&snapshot->text));
-    return name != NONE && map_put(&snapshot->stacks, frames, name) ? name : NONE;
+    return name != NONE && map_put(&snapshot->stacks, list_contents(pickle, frames), name) ? name : NONE;
 }
 
 static uint32_t device_track(Snapshot *snapshot, int64_t device) {
@@ -80,8 +80,8 @@ static Allocation event_on(Snapshot *snapshot, int64_t device) {
     return event;
 }
 
-static int64_t time_of(const Pickle *pickle, uint32_t entry) {
-    int64_t microseconds = pickle_integer(pickle, entry, "time_us", -1);
+static int64_t time_of(const Objects *pickle, uint32_t entry) {
+    int64_t microseconds = dict_integer(pickle, entry, "time_us", -1);
     return microseconds < 0 || microseconds > TIME_LIMIT / 1000 ? NO_TIME : microseconds * 1000;
 }
 
@@ -93,9 +93,9 @@ static Text block_key(const Allocation *event, uint64_t parts[2]) {
 
 // A free is told twice, as requested and as completed. The block can be used again only after the second.
 static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
-    const Pickle *pickle = &snapshot->pickle;
+    const Objects *pickle = &snapshot->pickle;
     Timeline *timeline = snapshot->timeline;
-    Text action = pickle_text(pickle, entry, "action");
+    Text action = dict_text(pickle, entry, "action");
     bool grows = text_is(action, "segment_alloc") || text_is(action, "segment_map"),
          shrinks = text_is(action, "segment_free") || text_is(action, "segment_unmap");
     event.record = timeline->facts.records++;
@@ -104,15 +104,15 @@ static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
                    : text_is(action, "oom")            ? MEMORY_EXHAUSTED
                                                        : MEMORY_RESERVE;
     if (event.action == MEMORY_RESERVE && !grows && !shrinks && action.length) return true;
-    event.bytes = pickle_integer(pickle, entry, "size", -1);
+    event.bytes = dict_integer(pickle, entry, "size", -1);
     if (event.bytes < 0 || event.bytes > LARGEST_SIZE || !action.length) {
         damage_note(&timeline->damage, DAMAGE_BAD_ENTRY, AT_EVENT, event.record);
         return true;
     }
     event.time = time_of(pickle, entry);
-    event.address = (uint64_t)pickle_integer(pickle, entry, "addr", 0);
-    if (!pickle_get(pickle, entry, "addr") || event.action >= MEMORY_RESERVE) event.address_kind = ADDRESS_NONE;
-    event.stack = stack_name(snapshot, pickle_get(pickle, entry, "frames"));
+    event.address = (uint64_t)dict_integer(pickle, entry, "addr", 0);
+    if (!dict_get(pickle, entry, "addr") || event.action >= MEMORY_RESERVE) event.address_kind = ADDRESS_NONE;
+    event.stack = stack_name(snapshot, dict_get(pickle, entry, "frames"));
     // For now these hold the change that the entry makes.
     event.total_allocated = event.action == MEMORY_ALLOC ? event.bytes : event.action == MEMORY_FREE ? -event.bytes : 0;
     event.reserved = grows ? event.bytes : shrinks ? -event.bytes : 0;
@@ -122,13 +122,13 @@ static bool add_entry(Snapshot *snapshot, uint32_t entry, Allocation event) {
 }
 
 static bool read_histories(Snapshot *snapshot, uint32_t histories) {
-    const Pickle *pickle = &snapshot->pickle;
-    for (size_t device = 0; device < pickle_length(pickle, histories); device++) {
-        uint32_t history = pickle_item(pickle, histories, device);
-        if (!pickle_length(pickle, history)) continue;
+    const Objects *pickle = &snapshot->pickle;
+    for (size_t device = 0; device < list_length(pickle, histories); device++) {
+        uint32_t history = list_item(pickle, histories, device);
+        if (!list_length(pickle, history)) continue;
         Allocation event = event_on(snapshot, (int64_t)device);
-        for (size_t i = 0; i < pickle_length(pickle, history) && snapshot->budget; i++, snapshot->budget--)
-            if (event.pool == NONE || !add_entry(snapshot, pickle_item(pickle, history, i), event)) return false;
+        for (size_t i = 0; i < list_length(pickle, history) && snapshot->budget; i++, snapshot->budget--)
+            if (event.pool == NONE || !add_entry(snapshot, list_item(pickle, history, i), event)) return false;
     }
     return true;
 }
@@ -139,13 +139,13 @@ static void note_bad_state(Snapshot *snapshot) {
 
 // An object that is there but of another type is noted.
 static bool is_a(Snapshot *snapshot, uint32_t object, ObjectType type) {
-    bool is_right = snapshot->pickle.objects.items[object].type == type;
+    bool is_right = object_type(&snapshot->pickle, object) == type;
     if (object && !is_right) note_bad_state(snapshot);
     return is_right;
 }
 
 static int64_t size_in(Snapshot *snapshot, uint32_t dict, const char *key, int64_t fallback) {
-    int64_t size = pickle_integer(&snapshot->pickle, dict, key, fallback);
+    int64_t size = dict_integer(&snapshot->pickle, dict, key, fallback);
     if (size >= 0 && size <= LARGEST_SIZE) return size;
     note_bad_state(snapshot);
     return 0;
@@ -158,27 +158,27 @@ static void change(int64_t *level, int64_t by) {
 
 // Blocks that the history does not mention are older than it.
 static bool add_segment(Snapshot *snapshot, uint32_t segment) {
-    const Pickle *pickle = &snapshot->pickle;
+    const Objects *pickle = &snapshot->pickle;
     if (!is_a(snapshot, segment, OBJECT_DICT)) return true;
-    Allocation held = event_on(snapshot, pickle_integer(pickle, segment, "device", 0));
+    Allocation held = event_on(snapshot, dict_integer(pickle, segment, "device", 0));
     if (held.pool == NONE) return false;
     Level *level = &snapshot->levels.items[held.pool];
     change(&level->reserved, size_in(snapshot, segment, "total_size", 0));
-    uint32_t blocks = pickle_get(pickle, segment, "blocks");
-    uint64_t address = (uint64_t)pickle_integer(pickle, segment, "address", 0), key[2];
-    for (size_t i = 0; i < pickle_length(pickle, blocks) && snapshot->budget; i++, snapshot->budget--) {
-        uint32_t block = pickle_item(pickle, blocks, i),
-                 old_history = pickle_item(pickle, pickle_get(pickle, block, "history"), 0);
+    uint32_t blocks = dict_get(pickle, segment, "blocks");
+    uint64_t address = (uint64_t)dict_integer(pickle, segment, "address", 0), key[2];
+    for (size_t i = 0; i < list_length(pickle, blocks) && snapshot->budget; i++, snapshot->budget--) {
+        uint32_t block = list_item(pickle, blocks, i),
+                 old_history = list_item(pickle, dict_get(pickle, block, "history"), 0);
         if (!is_a(snapshot, block, OBJECT_DICT)) continue;
         int64_t size = size_in(snapshot, block, "size", 0);
-        held.address = (uint64_t)pickle_integer(pickle, block, "address", (int64_t)address);
+        held.address = (uint64_t)dict_integer(pickle, block, "address", (int64_t)address);
         address = held.address + (uint64_t)size;
-        if (text_is(pickle_text(pickle, block, "state"), "inactive")) continue;
+        if (text_is(dict_text(pickle, block, "state"), "inactive")) continue;
         held.action = MEMORY_HELD;
         held.bytes = size_in(snapshot, block, "requested_size", size_in(snapshot, old_history, "real_size", size));
         change(&level->allocated, held.bytes);
         if (symbols_find(&snapshot->touched, block_key(&held, key))) continue;
-        held.stack = stack_name(snapshot, pickle_get(pickle, old_history ? old_history : block, "frames"));
+        held.stack = stack_name(snapshot, dict_get(pickle, old_history ? old_history : block, "frames"));
         if (held.stack == NONE || !ARRAY_ADD(snapshot->timeline->allocations, held)) return false;
     }
     return true;
@@ -201,15 +201,15 @@ static void fill_in_levels(Snapshot *snapshot, size_t history_length, bool has_s
 }
 
 static bool add_annotations(Snapshot *snapshot, uint32_t list) {
-    const Pickle *pickle = &snapshot->pickle;
+    const Objects *pickle = &snapshot->pickle;
     Marks marks = {0};
     uint32_t category = builder_name(snapshot->builder, TEXT("user_annotation"));
     bool ok = category != NONE;
-    for (size_t i = 0; ok && i < pickle_length(pickle, list); i++) {
-        uint32_t entry = pickle_item(pickle, list, i);
-        Mark mark = {time_of(pickle, entry), builder_name(snapshot->builder, pickle_text(pickle, entry, "name")),
-                     device_track(snapshot, pickle_integer(pickle, entry, "device", 0)), NONE,
-                     text_is(pickle_text(pickle, entry, "stage"), "START")};
+    for (size_t i = 0; ok && i < list_length(pickle, list); i++) {
+        uint32_t entry = list_item(pickle, list, i);
+        Mark mark = {time_of(pickle, entry), builder_name(snapshot->builder, dict_text(pickle, entry, "name")),
+                     device_track(snapshot, dict_integer(pickle, entry, "device", 0)), NONE,
+                     text_is(dict_text(pickle, entry, "stage"), "START")};
         ok = mark.group != NONE && mark.payload != NONE && (mark.time == NO_TIME || ARRAY_ADD(marks, mark));
     }
     ok = ok && pair_marks(&marks);
@@ -227,38 +227,35 @@ static bool add_annotations(Snapshot *snapshot, uint32_t list) {
 }
 
 static bool read_snapshot(Snapshot *snapshot, ws_error *error) {
-    const Pickle *pickle = &snapshot->pickle;
-    uint32_t segments = pickle_get(pickle, pickle->root, "segments"),
-             histories = pickle_get(pickle, pickle->root, "device_traces");
+    const Objects *pickle = &snapshot->pickle;
+    uint32_t segments = dict_get(pickle, pickle->root, "segments"),
+             histories = dict_get(pickle, pickle->root, "device_traces");
     bool has_state = is_a(snapshot, segments, OBJECT_LIST);
     if (!is_a(snapshot, histories, OBJECT_LIST) && !has_state)
         return FAIL(error, WS_ERROR_FORMAT,
                     "not a memory snapshot: this pickle has no list of `segments` or `device_traces`");
     bool ok = read_histories(snapshot, histories);
     size_t history_length = snapshot->timeline->allocations.count;
-    for (size_t i = 0; ok && i < pickle_length(pickle, segments); i++)
-        ok = add_segment(snapshot, pickle_item(pickle, segments, i));
+    for (size_t i = 0; ok && i < list_length(pickle, segments); i++)
+        ok = add_segment(snapshot, list_item(pickle, segments, i));
     if (!snapshot->budget) return FAIL(error, WS_ERROR_FORMAT, "not a memory snapshot: its lists repeat one another");
     if (ok) fill_in_levels(snapshot, history_length, has_state);
-    return (ok && add_annotations(snapshot, pickle_get(pickle, pickle->root, "external_annotations")) &&
+    return (ok && add_annotations(snapshot, dict_get(pickle, pickle->root, "external_annotations")) &&
             !snapshot->text.failed) ||
            fail_memory(error);
 }
 
 bool snapshot_load(const Reading *reading, Builder *builder, ws_error *error) {
-    Buffer bytes = {0};
     Timeline *timeline = &builder->timeline;
     Snapshot snapshot = {.builder = builder, .timeline = timeline};
-    bool ok = source_read_all(reading->source, &bytes, &timeline->damage, error) &&
-              pickle_read(&snapshot.pickle, buffer_view(&bytes), error);
-    snapshot.budget = bytes.length;
+    bool ok = pickle_read_source(&snapshot.pickle, reading->source, &timeline->damage, error);
+    snapshot.budget = reading->source->text->offset;
     timeline->facts.producer = builder_name(builder, TEXT("PyTorch allocator"));
     ok = ok && (timeline->facts.producer != NONE || fail_memory(error)) && read_snapshot(&snapshot, error);
-    pickle_free(&snapshot.pickle);
+    objects_free(&snapshot.pickle);
     map_free(&snapshot.stacks);
     ARRAY_FREE(snapshot.levels);
     symbols_free(&snapshot.touched);
     buffer_free(&snapshot.text);
-    buffer_free(&bytes);
     return ok;
 }

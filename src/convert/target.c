@@ -1,0 +1,18 @@
+#include "convert/target.h"
+
+#include "io/output.h"
+
+Target target_of_name(const char *path) {
+    static const struct {
+        const char *suffix;
+        Target target;
+    } SUFFIXES[] = {{".json", TO_CHROME},   {".chrome_trace", TO_CHROME}, {".folded", TO_FOLDED},
+                    {".sqlite", TO_SQLITE}, {".sqlite3", TO_SQLITE},      {".db", TO_SQLITE},
+                    {".ndjson", TO_NDJSON}, {".jsonl", TO_NDJSON},        {".log", TO_TEXT},
+                    {".txt", TO_TEXT}};
+    Text stem;
+    compression_of_name(path, &stem);
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
+        if (text_ends(stem, SUFFIXES[i].suffix)) return SUFFIXES[i].target;
+    return TO_UNKNOWN;
+}
