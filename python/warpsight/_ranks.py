@@ -75,5 +75,5 @@ def require_dumps(result: Result) -> Result:
 
 
 def analyze_hang(paths: StrPath | Iterable[StrPath], *, threads: int | None = None) -> Result:
-    """As `warpsight analyze hang` of flight-recorder dumps. One that cannot be read is a warning, and a missing rank."""
+    """As `warpsight analyze hang` of flight-recorder dumps. An unreadable one is a warning, and a missing rank."""
     return require_dumps(analyze_ranks(paths, threads=threads))

@@ -8,7 +8,11 @@ import pickle
 from collections import Counter
 
 NOW = 1_700_000_000 * 10**9
-LIBRARY_FRAME = {"name": "all_reduce", "filename": "/env/site-packages/torch/distributed/distributed_c10d.py", "line": 9}
+LIBRARY_FRAME = {
+    "name": "all_reduce",
+    "filename": "/env/site-packages/torch/distributed/distributed_c10d.py",
+    "line": 9,
+}
 
 
 class Job:
@@ -29,7 +33,10 @@ class Job:
         has_states = self.backend != "gloo" and state != "failed"
         self.entries[rank].append(
             {
-                "frames": [LIBRARY_FRAME, {"name": "step", "filename": "/job/" + more.get("file", "train.py"), "line": line}],
+                "frames": [
+                    LIBRARY_FRAME,
+                    {"name": "step", "filename": "/job/" + more.get("file", "train.py"), "line": line},
+                ],
                 "record_id": len(self.entries[rank]),
                 "pg_id": int(group),
                 "process_group": (group, "default_pg" if group == "0" else "undefined"),
@@ -90,7 +97,12 @@ class Job:
                 figures["last_completed_collective"] = figures["last_enqueued_collective"]
         if self.backend == "gloo":
             config = {"": {"name": "", "desc": "", "ranks": str(self.ranks if len(own) == 1 else [])}}
-        return {"version": "2.10", "pg_config": config, "pg_status": status, "entries": self.entries[rank][-self.ring :]}
+        return {
+            "version": "2.10",
+            "pg_config": config,
+            "pg_status": status,
+            "entries": self.entries[rank][-self.ring :],
+        }
 
     def write(self, folder, pattern="trace_rank_{}", ranks=None):
         folder.mkdir(exist_ok=True)

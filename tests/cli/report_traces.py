@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from jobs import host_rank
-from made_up_dumps import Job
 from made_up import ALL_LANES, chrome, header, host, kernel, ndjson, numbered, step
+from made_up_dumps import Job
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>&amp;\"'@DATA@"
 SCAN, SCAN_MANGLED = "scan(float*, int)", "_Z4scanPfi"

@@ -12,7 +12,9 @@ from recording import need
 def jobs(tmp_path_factory):
     python = need(os.environ.get("WARPSIGHT_TORCH_PYTHON"), "WARPSIGHT_TORCH_PYTHON")
     folder = tmp_path_factory.mktemp("jobs")
-    done = subprocess.run([python, ROOT / "tests/cli/programs/gloo_jobs.py"], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        [python, ROOT / "tests/cli/programs/gloo_jobs.py"], cwd=folder, capture_output=True, text=True
+    )
     assert not done.returncode, done.stderr[-3000:]
     return folder
 

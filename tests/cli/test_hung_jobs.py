@@ -254,7 +254,18 @@ def dump_of(job):
         (dump_of(running(calls=2)), "stale-dump"),
         (dump_of(Job(4)), "empty-dump"),
     ],
-    ids="empty cut cut-gzip timeline code no-fields earlier-run larger-job stale recorder-off".split(),
+    ids=[
+        "empty",
+        "cut",
+        "cut-gzip",
+        "timeline",
+        "code",
+        "no-fields",
+        "earlier-run",
+        "larger-job",
+        "stale",
+        "recorder-off",
+    ],
 )
 def test_a_bad_dump_is_named_and_counts_as_missing(tool, content, code):
     job = running()
@@ -333,4 +344,6 @@ def test_a_rank_that_stops_at_random_is_the_only_culprit(tool, seed):
     ],
 )
 def test_real_dumps(tool, corpus, folder, culprits):
-    assert dict(tool.analyze("analyze", "hang", corpus / "flight" / folder).rows("culprits", "rank", "reason")) == culprits
+    assert (
+        dict(tool.analyze("analyze", "hang", corpus / "flight" / folder).rows("culprits", "rank", "reason")) == culprits
+    )

@@ -17,9 +17,12 @@ def write_hosts(tool, loads, clocks=None):
 def test_collectives_on_the_host(tool):
     result = write_hosts(tool, [[100] * 4, [900] * 4, [110] * 4])
     assert result.rows("ranks", "wait_ns", "times_last") == [(3_200_000, 0), (0, 4), (3_160_000, 0)]
-    assert result.rows("differences", "kind", "name", "place", "excess_ns") == [("host", "read_batch", "load", 3_200_000)]
-    assert "late one in 4 of 4 steps. Its host spends 3.20 ms more in read_batch, in load" in (
-        result.findings["straggler"]["message"]
+    assert result.rows("differences", "kind", "name", "place", "excess_ns") == [
+        ("host", "read_batch", "load", 3_200_000)
+    ]
+    assert (
+        "late one in 4 of 4 steps. Its host spends 3.20 ms more in read_batch, in load"
+        in (result.findings["straggler"]["message"])
     )
     assert set(result.rows("matches", "start_skew_ns", "end_skew_ns", "last_rank")) == {(800_000, 0, 1)}
 
@@ -89,7 +92,9 @@ def in_batch(name, peer, start, end):
 
 
 def on_host(name, peer, start, end):
-    caller = host(f"c10d::{name}", start, end - start, **{"Input Dims": [], "Concrete Inputs": ["", "", str(peer), "0"]})
+    caller = host(
+        f"c10d::{name}", start, end - start, **{"Input Dims": [], "Concrete Inputs": ["", "", str(peer), "0"]}
+    )
     return [caller, host(f"gloo:{name}", start, end - start, "user_annotation")]
 
 
@@ -144,7 +149,10 @@ def test_ranks_that_were_pasted_into_one_file(tool, labels, numbers):
     ]
     tool.write("t.json", chrome(events, distributedInfo={"rank": 0}))
     assert ranks(tool, "t.json").rows("ranks", "rank", "wait_ns") == list(zip(numbers, [600_000, 0], strict=True))
-    assert tool.analyze("analyze", "ops", "t.json").rows("operators", "name", "self_device_ns")[-1] == ("aten::mm", 800_000)
+    assert tool.analyze("analyze", "ops", "t.json").rows("operators", "name", "self_device_ns")[-1] == (
+        "aten::mm",
+        800_000,
+    )
 
 
 def test_labelled_processes_that_share_a_device(tool):
@@ -182,7 +190,10 @@ def test_operators_name_their_collectives(tool):
         events += [host("record_param_comms", start, 5, **{"Collective name": name})]
         events += launched("ncclDevKernel_Generic", start + 1, start + 5, length) if length else []
     result = tool.analyze("analyze", "ops", tool.write("t.json", chrome(events)))
-    assert result.rows("operators", "name", "collective") == [("record_param_comms", "allreduce, broadcast"), ("aten::mm", None)]
+    assert result.rows("operators", "name", "collective") == [
+        ("record_param_comms", "allreduce, broadcast"),
+        ("aten::mm", None),
+    ]
     assert result.rows("operator_collectives", "collective", "self_device_ns") == [
         ("allreduce", 20_000),
         ("broadcast", 3000),

@@ -114,7 +114,7 @@ def run(job):
             except BaseException:
                 sys.excepthook(*sys.exc_info())
                 os._exit(1)
-    if any([os.wait()[1] for _ in range(SIZE)]):
+    if sum(os.wait()[1] for _ in range(SIZE)):
         sys.exit(f"{job.__name__} failed")
 
 
