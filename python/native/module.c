@@ -38,8 +38,9 @@ bool check_signals(void *context, uint64_t done, uint64_t total) {
 
 PyObject *raise_error(const ws_error *error) {
     PyObject *errors = PyErr_Occurred() ? NULL : PyImport_ImportModule("warpsight._errors");
-    PyObject *exception =
-        errors ? PyObject_CallMethod(errors, "exception_for", "iiy", error->status, ws_error_number(error), error->message) : NULL;
+    PyObject *exception = errors ? PyObject_CallMethod(errors, "exception_for", "iiy", error->status,
+                                                       ws_error_number(error), error->message)
+                                 : NULL;
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     Py_XDECREF(errors);

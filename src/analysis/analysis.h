@@ -57,7 +57,7 @@ enum {
     ANALYSIS_IS_COMMAND = 1, // by its bare name, without "analyze"
     ANALYSIS_IS_GATE = 2,    // an error among its findings fails its command
     ANALYSIS_IN_REPORT = 4,
-    ANALYSIS_GIVES_VERDICTS = 32, // that it finds nothing is an answer
+    ANALYSIS_GIVES_VERDICTS = 32,  // that it finds nothing is an answer
     ANALYSIS_TAKES_DUMPS = 1 << 8, // its command also diagnoses the flight-recorder dumps among its inputs, together
 };
 

@@ -47,9 +47,11 @@ typedef enum DamageKind {
 #define DAMAGE_OF_TEXT (BIT(DAMAGE_NOT_AN_EVENT) - 1)
 
 // What means that records are missing, so that no verdict can pass on the rest.
-#define DAMAGE_OF_LOSS \
-    (BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_COMPRESSION_CORRUPT) | BIT(DAMAGE_CUT) | BIT(DAMAGE_JUNK) | BIT(DAMAGE_INCOMPLETE_RECORD) | BIT(DAMAGE_MISCOUNTED_WARP) | \
-     BIT(DAMAGE_INCOMPLETE_CAPTURE) | BIT(DAMAGE_MISSING_RECORDS) | BIT(DAMAGE_DROPPED_RECORDS) | BIT(DAMAGE_BAD_ROW) | BIT(DAMAGE_BAD_LINE) | BIT(DAMAGE_BAD_ENTRY) | BIT(DAMAGE_EARLIER_LOSS))
+#define DAMAGE_OF_LOSS                                                                                                 \
+    (BIT(DAMAGE_COMPRESSION_CUT) | BIT(DAMAGE_COMPRESSION_CORRUPT) | BIT(DAMAGE_CUT) | BIT(DAMAGE_JUNK) |              \
+     BIT(DAMAGE_INCOMPLETE_RECORD) | BIT(DAMAGE_MISCOUNTED_WARP) | BIT(DAMAGE_INCOMPLETE_CAPTURE) |                    \
+     BIT(DAMAGE_MISSING_RECORDS) | BIT(DAMAGE_DROPPED_RECORDS) | BIT(DAMAGE_BAD_ROW) | BIT(DAMAGE_BAD_LINE) |          \
+     BIT(DAMAGE_BAD_ENTRY) | BIT(DAMAGE_EARLIER_LOSS))
 
 // Bytes and events count from 0, lines and rows from 1. A stored byte is one of the file before it is decompressed.
 typedef enum PlaceUnit { AT_BYTE, AT_STORED_BYTE, AT_LINE, AT_EVENT, AT_ROW, AT_NOWHERE, PLACE_UNITS } PlaceUnit;

@@ -35,7 +35,8 @@ void error_set(ws_error *error, ws_status status, const char *format, ...) {
 void error_set_system(ws_error *error, int number, const char *what) {
     char words[128];
     if (!error || error->status != WS_OK) return;
-    error_set(error, number == ENOMEM ? WS_ERROR_MEMORY : WS_ERROR_IO, "%s: %s", what, strerror_r(number, words, sizeof words));
+    error_set(error, number == ENOMEM ? WS_ERROR_MEMORY : WS_ERROR_IO, "%s: %s", what,
+              strerror_r(number, words, sizeof words));
     set_number(error, number);
 }
 

@@ -29,9 +29,12 @@ static inline bool fail_like(ws_error *error, const ws_error *cause) {
 }
 
 // Copies a caller's sized option struct over `known`. A newer caller is refused only if it sets what we lack.
-#define options_copy(known, known_size, given, error) \
-    (options_copy_sized(known, known_size, given, error) && \
-     _Generic(*(known), ws_open_options: open_flags_are_known, ws_analyze_options: analyze_flags_are_known, ws_render_options: render_flags_are_known, ws_report_options: report_flags_are_known)(known, error))
+#define options_copy(known, known_size, given, error)                                                                  \
+    (options_copy_sized(known, known_size, given, error) && _Generic(*(known), ws_open_options                         \
+                                                                     : open_flags_are_known, ws_analyze_options        \
+                                                                     : analyze_flags_are_known, ws_render_options      \
+                                                                     : render_flags_are_known, ws_report_options       \
+                                                                     : report_flags_are_known)(known, error))
 
 bool options_copy_sized(void *known, size_t known_size, const void *given, ws_error *error) MUST_CHECK;
 bool open_flags_are_known(const ws_open_options *options, ws_error *error);

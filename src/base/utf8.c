@@ -5,7 +5,8 @@
 // Controls, line breaks, and what changes the direction of the text after it.
 static bool is_hidden(uint32_t code) {
     const utf8proc_property_t *about = utf8proc_get_property((int32_t)code);
-    return about->category == UTF8PROC_CATEGORY_CC || about->category == UTF8PROC_CATEGORY_ZL || about->category == UTF8PROC_CATEGORY_ZP ||
+    return about->category == UTF8PROC_CATEGORY_CC || about->category == UTF8PROC_CATEGORY_ZL ||
+           about->category == UTF8PROC_CATEGORY_ZP ||
            (about->category == UTF8PROC_CATEGORY_CF && about->bidi_class != UTF8PROC_BIDI_CLASS_BN);
 }
 
@@ -26,7 +27,8 @@ Rune utf8_decode(const char *at, size_t available) {
 void utf8_append_harmless(Buffer *out, Text text) {
     for (Rune rune; text.length; text = text_from(text, rune.length)) {
         rune = utf8_decode(text.data, text.length);
-        if (rune.valid && (!is_hidden(rune.code) || rune.code > 0xffff || rune.code == '\n' || rune.code == '\t' || text_starts(text, "\r\n")))
+        if (rune.valid && (!is_hidden(rune.code) || rune.code > 0xffff || rune.code == '\n' || rune.code == '\t' ||
+                           text_starts(text, "\r\n")))
             buffer_add(out, text.data, rune.length);
         else
             buffer_format(out, "\\u%04x", rune.code);

@@ -52,8 +52,7 @@ int convert_compile_log(Inputs *inputs, Source *source, Destination destination,
     if (status == EXIT_RAN && report_folder) status = write_reports(inputs, &log, report_folder);
     if (status == EXIT_RAN) {
         compile_trace_write(&log, &json);
-        status =
-            write_output(inputs, destination.path, &json);
+        status = write_output(inputs, destination.path, &json);
     }
     if (status == EXIT_RAN && is_announced) status = announce(&log, &damage, destination.path, report_folder);
     buffer_free(&json);

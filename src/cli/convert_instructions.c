@@ -21,14 +21,15 @@ static bool warn_of_losses(const Conversion *conversion) {
     if (conversion->adopted)
         console_say("Warning: ", "records without a header, which now read as part of the kernel before them: %" PRIu64,
                     conversion->adopted);
-    if (conversion->has_forgotten_loss) console_say("Warning: ", "the text format cannot say that records were lost, so the copy will look whole; .ndjson can");
+    if (conversion->has_forgotten_loss)
+        console_say("Warning: ",
+                    "the text format cannot say that records were lost, so the copy will look whole; .ndjson can");
     return conversion->left_out || conversion->without_sass || conversion->adopted;
 }
 
 int convert_instructions(Inputs *inputs, Destination destination) {
     Conversion conversion = {
-        open_output(inputs, destination.path,
-                    (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES}),
+        open_output(inputs, destination.path, (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES}),
         destination.target == TO_TEXT};
     if (!conversion.output) return EXIT_FAILED;
     int status = EXIT_RAN;

@@ -48,7 +48,8 @@ static int write_by_way_of_chrome(Inputs *inputs, ChromeJob *job, Target target,
     ws_error error = {WS_OK};
     Buffer path = {0};
     if (temporary_create(&path, &error)) temporary_hide(&path);
-    Output *chrome = error.status == WS_OK ? output_open(path.data, (OutputOptions){.title = TEMPORARY_TITLE}, &error) : NULL;
+    Output *chrome =
+        error.status == WS_OK ? output_open(path.data, (OutputOptions){.title = TEMPORARY_TITLE}, &error) : NULL;
     int status = chrome ? finish_output(chrome, write_chrome(inputs, job, chrome)) : console_error(&error);
     ws_trace *trace = status == EXIT_RAN ? ws_trace_open(path.data, &inputs->options, &error) : NULL;
     if (status == EXIT_RAN) status = trace ? write_loaded(inputs, trace, target, output, false) : console_error(&error);
@@ -71,9 +72,7 @@ static int convert(Inputs *inputs, Destination destination, ChromeJob *job) {
                    ? convert_compile_log(inputs, reading.source, destination, NULL, false)
                    : console_error(&error);
     }
-    Output *output =
-        open_output(inputs, destination.path,
-                    (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES});
+    Output *output = open_output(inputs, destination.path, (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES});
     if (!output) return EXIT_FAILED;
     if (destination.target == TO_CHROME) return finish_output(output, write_chrome(inputs, job, output));
     if (is_plain && destination.target == TO_FOLDED)

@@ -98,7 +98,8 @@ static int run_query(const Arguments *arguments, Inputs *inputs, const Filters *
     int status = query_begin(&query, options, output, &error) ? EXIT_RAN : console_error(&error);
     for (size_t i = 0; status == EXIT_RAN && i < inputs->files.count && !(i && query.has_enough); i++)
         status = read_entries(inputs, inputs->files.items[i], TAKES_TIMELINES, read_into_query, &query);
-    if (status == EXIT_RAN && !(filters_check(filters, &error) && query_end(&query, &error))) status = console_error(&error);
+    if (status == EXIT_RAN && !(filters_check(filters, &error) && query_end(&query, &error)))
+        status = console_error(&error);
     status = finish_output(output, status);
     if (status == EXIT_RAN && path && query.options.group_by) console_say("", "Output written to %s", path);
     if (status == EXIT_RAN && path && !query.options.group_by)

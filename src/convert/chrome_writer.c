@@ -99,7 +99,8 @@ static void add_member_text(Buffer *out, const ChromeMember *member) {
 static void add_member(Writer *writer, const ChromeMember *member) {
     bool is_merged = writer->job->input_count > 1;
     uint64_t dropped;
-    writer->has_lost |= is_merged && value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped) && dropped;
+    writer->has_lost |=
+        is_merged && value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped) && dropped;
     if (is_merged && merge_member(&writer->merge, member)) return;
     if (value_is(member->key, "isPiece")) {
         writer->is_piece |= value_is_true(member->value);

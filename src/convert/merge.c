@@ -163,7 +163,8 @@ bool merge_member(Merge *merge, const ChromeMember *member) {
                           TEXT_ARGS(value_source(id)), TEXT_ARGS(value_source(name)));
     }
     int64_t rank;
-    if (value_is(member->key, "distributedInfo") && value_to_int(value_member(member->value, "rank"), &rank)) merge->rank = rank;
+    if (value_is(member->key, "distributedInfo") && value_to_int(value_member(member->value, "rank"), &rank))
+        merge->rank = rank;
     if (value_is(member->key, "stackFrames")) add_stack_frames(merge, member->value);
     return value_is(member->key, "stackFrames");
 }
@@ -185,7 +186,8 @@ void merge_end_input(Merge *merge, Text name, Buffer *out) {
             out, ",\n{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":%.*s,\"args\":{\"labels\":", TEXT_ARGS(pid));
         emit_string(out, name);
         out->length -= !out->failed;
-        if (merge->rank >= 0 && !text_find(process->labels, "rank ")) buffer_format(out, ", rank %" PRId64, merge->rank);
+        if (merge->rank >= 0 && !text_find(process->labels, "rank "))
+            buffer_format(out, ", rank %" PRId64, merge->rank);
         buffer_format(out, "%s%.*s\"}}", process->labels.length ? ", " : "", TEXT_ARGS(process->labels));
         if (!process->has_origin) add_origin(merge, own, pid, out);
         if (process->has_name) continue;

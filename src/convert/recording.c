@@ -21,7 +21,8 @@ bool recording_write(const char *folder, const char *name, Output *output, Spool
         return spool_folder_write(folder, output, report, damage, error);
     Buffer path = {0};
     if (temporary_create(&path, error)) temporary_hide(&path);
-    Output *chrome = error->status == WS_OK ? output_open(path.data, (OutputOptions){.title = TEMPORARY_TITLE}, error) : NULL;
+    Output *chrome =
+        error->status == WS_OK ? output_open(path.data, (OutputOptions){.title = TEMPORARY_TITLE}, error) : NULL;
     bool ok = chrome && spool_folder_write(folder, chrome, report, damage, error) && output_commit(chrome, error);
     output_close(chrome);
     ws_trace *trace = ok ? ws_trace_open(path.data, NULL, error) : NULL;

@@ -20,7 +20,8 @@ bool csv_split(Text line, CsvRow *row) {
     if (!buffer_reserve(&row->text, line.length) || csv_init(&parser, 0)) return false;
     csv_set_delim(&parser, (unsigned char)(row->separator ? row->separator : ','));
     csv_set_blk_size(&parser, line.length + 2);
-    row->text.failed |= csv_parse(&parser, line.data, line.length, take_field, NULL, row) != line.length || csv_fini(&parser, take_field, NULL, row);
+    row->text.failed |= csv_parse(&parser, line.data, line.length, take_field, NULL, row) != line.length ||
+                        csv_fini(&parser, take_field, NULL, row);
     csv_free(&parser);
     return !row->text.failed && row->count && !text_is(row->fields[0], "sep=");
 }

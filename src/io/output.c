@@ -60,7 +60,8 @@ static bool flush_to_terminal(Output *output, bool is_last) {
     output->packed.length = 0;
     utf8_append_harmless(&output->packed, text);
     buffer_drop_front(&output->pending, text.length);
-    return output->pending.failed || output->packed.failed ? note_failure(output, ENOMEM) : write_all(output, buffer_view(&output->packed));
+    return output->pending.failed || output->packed.failed ? note_failure(output, ENOMEM)
+                                                           : write_all(output, buffer_view(&output->packed));
 }
 
 static bool flush(Output *output, bool is_last) {
@@ -78,7 +79,8 @@ static bool flush(Output *output, bool is_last) {
 
 bool output_write(Output *output, Text text) {
     if (output->failure) return false;
-    if (!output->compressor && !output->is_guarded && text.length >= FLUSH_BYTES) return flush(output, false) && write_all(output, text);
+    if (!output->compressor && !output->is_guarded && text.length >= FLUSH_BYTES)
+        return flush(output, false) && write_all(output, text);
     buffer_text(&output->pending, text);
     size_t enough = has_frames(output) ? output->options.frame_bytes : FLUSH_BYTES;
     return output->pending.length < enough || flush(output, false);
@@ -161,7 +163,8 @@ Output *output_open(const char *path, OutputOptions options, ws_error *error) {
     output->descriptor = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     if (is_standard && output->descriptor < 0) note_failure(output, errno);
     if (!is_standard) open_path(output, path);
-    output->is_guarded = !options.is_styled && !options.compression && output->descriptor >= 0 && isatty(output->descriptor);
+    output->is_guarded =
+        !options.is_styled && !options.compression && output->descriptor >= 0 && isatty(output->descriptor);
     if (options.compression) output->compressor = compressor_new(options.compression);
     if (!buffer_seal(&output->name) || (options.compression && !output->compressor)) note_failure(output, ENOMEM);
     if (!output->failure) return output;

@@ -13,14 +13,14 @@ typedef struct OutputOptions {
     Compression compression; // if the name asks for none
     bool is_styled;          // it holds escapes of our own, and text from traces only in a visible form
     const char *title;       // what messages call it, if not by its path
-    size_t frame_bytes; // of zstd: a frame ends with the first write that takes it past this; 0: one frame
+    size_t frame_bytes;      // of zstd: a frame ends with the first write that takes it past this; 0: one frame
 } OutputOptions;
 
 // What the end of a file's name asks for. `stem`, if given, receives the name without that ending.
 Compression compression_of_name(const char *path, Text *stem);
 
-// NULL or "-" is standard output. A path that is a pipe, a device or a file without a name is written in place. A name that
-// ends in .gz or .zst is compressed so, and on a terminal what could command it is spelled out.
+// NULL or "-" is standard output. A path that is a pipe, a device or a file without a name is written in place. A name
+// that ends in .gz or .zst is compressed so, and on a terminal what could command it is spelled out.
 Output *output_open(const char *path, OutputOptions options, ws_error *error);
 // A failure is remembered, and later writes do nothing.
 bool output_write(Output *output, Text text);

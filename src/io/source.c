@@ -160,7 +160,8 @@ bool source_append_bounded(Source *source, Buffer *text, Damage *damage, ws_erro
 }
 
 bool source_read_all(Source *source, Buffer *text, Damage *damage, ws_error *error) {
-    while (source_append_bounded(source, text, damage, error)) {}
+    while (source_append_bounded(source, text, damage, error)) {
+    }
     return error->status == WS_OK;
 }
 

@@ -149,7 +149,8 @@ static bool add_condition(Filters *filters, Text condition, size_t threads, ws_e
         parse_integer(filter.text, &filter.number) || (value_is_number(json) && number_of(json, &filter.number));
     if (value_is_list(json) || json.kind == VALUE_OBJECT) filter.structure = json;
     if (!ARRAY_ADD(filters->all, filter)) return fail_memory(error);
-    return sign != OP_MATCHES || (filters->all.items[filters->all.count - 1].pattern = pattern_new(filter.text, threads, error));
+    return sign != OP_MATCHES ||
+           (filters->all.items[filters->all.count - 1].pattern = pattern_new(filter.text, threads, error));
 }
 
 bool filters_add(Filters *filters, const char *expression, size_t threads, ws_error *error) {

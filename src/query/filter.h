@@ -33,7 +33,7 @@ typedef struct Filter {
     Text text;
     bool is_number, is_sass;
     Number number;
-    Value structure;      // if the text is a JSON list or object
+    Value structure; // if the text is a JSON list or object
     Pattern *pattern;
 } Filter;
 

@@ -45,9 +45,12 @@ Pattern *pattern_new(Text source, size_t threads, ws_error *error) {
     Pattern *pattern = buffer_seal(&text) ? calloc(1, sizeof *pattern + threads * sizeof(pcre2_match_data *)) : NULL;
     int fault = PCRE2_ERROR_HEAP_FAILED;
     if (pattern)
-        pattern->code = pcre2_compile((PCRE2_SPTR)buffer_view(&text).data, text.length, PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_DOTALL, &fault, &(PCRE2_SIZE){0}, NULL);
+        pattern->code = pcre2_compile((PCRE2_SPTR)buffer_view(&text).data, text.length,
+                                      PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_DOTALL, &fault,
+                                      &(PCRE2_SIZE){0}, NULL);
     buffer_free(&text);
-    bool ok = (pattern && pattern->code) || fail_with(fault, WS_ERROR_ARGUMENT, "Invalid regular expression '", source.data, error);
+    bool ok = (pattern && pattern->code) ||
+              fail_with(fault, WS_ERROR_ARGUMENT, "Invalid regular expression '", source.data, error);
     if (ok) pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE); // without it, matching is only slower
     for (; ok && pattern->threads < threads; pattern->threads++)
         ok = (pattern->matches[pattern->threads] = pcre2_match_data_create(1, NULL)) || fail_memory(error);
@@ -61,13 +64,15 @@ bool pattern_matches(Pattern *pattern, Text text, size_t thread) {
     int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.length, 0, 0, pattern->matches[thread], NULL);
     // Compiled code has a small stack, which a long name can fill.
     if (outcome == PCRE2_ERROR_JIT_STACKLIMIT)
-        outcome = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.length, 0, PCRE2_NO_JIT, pattern->matches[thread], NULL);
+        outcome = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.length, 0, PCRE2_NO_JIT,
+                              pattern->matches[thread], NULL);
     if (outcome < PCRE2_ERROR_NOMATCH) pattern->fault = outcome;
     return outcome >= 0;
 }
 
 bool pattern_check(const Pattern *pattern, ws_error *error) {
-    return !pattern->fault || fail_with(pattern->fault, WS_ERROR_LIMIT, "a regular expression backtracks too much to be answered", "", error);
+    return !pattern->fault || fail_with(pattern->fault, WS_ERROR_LIMIT,
+                                        "a regular expression backtracks too much to be answered", "", error);
 }
 
 void pattern_free(Pattern *pattern) {

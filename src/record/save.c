@@ -24,4 +24,3 @@ bool spool_folder_write(const char *path, Output *output, SpoolReport *report, D
     error_name_file(error, path);
     return error->status == WS_OK;
 }
-

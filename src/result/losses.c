@@ -8,7 +8,8 @@ static bool tells_of_loss(const char *code) {
 }
 
 const Warning *result_first_loss(const ws_result *result) {
-    for (const Warning *warning = result->warnings.items; warning < result->warnings.items + result->warnings.count; warning++)
+    for (const Warning *warning = result->warnings.items; warning < result->warnings.items + result->warnings.count;
+         warning++)
         if (tells_of_loss(warning->code)) return warning;
     return NULL;
 }
@@ -17,6 +18,9 @@ void result_note_loss(ws_result *result, ws_severity severity, const char *conse
     const Warning *loss = result->failed ? NULL : result_first_loss(result);
     if (!loss) return;
     const char *role = result->inputs.items[loss->input].role;
-    result_add_finding(result, (Finding){"incomplete-input", severity, .advice = "Record it again, or mend what cut it short."}, "%s is incomplete (%s), so %s.", role ? role : "The trace", loss->code, consequence);
-    if (!result->failed && !result->is_about_all) result->findings.items[result->findings.count - 1].input = loss->input;
+    result_add_finding(result,
+                       (Finding){"incomplete-input", severity, .advice = "Record it again, or mend what cut it short."},
+                       "%s is incomplete (%s), so %s.", role ? role : "The trace", loss->code, consequence);
+    if (!result->failed && !result->is_about_all)
+        result->findings.items[result->findings.count - 1].input = loss->input;
 }

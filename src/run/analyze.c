@@ -88,7 +88,8 @@ static ws_result *analyze(ws_trace *trace, const char *name, const ws_analyze_op
     }
     ws_result *result = result_new(analysis->name, error);
     if (result) analyze_instructions(trace, analysis, result, error);
-    if (result && analysis->traits & ANALYSIS_GIVES_VERDICTS) result_note_loss(result, WS_SEVERITY_INFO, "a fault in the part that is missing would not show");
+    if (result && analysis->traits & ANALYSIS_GIVES_VERDICTS)
+        result_note_loss(result, WS_SEVERITY_INFO, "a fault in the part that is missing would not show");
     return result_check(result, error);
 }
 

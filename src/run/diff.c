@@ -55,7 +55,9 @@ ws_result *ws_trace_diff(ws_trace *a, ws_trace *b, const ws_analyze_options *opt
         diff_timelines(a, b, &known, result, error);
     else
         diff_instructions(a, b, result, error);
-    if (error->status == WS_OK) result_note_loss(result, known.flags & WS_ANALYZE_GATE ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING, "what it lacks may pass for a difference, or hide one");
+    if (error->status == WS_OK)
+        result_note_loss(result, known.flags & WS_ANALYZE_GATE ? WS_SEVERITY_ERROR : WS_SEVERITY_WARNING,
+                         "what it lacks may pass for a difference, or hide one");
     pthread_mutex_unlock(locks[1]);
     pthread_mutex_unlock(locks[0]);
     return result_check(result, error);

@@ -57,7 +57,7 @@ bool connection_add_table(Connection *connection, const SqlTable *table) {
 }
 
 bool connection_open(Connection *connection, ws_trace *const *traces, size_t count, const ws_sql_options *options) {
-    if (!options_copy(&connection->options, sizeof connection->options, options, &connection->workspace.error))
+    if (!options_copy_sized(&connection->options, sizeof connection->options, options, &connection->workspace.error))
         return false;
     const bool *were_found = connection->options.were_found;
     for (size_t i = 0; i < count; i++) {

@@ -14,7 +14,8 @@ typedef enum Ties {
 bool order_slices(const Timeline *timeline, const Indexes *groups, size_t group_count, Ties ties, Indexes *order,
                   Indexes *first) MUST_CHECK;
 
-// Of two with the same times. The profiler numbers operators as they begin, which holds in whatever order they are written.
+// Of two with the same times. The profiler numbers operators as they begin, which holds in whatever order they are
+// written.
 static inline bool slice_began_first(const Timeline *timeline, uint32_t a, uint32_t b) {
     const SliceNumbers *ids = &timeline->external_ids;
     uint64_t first = ids->items && slice_kind(timeline, a) == SLICE_OPERATOR ? slice_number(ids, a) : 0,

@@ -19,7 +19,7 @@ enum {
     NEEDS_MEMORY = 1 << 6, // allocations
     // A reader leaves these out unless they are needed.
     NEEDS_SEQUENCES = 1 << 7, // and external ids
-    NEEDS_DETAILS = 1 << 8, // operators' inputs, waits and collectives
+    NEEDS_DETAILS = 1 << 8,   // operators' inputs, waits and collectives
     NEEDS_FLAWS = 1 << 9,
     NEEDS_LAUNCH_FLOWS = 1 << 10, // they only repeat correlation ids, and are a third of PyTorch's events
     NEEDS_ARGUMENTS = 1 << 11,

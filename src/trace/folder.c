@@ -10,8 +10,8 @@
 #include "io/output.h"
 #include "record/folder.h"
 #include "timeline/index/index.h"
-#include "trace/dumps.h"
 #include "trace/archive.h"
+#include "trace/dumps.h"
 #include "trace/format.h"
 
 static Text name_unpacked(const char *path) {
@@ -69,7 +69,8 @@ static bool belongs(const char *path, int kind) {
     ws_trace *trace = ws_trace_open(path, NULL, &error);
     if (!trace) return error.status != WS_ERROR_FORMAT || (is_named_so && !strstr(error.message, FOREIGN_DATABASE));
     // A cubin lies beside its trace.
-    bool is_wanted = (kind == ANY_KIND || (int)ws_trace_kind(trace) == kind) && strcmp(ws_trace_format(trace), "cubin") != 0;
+    bool is_wanted =
+        (kind == ANY_KIND || (int)ws_trace_kind(trace) == kind) && strcmp(ws_trace_format(trace), "cubin") != 0;
     ws_trace_close(trace);
     return is_wanted;
 }
@@ -95,8 +96,7 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-bool folder_traces(const char *folder, int kind, Arena *arena, FolderTraces *traces,
-                   ws_error *error) {
+bool folder_traces(const char *folder, int kind, Arena *arena, FolderTraces *traces, ws_error *error) {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
     if (count < 0) {

@@ -12,8 +12,8 @@ typedef struct FolderTraces {
     size_t entries;            // all but those that are hidden, or index another
     const char *left_out[5];   // the names of the first that are no traces
     size_t named_count;
-    size_t dumps;              // of flight recorders, taken or not
-    bool takes_dumps;          // the caller sets this
+    size_t dumps;     // of flight recorders, taken or not
+    bool takes_dumps; // the caller sets this
 } FolderTraces;
 
 bool is_named_as_trace(const char *path);

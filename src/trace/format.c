@@ -105,8 +105,10 @@ static const char *why_records_are_mangled(Text start) {
     text_split(&(Text){start.data, start.length}, '\n', &first);
     bool is_spread = text_is(text_trim(first), "{") || text_starts(start, "[");
     return is_spread && !chrome_has_list_key(start) && !text_find(start, "\"ph\"") && text_find(start, "\"type\"") &&
-                   (text_find(start, "\"kernel_metadata\"") || (text_find(start, "\"warp\"") && text_find(start, "\"cta\"")))
-               ? "these instruction records are not one on each line; pipe them through `jq -c .`, or `jq -c .[]` for a list, and read `-`"
+                   (text_find(start, "\"kernel_metadata\"") ||
+                    (text_find(start, "\"warp\"") && text_find(start, "\"cta\"")))
+               ? "these instruction records are not one on each line; pipe them through `jq -c .`, or `jq -c .[]` for "
+                 "a list, and read `-`"
                : NULL;
 }
 
@@ -125,8 +127,7 @@ bool format_is_readable(Source *source, const char *path, ws_error *error) {
 
 static const char *why_unknown(Source *source, const Database *database) {
     uint64_t damage = source->sniffed.damage.kinds;
-    if (database->handle)
-        return FOREIGN_DATABASE;
+    if (database->handle) return FOREIGN_DATABASE;
     if (damage & BIT(DAMAGE_COMPRESSION_CORRUPT))
         return "the compressed data is corrupt, and no trace could be decoded from it";
     if (damage & BIT(DAMAGE_COMPRESSION_CUT))

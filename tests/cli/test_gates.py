@@ -37,7 +37,12 @@ def test_fail_on_does_not_pass_on_lost_input(tool):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("2.json", ""), ("2.json.gz", gzip.compress(rank(2).encode())[:12]), ("2.json.xz", lzma.compress(b"[]")), ("2.json", None)],
+    [
+        ("2.json", ""),
+        ("2.json.gz", gzip.compress(rank(2).encode())[:12]),
+        ("2.json.xz", lzma.compress(b"[]")),
+        ("2.json", None),
+    ],
     ids=["empty", "cut", "xz", "dangling"],
 )
 @pytest.mark.parametrize("words", ["lint", "summary --strict", "analyze ranks --strict"])
@@ -67,9 +72,13 @@ def test_a_copy_remembers_what_was_lost(tool):
 
 
 def test_a_copy_of_torn_records_has_no_clean_verdict(tool):
-    stores = [step(warp, 0, kind="mem_addr_trace", addrs=[128 * warp + 4 * lane for lane in range(32)]) for warp in (0, 1)]
+    stores = [
+        step(warp, 0, kind="mem_addr_trace", addrs=[128 * warp + 4 * lane for lane in range(32)]) for warp in (0, 1)
+    ]
     text = ndjson([header(["STS [R1], R2", "EXIT"]), *numbered([*stores, step(0, 1), step(1, 1)])])
-    assert tool.analyze("analyze", "data-race", tool.write("whole.ndjson", text)).column("verdict", "verdict") == ["clean"]
+    assert tool.analyze("analyze", "data-race", tool.write("whole.ndjson", text)).column("verdict", "verdict") == [
+        "clean"
+    ]
     tool.run("convert", tool.write("torn.ndjson", text[:-20]), "-o", "copy.ndjson")
     for name in "torn.ndjson", "copy.ndjson":
         result = tool.analyze("analyze", "data-race", name)
@@ -79,12 +88,21 @@ def test_a_copy_of_torn_records_has_no_clean_verdict(tool):
 
 def test_merging_keeps_rank_numbers(tool):
     tool.run("convert", tool.write("a.json", rank(1, 4)), tool.write("b.json", rank(0, 3)), "-o", "all.json")
-    assert sorted(tool.analyze("analyze", "ranks", "all.json").rows("ranks", "rank", "busy_ns")) == [(0, 3000), (1, 4000)]
+    assert sorted(tool.analyze("analyze", "ranks", "all.json").rows("ranks", "rank", "busy_ns")) == [
+        (0, 3000),
+        (1, 4000),
+    ]
 
 
 @pytest.mark.parametrize(
     ("pattern", "names"),
-    [(r"[\[\]]", ["gemm[7]"]), (r"^\D+$", ["a b"]), (r"^[\S]+$", ["gemm[7]", "123"]), (r"\<b\>", ["a b"]), ("^[[:digit:]]{,3}$", ["123"])],
+    [
+        (r"[\[\]]", ["gemm[7]"]),
+        (r"^\D+$", ["a b"]),
+        (r"^[\S]+$", ["gemm[7]", "123"]),
+        (r"\<b\>", ["a b"]),
+        ("^[[:digit:]]{,3}$", ["123"]),
+    ],
 )
 def test_patterns(tool, pattern, names):
     trace = tool.write("t.json", chrome([kernel(name, at, 1) for at, name in enumerate(["gemm[7]", "123", "a b"])]))
@@ -101,18 +119,24 @@ def test_an_output_is_compressed_as_its_name_says(tool, words):
     assert subprocess.check_output(["zstd", "-dc", tool.folder / "out.zst"]) == plain
 
 
-@pytest.mark.parametrize(("name", "start"), [("t.sqlite", b"SQLite format 3"), ("t.json.gz", b"\x1f\x8b"), ("t.folded", b"")])
+@pytest.mark.parametrize(
+    ("name", "start"), [("t.sqlite", b"SQLite format 3"), ("t.json.gz", b"\x1f\x8b"), ("t.folded", b"")]
+)
 def test_a_recording_has_the_format_of_its_name(tool, name, start):
     tool.run("record", "-o", name, "--", sys.executable, "-c", "def work(): sum(range(99999))\nwork()")
     content = (tool.folder / name).read_bytes()
     assert (content.startswith(start), content.startswith(b"{")) == (True, False)
 
 
-@pytest.mark.parametrize("words", ["summary --json", "summary --csv kernels", "query --format csv", "query --format ndjson"])
+@pytest.mark.parametrize(
+    "words", ["summary --json", "summary --csv kernels", "query --format csv", "query --format ndjson"]
+)
 def test_a_terminal_gets_no_command_from_a_trace(tool, words):
     trace = tool.write("t.json", json.dumps([kernel("a\x1b]0;x\x07\x9b\u202eb", 0, 1)], ensure_ascii=False))
     screen, terminal = pty.openpty()
-    subprocess.run([PROGRAM, *words.split(), trace, "--no-progress"], cwd=tool.folder, stdout=terminal, env=ENVIRONMENT, check=True)
+    subprocess.run(
+        [PROGRAM, *words.split(), trace, "--no-progress"], cwd=tool.folder, stdout=terminal, env=ENVIRONMENT, check=True
+    )
     shown = os.read(screen, 1 << 16).decode()
     os.close(terminal)
     os.close(screen)
@@ -140,7 +164,13 @@ def test_the_order_of_events_moves_no_kernel(tool):
 def test_a_snapshot_longer_than_a_piece_is_read_whole(tool, protocol):
     frames = [{"filename": f"model{number}.py", "line": number, "name": "f"} for number in range(7)]
     history = [
-        {"action": "alloc", "size": 1 + at % 7, "addr": 2**40 + 512 * at, "time_us": 2**50 + at, "frames": frames[at % 7 :]}
+        {
+            "action": "alloc",
+            "size": 1 + at % 7,
+            "addr": 2**40 + 512 * at,
+            "time_us": 2**50 + at,
+            "frames": frames[at % 7 :],
+        }
         for at in range(21000)
     ]
     trace = tool.write("s.pickle", pickle.dumps({"device_traces": [history]}, protocol))

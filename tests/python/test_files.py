@@ -2,9 +2,8 @@ import errno
 import gzip
 
 import pytest
-from command import TRAINING
-
 import warpsight
+from command import TRAINING
 
 
 def test_a_replaced_file_keeps_its_mode(write):

@@ -119,5 +119,5 @@ static void a_report_comes_with_its_notices(void **state) {
 }
 
 RUN_TESTS(TEST(a_report_comes_with_its_notices), TEST(a_result_outlives_its_trace), TEST(a_trace_can_be_analysed_again),
-          TEST(errors_have_a_status_and_name_the_file), TEST(progress_can_cancel), TEST(unknown_flags_are_refused), TEST(an_error_of_the_system_has_its_number),
-          TEST(option_structs_may_be_older_or_newer))
+          TEST(errors_have_a_status_and_name_the_file), TEST(progress_can_cancel), TEST(unknown_flags_are_refused),
+          TEST(an_error_of_the_system_has_its_number), TEST(option_structs_may_be_older_or_newer))

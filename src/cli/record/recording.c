@@ -69,8 +69,7 @@ void recording_poll(Recording *recording) {
 static bool write_trace(Recording *recording) {
     ws_error error = {WS_OK};
     Damage damage = {0};
-    Output *output = open_output(NULL, recording->output,
-                                 (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES});
+    Output *output = open_output(NULL, recording->output, (OutputOptions){.frame_bytes = PARALLEL_FRAME_BYTES});
     bool ok = recording_write(recording->folder, recording->output, output, &recording->report, &damage, &error);
     console_damage(recording->folder, &damage);
     int status = ok ? EXIT_RAN : console_error(&error);

@@ -64,7 +64,8 @@ void report_recording(const Recording *recording, bool shows_summary) {
     const SpoolSession *session = recording->session;
     const SpoolReport *report = &recording->report;
     const char *path = recording->is_written ? recording->output : recording->folder;
-    if (shows_summary && report->events && report->events <= MOST_SUMMARIZED_EVENTS) show_summary(target_of_name(path) == TO_FOLDED ? recording->folder : path);
+    if (shows_summary && report->events && report->events <= MOST_SUMMARIZED_EVENTS)
+        show_summary(target_of_name(path) == TO_FOLDED ? recording->folder : path);
     if (shows_summary) show_sources(recording);
     if (!session->switches) console_say("Warning: ", "the command ended before recording started");
     if (recording->outliving)

@@ -5,8 +5,8 @@
 
 #include "result/render.h"
 #include "timeline/formats/chrome/events.h"
-#include "json/emit.h"
 #include "trace/format.h"
+#include "json/emit.h"
 
 // Finds `label` with a number after it, and leaves what follows that in `rest`.
 static bool take_numbered(Text *rest, const char *label, int64_t *number) {
@@ -62,7 +62,8 @@ static bool add_event(WarpEvents *events, const ChromeEvent *parsed) {
 bool warp_events_read(const char *path, const ReadOptions *options, WarpEvents *events, Damage *damage,
                       ws_error *error) {
     Source *source = source_open(path, error);
-    if (source && !format_is(format_of_start(source_start(source)), "chrome")) error_set(error, WS_ERROR_FORMAT, "not a Chrome trace");
+    if (source && !format_is(format_of_start(source_start(source)), "chrome"))
+        error_set(error, WS_ERROR_FORMAT, "not a Chrome trace");
     ChromeReader *reader = error->status == WS_OK ? chrome_open_events(source, options, damage, error) : NULL;
     for (const ChromePiece *piece; error->status == WS_OK && (piece = chrome_next(reader, error));)
         for (size_t i = 0; i < chrome_events_of(piece)->count; i++)

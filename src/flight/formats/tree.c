@@ -33,7 +33,9 @@ static uint32_t convert(Converter *converter, Value value, size_t depth) { // NO
     uint32_t container = objects_add(objects, value_is_list(value) ? OBJECT_LIST : OBJECT_DICT);
     size_t count = converter->parts.count - first;
     converter->parts.count = first;
-    return container != NONE && (!count || objects_fill(objects, container, converter->parts.items + first, count)) ? container : NONE;
+    return container != NONE && (!count || objects_fill(objects, container, converter->parts.items + first, count))
+               ? container
+               : NONE;
 }
 
 static bool read_json(Tree *tree, Text text, ws_error *error) {
@@ -85,7 +87,8 @@ Text tree_text(Tree *tree, uint32_t object) {
 
 int64_t tree_integer(const Tree *tree, uint32_t object, int64_t fallback) {
     int64_t number;
-    return text_to_int(object_text(&tree->objects, object), &number) ? number : object_integer(&tree->objects, object, fallback);
+    return text_to_int(object_text(&tree->objects, object), &number) ? number
+                                                                     : object_integer(&tree->objects, object, fallback);
 }
 
 void tree_members(Tree *tree, uint32_t dict, const Text *keys, size_t count, uint32_t *values) {

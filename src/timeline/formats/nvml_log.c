@@ -31,7 +31,8 @@ static void read_line(Lines *lines, const CsvRow *row, Columns *known, GpuUses *
     Columns columns = known->used != ABSENT
                           ? *known
                           : (Columns){csv_count(row, row->count - 2, "") < 0 ? ABSENT : row->count - 2, row->count - 1};
-    if (columns.used < row->count && text_starts(row->fields[columns.used], "[")) return; // "[N/A]" and "[Not Supported]"
+    if (columns.used < row->count && text_starts(row->fields[columns.used], "["))
+        return; // "[N/A]" and "[Not Supported]"
     int64_t mebibytes = csv_count(row, columns.used, "MiB"),
             index = columns.index == ABSENT ? 0 : csv_count(row, columns.index, "");
     if (mebibytes < 0 || mebibytes > UINT32_MAX || index < 0 || index >= MOST_GPUS)

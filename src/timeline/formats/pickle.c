@@ -113,7 +113,7 @@ typedef struct Machine {
     Objects *objects;
     ws_error *error;
     Text rest;
-    size_t offset; // of `rest`
+    size_t offset;  // of `rest`
     Source *source; // may be NULL
     Damage *damage;
     Buffer piece; // of the source; it ends with `rest`
@@ -128,7 +128,8 @@ static bool read_more(Machine *machine, uint64_t wanted) {
     if (machine->rest.length) memmove(machine->piece.data, machine->rest.data, machine->rest.length);
     machine->piece.length = machine->rest.length;
     while (machine->piece.length < wanted &&
-           source_append_bounded(machine->source, &machine->piece, machine->damage, machine->error)) {}
+           source_append_bounded(machine->source, &machine->piece, machine->damage, machine->error)) {
+    }
     machine->rest = buffer_view(&machine->piece);
     return machine->rest.length >= wanted && machine->error->status == WS_OK;
 }
@@ -221,7 +222,8 @@ static Outcome execute(Machine *machine, const Opcode *opcode) {
     case TUPLE:
     case APPEND:
     case SET: return fill(machine, opcode);
-    case PUT: return memoize(machine, opcode->operand_bytes ? value : machine->memo.count + machine->scattered_memo.count);
+    case PUT:
+        return memoize(machine, opcode->operand_bytes ? value : machine->memo.count + machine->scattered_memo.count);
     case GET: return recall(machine, value);
     default: return GO_ON;
     }

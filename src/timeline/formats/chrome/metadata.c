@@ -71,7 +71,8 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
         facts->producer = chrome_name(loader->builder, member->value, &loader->scratch);
     if (value_is(member->key, "slicesAreSums")) facts->is_summed = value_is_true(member->value);
     if (value_is(member->key, "isPiece")) loader->is_piece = value_is_true(member->value);
-    if (value_is(member->key, "recordsWereLost") && value_is_true(member->value)) damage_note(&timeline->damage, DAMAGE_EARLIER_LOSS, AT_NOWHERE, 0);
+    if (value_is(member->key, "recordsWereLost") && value_is_true(member->value))
+        damage_note(&timeline->damage, DAMAGE_EARLIER_LOSS, AT_NOWHERE, 0);
     uint64_t dropped;
     if (value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped))
         builder_note_dropped(loader->builder, dropped);

@@ -125,7 +125,8 @@ static bool add_sequence(const Event *event, uint32_t slice) {
 
 static bool add_external_id(const Event *event, uint32_t slice) {
     uint64_t id;
-    return !value_to_uint(event_field(event, ARG_EXTERNAL_ID), &id) || !id || id == NO_ID || ARRAY_ADD(event->builder->timeline.external_ids, (SliceNumber){id, slice});
+    return !value_to_uint(event_field(event, ARG_EXTERNAL_ID), &id) || !id || id == NO_ID ||
+           ARRAY_ADD(event->builder->timeline.external_ids, (SliceNumber){id, slice});
 }
 
 // Its end may bring a correlation id, so it gets a row for one.
@@ -147,9 +148,12 @@ ALWAYS_INLINE bool add_slice(const Event *event) {
     if (!event_id(event, event_field(event, ARG_CORRELATION), &row.correlation)) return false;
     uint32_t slice = builder_add_slice(builder, row);
     if (UNLIKELY(slice == NONE)) return false;
-    if (builder->needs & NEEDS_SEQUENCES && (!add_external_id(event, slice) || (record_has(event->fields, ARG_SEQUENCE) && !add_sequence(event, slice))))
+    if (builder->needs & NEEDS_SEQUENCES &&
+        (!add_external_id(event, slice) || (record_has(event->fields, ARG_SEQUENCE) && !add_sequence(event, slice))))
         return false;
-    if (UNLIKELY(event->fields->present & RELATING_ARGS) && builder->needs & NEEDS_DETAILS && !chrome_add_relations(event, slice, row.correlation)) return false;
+    if (UNLIKELY(event->fields->present & RELATING_ARGS) && builder->needs & NEEDS_DETAILS &&
+        !chrome_add_relations(event, slice, row.correlation))
+        return false;
     uint64_t bytes;
     if (UNLIKELY(record_has(event->fields, ARG_BYTES)) && value_to_uint(event->fields->values[ARG_BYTES], &bytes) &&
         !builder_add_size(builder, slice, bytes))
