@@ -66,8 +66,9 @@ static bool place_allocations(Store *store) {
 
 Cell event_of_allocation(Store *store, uint32_t allocation) {
     const Timeline *holder = holder_of_texts(store);
-    if (holder == store->timeline) return cell_uint(store->timeline->allocations.items[allocation].record);
-    if (!holder || (!store->later_allocations.count && !place_allocations(store))) return CELL_UNKNOWN;
+    if (!holder) return CELL_UNKNOWN;
+    if (holder == store->timeline) return cell_uint(holder->allocations.items[allocation].record);
+    if (!store->later_allocations.count && !place_allocations(store)) return CELL_UNKNOWN;
     return cell_uint(holder->facts.records - 1 - store->later_allocations.items[allocation]);
 }
 

@@ -73,15 +73,13 @@ static bool is_number(sqlite3_value *value) {
 static void add_to_sample(sqlite3_context *context, int count, sqlite3_value **values) {
     Sample *sample = sqlite3_aggregate_context(context, sizeof *sample);
     double percent = count == 1 ? 50 : is_number(values[1]) ? sqlite3_value_double(values[1]) : -1;
-    if (!sample)
-        sqlite3_result_error_nomem(context);
-    else if (percent < 0 || percent > 100 || (sample->values.count && percent != sample->percent))
+    if (percent < 0 || percent > 100 || (sample && sample->values.count && percent != sample->percent))
         sqlite3_result_error(context, "percentile() takes a percentage from 0 to 100, the same for all rows", -1);
     else if (sqlite3_value_type(values[0]) == SQLITE_NULL)
         return;
     else if (!is_number(values[0]) || !isfinite(sqlite3_value_double(values[0])))
         sqlite3_result_error(context, "percentile() and median() take finite numbers", -1);
-    else if (ARRAY_ADD(sample->values, sqlite3_value_double(values[0])))
+    else if (sample && ARRAY_ADD(sample->values, sqlite3_value_double(values[0])))
         sample->percent = percent;
     else
         sqlite3_result_error_nomem(context);
