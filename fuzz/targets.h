@@ -1,7 +1,7 @@
 // What is fuzzed. Targets run in the repository's root, and take over standard output.
 #pragma once
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 enum { MOST_COMMANDS = 24 };
 

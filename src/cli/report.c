@@ -37,11 +37,10 @@ static char *make_page(const Arguments *arguments, Inputs *inputs, const ws_anal
     return page;
 }
 
-// Some JSON in a folder shows itself to be no trace only when it is read.
-static bool was_only_found(const Inputs *inputs, const char *path) {
+static bool was_only_found(const Inputs *inputs, const char *path, const char *message) {
     for (size_t i = 0; i < inputs->files.count; i++)
         if (!strcmp(inputs->files.items[i].path, path))
-            return inputs->files.items[i].is_from_folder && !is_named_as_trace(path);
+            return inputs->files.items[i].is_from_folder && proved_to_be_no_trace(path, message);
     return false;
 }
 
@@ -52,7 +51,7 @@ static int deliver(const Arguments *arguments, const Inputs *inputs, char *page,
         const char *path = ws_result_warning_path(notices, i), *message = ws_result_warning_message(notices, i);
         if (strcmp(ws_result_warning_code(notices, i), "unreadable-input") != 0) {
             console_warning(path, message);
-        } else if (was_only_found(inputs, path)) {
+        } else if (was_only_found(inputs, path, message)) {
             console_say("Note: ", "left out %s: %s", path, message);
             continue;
         } else {

@@ -43,8 +43,7 @@ static ws_result *analyze_file(Inputs *inputs, InputFile file, const AnalysisRun
     ws_trace_close(trace);
     progress_end(&inputs->progress);
     if (!result) {
-        // Some JSON shows itself to be no trace only when it is read.
-        if (file.is_from_folder && !is_named_as_trace(file.path) && error.status == WS_ERROR_FORMAT)
+        if (file.is_from_folder && error.status == WS_ERROR_FORMAT && proved_to_be_no_trace(file.path, error.message))
             console_say("Note: ", "left out %s", error.message);
         else
             *status = console_error(&error);

@@ -72,10 +72,11 @@ bool connection_open(Connection *connection, ws_trace *const *traces, size_t cou
     return true;
 }
 
-// Some JSON shows itself to be no trace only when it is read.
 static bool leave_out(Connection *connection, const Store *store) {
     ws_error *error = &connection->workspace.error;
-    if (!store->was_found || error->status != WS_ERROR_FORMAT || is_named_as_trace(store->trace->path)) return false;
+    if (!store->was_found || error->status != WS_ERROR_FORMAT ||
+        !proved_to_be_no_trace(store->trace->path, error->message))
+        return false;
     Buffer words = {0};
     buffer_format(&words, "Left out %s", error->message);
     const char *note = words.failed ? NULL : arena_copy(&connection->arena, buffer_view(&words)).data;

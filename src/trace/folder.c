@@ -32,6 +32,13 @@ static bool is_named_as_timeline(const char *path) {
            text_ends(name, ".ranks") || text_ends(name, INDEX_SUFFIX);
 }
 
+bool proved_to_be_no_trace(const char *path, const char *message) {
+    ws_trace *trace = is_named_as_trace(path) || strstr(message, "cut short") ? NULL : ws_trace_open(path, NULL, NULL);
+    bool is_recognized = trace != NULL;
+    ws_trace_close(trace);
+    return is_recognized;
+}
+
 bool is_index_of(const char *path, const char *trace) {
     Text rest = text_of(path), name = text_of(trace);
     while (name.length > 1 && text_ends(name, "/"))

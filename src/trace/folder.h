@@ -16,6 +16,9 @@ typedef struct FolderTraces {
     bool takes_dumps; // the caller sets this
 } FolderTraces;
 
+// Some JSON in a folder shows itself to be no trace only when it is read, by a WS_ERROR_FORMAT with this message. A
+// trace that is broken is not such a file.
+bool proved_to_be_no_trace(const char *path, const char *message);
 bool is_named_as_trace(const char *path);
 // By their names.
 bool is_index_of(const char *path, const char *trace);

@@ -103,7 +103,8 @@ static const char *why_text_is_mangled(Text start) {
 static const char *why_records_are_mangled(Text start) {
     Text first = start;
     text_split(&(Text){start.data, start.length}, '\n', &first);
-    bool is_spread = text_is(text_trim(first), "{") || text_starts(start, "[");
+    Text rest = start;
+    bool is_spread = text_is(text_trim(first), "{") || (text_skip(&rest, "[") && text_starts(text_trim(rest), "{"));
     return is_spread && !chrome_has_list_key(start) && !text_find(start, "\"ph\"") && text_find(start, "\"type\"") &&
                    (text_find(start, "\"kernel_metadata\"") ||
                     (text_find(start, "\"warp\"") && text_find(start, "\"cta\"")))

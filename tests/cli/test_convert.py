@@ -52,7 +52,9 @@ def test_zstd_frames_are_independent_and_hold_whole_lines(tool):
 
 def test_convert_repairs(tool):
     done = tool.run("convert", tool.write("cut.ndjson", "junk\n" + ndjson(RECORDS)[:-9]), "-o", "whole.ndjson")
-    assert (tool.read("whole.ndjson"), done.stderr.count("Warning")) == (ndjson(RECORDS[:-1]), 2)
+    *records, footer = tool.read("whole.ndjson").splitlines(keepends=True)
+    assert ("".join(records), done.stderr.count("Warning")) == (ndjson(RECORDS[:-1]), 2)
+    assert '"status":"incomplete"' in footer
 
 
 def test_nothing_is_dropped_in_silence(tool):

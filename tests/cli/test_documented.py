@@ -63,6 +63,7 @@ def assert_gives_what_it_asks_for(tool, words):
     words = words[: words.index("|")] if "|" in words else words
     own = words[: words.index("--")] if "--" in words else words
     named = [tool.folder / own[at + 1] for at, word in enumerate(own) if word in ("-o", "--output")]
+    named += [tool.folder / own[-1]] if own[0] == "aggregate" and not named else []
     target = next((path for path in named if path.name != "-"), None)
     if target and target.is_file():
         target.unlink()

@@ -162,7 +162,8 @@ def test_a_job_without_device_work(tool):
     result = tool.summary(chrome(events))
     assert result.rows("stakes", "code", "time_ns") == [("data-loading", 2_100_000)]
     assert result.rows("host_slices", "name", "location")[0] == ("__next__", "/x/torch/utils/data/dataloader.py:720")
-    assert "wait" not in result.column("host_slices", "name") and "only wait" in result.notes
+    assert "wait" not in result.column("host_slices", "name")
+    assert "only wait" in result.notes
 
 
 @pytest.mark.parametrize(("helper", "code"), [("gloo:all_reduce", "host-communication"), ("other", "untraced-host")])
@@ -177,7 +178,8 @@ def test_equal_findings_of_devices_and_of_ranks_make_one(tool):
     result = tool.analyze("summary", "job")
     (finding,) = result.document["findings"]
     assert finding["input"] == "job/1.json"
-    assert "1 more of the devices" in finding["message"] and "2 more of the 3 traces" in finding["message"]
+    assert "1 more of the devices" in finding["message"]
+    assert "2 more of the 3 traces" in finding["message"]
     assert len(result.tables["stakes"]) == 3
 
 

@@ -57,7 +57,7 @@ RECORDS = ndjson([header(["EXIT"]), step(0, 0)]).encode() + b'{"sass":"'
         ("summary bomb.gz", RECORDS, "256 MiB"),
         ("validate bomb.gz --format json", RECORDS, "256 MiB"),
         ("lint t.json --nvml bomb.gz", b"timestamp, index, memory.used [MiB]\n", "256 MiB"),
-        ("summary bomb.gz", b"\x80\x04}\x8c\x08segmentsX\x00\x00\x00\xc0", "1000 MiB"),
+        ("summary bomb.gz", b"\x80\x04}\x8c\x08segmentsX\x00\x00\x00\xc0", "256 MiB"),
     ],
     ids=["events", "convert", "records", "validate", "csv", "pickle"],
 )

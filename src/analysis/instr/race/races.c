@@ -306,7 +306,7 @@ static bool finish(void *state, const InstrTrace *trace, ws_result *result) {
     races->is_cut = trace->damage.kinds & (BIT(DAMAGE_CUT) | BIT(DAMAGE_COMPRESSION_CUT));
     if (!close_kernel(races, trace)) return false;
     races->summary.blocks = (int64_t)races->names.by_id.count;
-    Doubts doubts = 0;
+    Doubts doubts = trace->damage.kinds & DAMAGE_OF_LOSS ? DOUBT_LOST : 0;
     for (size_t i = 0; i < trace->kernels.count; i++)
         if (trace->kernels.items[i].is_sampled) doubts |= DOUBT_SAMPLED;
     if (races->may_lack_accesses && !(trace->kinds & (BIT(RECORD_ADDRESSES) | BIT(RECORD_VALUES))))

@@ -338,9 +338,9 @@ ChromeReader *chrome_open(Source *source, const ReadOptions *options, ChromeSink
 ChromePiece *chrome_next(ChromeReader *reader, ws_error *error) {
     Piece *piece = chunks_next(reader->chunks, error);
     if (!piece && !reader->has_list)
-        error_set(error, WS_ERROR_FORMAT, "not a trace: %s",
+        error_set(error, WS_ERROR_FORMAT, "%s",
                   reader->is_cut ? "the JSON is cut short before any \"traceEvents\" list"
-                                 : "this JSON has no \"traceEvents\" list");
+                                 : "not a trace: this JSON has no \"traceEvents\" list");
     return piece ? piece->batch : NULL;
 }
 

@@ -59,10 +59,11 @@ bool chrome_load(const Reading *reading, Builder *builder, ws_error *error) {
     ChromeReader *reader = chrome_open(reading->source, reading->options, sink, damage, error);
     for (ChromePiece *piece; reader && (piece = chrome_next(reader, error));)
         if (!admit(&loader, piece, error)) break;
-    uint64_t telling =
-        BIT(DAMAGE_NOT_AN_EVENT) | BIT(DAMAGE_JUNK) | (reader && chrome_is_declared(reader) ? 0 : BIT(DAMAGE_CUT));
+    uint64_t telling = BIT(DAMAGE_JUNK) | (reader && chrome_is_declared(reader) ? 0 : BIT(DAMAGE_CUT));
     chrome_close(reader);
-    if (!loader.has_event && damage->kinds & telling) fail_no_events(error);
+    if (!loader.has_event && damage->kinds & BIT(DAMAGE_NOT_AN_EVENT)) fail_no_events(error);
+    if (!loader.has_event && damage->kinds & telling)
+        error_set(error, WS_ERROR_FORMAT, "not a trace, or cut short: this JSON list holds no whole trace event");
     if (error->status == WS_OK && !conclude(&loader)) fail_memory(error);
     pthread_rwlock_destroy(&loader.assembly.lock);
     map_free(&loader.device_properties);
