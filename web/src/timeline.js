@@ -56,6 +56,8 @@ function operatorCards(tables) {
     );
   return [
     operators,
+    tableCard(tables.get("ops", "unattributed"), { shown: 5 }),
+    tableCard(tables.get("ops", "operator_collectives"), { shown: 5 }),
     tableCard(tables.get("ops", "forward"), { shown: 5 }),
     tableCard(tables.get("summary", "host_slices")),
     tableCard(tables.get("critical-path", "operators"), { title: "On the critical path", shown: 5 }),
@@ -83,6 +85,7 @@ export function timelineSections(report, input) {
       id("top"),
       "At a glance",
       headline(tables),
+      tableCard(tables.get("summary", "stakes"), { shown: 5 }),
       devicesCard(tables),
       sideBySide(idleCard(tables), pathCard(tables)),
       notesOf(tables.get("summary", "totals")),
@@ -96,6 +99,7 @@ export function timelineSections(report, input) {
         cells: { start_ns: zoomLink },
         shown: 5,
       }),
+      tableCard(tables.get("idle", "idle_frames"), { shown: 5 }),
       tableCard(tables.get("idle", "gaps"), {
         titles: hasOneDevice ? { device: "" } : {},
         cells: { start_ns: zoomLink },
