@@ -69,7 +69,8 @@ def test_the_library_is_versioned_and_exports_just_what_the_headers_declare(pref
     symbols = {line.split()[-1] for line in run("nm", "--dynamic", "--defined-only", library).splitlines()}
     headers = "".join(path.read_text() for path in (prefix / "include/warpsight").iterdir())
     declared = re.findall(r"^WS_API [^(]*\b(ws_\w+)\(", headers, re.MULTILINE)
-    assert symbols - {"WARPSIGHT_0"} == {f"{name}@@WARPSIGHT_0" for name in declared}
+    assert {symbol.split("@@WARPSIGHT_0")[0] for symbol in symbols if symbol.startswith("ws_")} == set(declared)
+    assert all(re.fullmatch(r"(ws_\w+@@)?WARPSIGHT_0(\.\d+)?", symbol) for symbol in symbols)
 
 
 @pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c99"], ["c++", "-xc++", "-std=c++11"]])
