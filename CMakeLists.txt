@@ -31,7 +31,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)
 if(WARPSIGHT_SANITIZE)
-  add_compile_options(-fsanitize=${WARPSIGHT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
+  add_compile_options(-fsanitize=${WARPSIGHT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${WARPSIGHT_SANITIZE})
   # Loops over an empty array add 0 to a null pointer, which every compiler allows and only clang reports.
   add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)

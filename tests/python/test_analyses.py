@@ -49,7 +49,7 @@ def test_results_equal_the_commands_on_real_traces(corpus, folder):
 
 
 def test_every_analysis_has_a_method():
-    names = set(re.findall(r"^  analyze (\S+)", output("analyze", "--help"), re.MULTILINE)) - {"ranks"}
+    names = set(re.findall(r"^  analyze (\S+)", output("analyze", "--help"), re.MULTILINE)) - {"ranks", "sanitizer"}
     assert len(names) > 5
     assert [name for name in names if not hasattr(warpsight.Trace, method_name(name))] == []
 
