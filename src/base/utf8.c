@@ -16,12 +16,13 @@ Rune utf8_decode(const char *at, size_t available) {
     utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)at, (utf8proc_ssize_t)MIN(available, (size_t)4), &code);
     if (length > 0) return (Rune){(uint32_t)code, (uint8_t)length, true};
     // As in Python, one replacement stands for as many bytes as could still have begun a character.
-    uint8_t begun = 1, completed[4] = {(uint8_t)*at, 0x80, 0x80, 0x80};
+    uint8_t completed[4] = {(uint8_t)*at, 0x80, 0x80, 0x80};
+    size_t begun = 1;
     for (; begun < MIN(available, (size_t)3); begun++) {
         completed[begun] = (uint8_t)at[begun];
         if (utf8proc_iterate(completed, sizeof completed, &code) < 0) break;
     }
-    return (Rune){REPLACEMENT_CHARACTER, begun, false};
+    return (Rune){REPLACEMENT_CHARACTER, (uint8_t)begun, false};
 }
 
 void utf8_append_harmless(Buffer *out, Text text) {

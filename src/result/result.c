@@ -102,7 +102,7 @@ void result_add_finding(ws_result *result, Finding finding, const char *format, 
 static void merge_into(ws_result *result, Finding *kept, const Finding *end) {
     size_t others = 0;
     for (Finding *other = kept + 1; other < end; other++) {
-        if (!other->weight || !other->code || strcmp(other->code, kept->code) != 0) continue;
+        if (other->weight == 0 || !other->code || strcmp(other->code, kept->code) != 0) continue;
         if (other->severity != kept->severity ? other->severity > kept->severity : other->weight > kept->weight)
             *kept = *other;
         other->code = NULL;
@@ -120,11 +120,11 @@ void result_merge_findings(ws_result *result) {
     size_t kept = 0;
     for (size_t i = 0; i < result->findings.count; i++) {
         if (!findings[i].code) continue;
-        if (findings[i].weight) merge_into(result, &findings[i], findings + result->findings.count);
+        if (findings[i].weight != 0) merge_into(result, &findings[i], findings + result->findings.count);
         Finding finding = findings[i];
         size_t at = kept++;
-        for (; at && finding.weight && findings[at - 1].weight && finding.severity >= findings[at - 1].severity &&
-               findings[at - 1].weight < finding.weight;
+        for (; at && finding.weight != 0 && findings[at - 1].weight != 0 &&
+               finding.severity >= findings[at - 1].severity && findings[at - 1].weight < finding.weight;
              at--)
             findings[at] = findings[at - 1];
         findings[at] = finding;

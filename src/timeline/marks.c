@@ -70,7 +70,7 @@ static bool close_spans(Builder *builder) {
     Timeline *timeline = &builder->timeline;
     Marks marks = {0};
     bool ok = group_span_marks(builder, &marks) && pair_marks(&marks);
-    for (size_t i = 0; ok && i < marks.count; i++) {
+    for (size_t i = 0; ok && builder->span_marks.items && i < marks.count; i++) {
         const SpanMark *own = &builder->span_marks.items[i],
                        *other =
                            marks.items[i].partner == NONE ? NULL : &builder->span_marks.items[marks.items[i].partner];

@@ -45,7 +45,7 @@ static bool hold_in_collective(Waits *waits, Symbols *keys, Indexes *by_key, uin
     uint32_t id = symbols_id(keys, (Text){(const char *)key, sizeof key});
     if (id == NONE || (id == by_key->count && !ARRAY_ADD(*by_key, add_meeting(waits, party->lane, party->call, rank))))
         return false;
-    uint32_t index = by_key->items[id];
+    uint32_t index = by_key->items[id]; // NOLINT(clang-analyzer-core.NullDereference): ids count up from 0
     if (index == NONE) return false;
     Meeting *meeting = &waits->meetings.items[index];
     meeting->is_open |= call_is_open(party->call);

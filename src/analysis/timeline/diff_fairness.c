@@ -29,9 +29,9 @@ WorkDone diff_weigh_work(const Ledger *ledger) {
         *(a->calls ? &taken : &added) += (double)b->time;
         expected += scaled;
     }
-    bool has_dropped_rows = !added && removed > NOTABLE_ROWS * (common + removed);
+    bool has_dropped_rows = added == 0 && removed > NOTABLE_ROWS * (common + removed);
     work.is_comparable = common > removed && taken > added && fmax(expected, taken) < (double)TIME_LIMIT;
-    work.ratio = has_dropped_rows ? expected / (common + removed) : common ? expected / common : 1;
+    work.ratio = has_dropped_rows ? expected / (common + removed) : common > 0 ? expected / common : 1;
     work.is_unequal = fabs(work.ratio - 1) >= NOTABLE_CALLS;
     work.is_less = work.is_unequal && work.ratio < 1;
     if (work.is_comparable) work.expected = llround(expected), work.taken = llround(taken);

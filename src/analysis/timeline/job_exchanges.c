@@ -172,12 +172,12 @@ bool share_add_exchanges(const RankShare *share, Rank *rank) {
     Gatherer gatherer = {share, share->timeline};
     KeyedArray order = {0};
     bool ok = add_kernels(&gatherer) && add_host_ranges(&gatherer) && ARRAY_RESIZE(order, gatherer.found.count);
-    for (uint32_t i = 0; ok && i < order.count; i++)
+    for (uint32_t i = 0; ok && i < gatherer.found.count; i++)
         order.items[i] = (Keyed){gatherer.found.items[i].start, i};
     ok = ok && sort_keyed(&order) && !gatherer.scratch.failed;
     rank->first_exchange = share->job->exchanges.count;
     rank->exchange_count = order.count;
-    for (size_t i = 0; ok && i < order.count; i++)
+    for (size_t i = 0; ok && i < gatherer.found.count; i++)
         ok = ARRAY_ADD(share->job->exchanges, gatherer.found.items[order.items[i].index]);
     ARRAY_FREE(order);
     ARRAY_FREE(gatherer.found);

@@ -24,7 +24,7 @@ static uint32_t key_of(Matcher *matcher, const Rank *rank, const Exchange *excha
 static uint32_t match_for(Matcher *matcher, Comparison *comparison, const Rank *rank, size_t index) {
     const Exchange *exchange = &comparison->job->exchanges.items[index];
     uint32_t key = key_of(matcher, rank, exchange);
-    uint64_t side = key_pair(exchange->peer >= 0 && exchange->traits & EXCHANGE_SENDS, key);
+    uint64_t side = key | (exchange->peer >= 0 && exchange->traits & EXCHANGE_SENDS ? BIT(32) : 0);
     uint32_t count = map_get(&matcher->counts, side) + 1; // NONE wraps to 0
     if (key == NONE || !map_put(&matcher->counts, side, count)) return NONE;
     uint32_t match = map_get(&matcher->match_index, key_pair(key, count));

@@ -47,7 +47,7 @@ static CodePlace parse_place(Text text) {
 // "Write access at PLACE [3 hazards]", or "Write Thread (0,0,0) at PLACE".
 static CodePlace parse_access(Text text) {
     Text where = after(text, " at ");
-    if (text_ends(where, " hazards]") || text_ends(where, " hazard]"))
+    if (where.data && (text_ends(where, " hazards]") || text_ends(where, " hazard]")))
         where = text_trim(text_between(where.data, memrchr(where.data, '[', where.length) ?: text_end(where)));
     CodePlace place = parse_place(where);
     place.access = before(text, " ");

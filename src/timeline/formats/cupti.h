@@ -66,7 +66,7 @@ void cupti_take_arguments(Cupti *cupti, const Rows *rows);
 void cupti_give_arguments(Cupti *cupti, TextKind kind, size_t row);
 // The names and properties of GPUs, from a table with the columns `id` and `name`.
 void cupti_read_gpus(Cupti *cupti, const char *table);
-void cupti_describe_device(Cupti *cupti, uint32_t device, uint32_t gpu);
+void cupti_describe_device(Cupti *cupti, uint32_t index, uint32_t gpu);
 
 // Kernels, copies, fills, graphs and waits, in cupti_device.c.
 void cupti_read_device_tables(Cupti *cupti);

@@ -30,8 +30,10 @@ static bool copy_source(Index *index, Source *source, ws_error *error) {
     Buffer text = {0};
     Damage damage = {0};
     for (; source_append(source, &text, &damage, error); text.length = 0) {
-        if (!ARRAY_RESERVE(index->copy, index->copy.count + text.length)) fail_memory(error);
-        if (error->status != WS_OK) break;
+        if (!ARRAY_RESERVE(index->copy, index->copy.count + text.length)) {
+            fail_memory(error);
+            break;
+        }
         memcpy(index->copy.items + index->copy.count, text.data, text.length);
         index->copy.count += text.length;
     }

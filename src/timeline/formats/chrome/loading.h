@@ -123,4 +123,4 @@ bool chrome_check_time_order(Builder *builder);
 // producers.c: what the slices of each producer mean.
 bool chrome_apply_producer_rules(Loader *loader);
 // For events whose args name no device.
-int32_t chrome_device_of_process(const Builder *builder, uint32_t process, bool is_classed_by_name);
+int32_t chrome_device_of_process(const Builder *builder, uint32_t index, bool is_classed_by_name);
