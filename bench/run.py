@@ -20,7 +20,7 @@ from typing import Any, Callable
 from page import summary_in
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 9
+ROUNDS = 5
 WARPS = 512.0  # in the generated instruction traces
 GENERATE = f"{shlex.quote(sys.executable)} {shlex.quote(str(HERE / 'generate.py'))}"
 # What each file is made from, and the command that prints it.

@@ -66,7 +66,8 @@ static bool read_tail(Index *index, ws_error *error) {
     IndexHead head;
     IndexFoot foot;
     Text file = index->file;
-    if (file.length < sizeof head + sizeof foot || !index_recognize(file)) return fail_damaged(error, "head");
+    if (!file.data || file.length < sizeof head + sizeof foot || !index_recognize(file))
+        return fail_damaged(error, "head");
     memcpy(&head, file.data, sizeof head);
     memcpy(&foot, text_end(file) - sizeof foot, sizeof foot);
     if (head.version > INDEX_VERSION)
