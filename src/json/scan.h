@@ -55,7 +55,8 @@ extern const ScanCode SCAN_PORTABLE, SCAN_AVX2, SCAN_NEON;
 static inline Scanner scanner_make(bool portable, bool one_line) {
     Scanner scanner = {.code = &SCAN_PORTABLE, .one_line = one_line};
 #ifdef __x86_64__
-    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) scanner.code = &SCAN_AVX2;
+    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
+        scanner.code = &SCAN_AVX2;
 #elif defined(__aarch64__)
     if (!portable) scanner.code = &SCAN_NEON;
 #else

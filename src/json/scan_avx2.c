@@ -1,5 +1,5 @@
-// The scanner for x86-64 with AVX2. This file alone is compiled for it, and is chosen at run time.
-#include "json/avx2.h"
+// The scanner for x86-64 with AVX2. Files named like this one are compiled for it, and are chosen at run time.
+#include "json/scan_lists.h"
 #include "json/scan_vector.h"
 
 #define SCAN_CODE SCAN_AVX2

@@ -2,7 +2,7 @@
 #include "json/scan.h"
 
 #ifdef __aarch64__
-#include "json/neon.h"
+#include "json/scan_lists.h"
 #include "json/scan_vector.h"
 
 #define SCAN_CODE SCAN_NEON

@@ -21,22 +21,25 @@ ALWAYS_INLINE const char *digit_run(const char *at) {
     return at;
 }
 
-ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
-    size_t done = 0;
-    for (; done + 8 < step->length; done += 8)
-        if (load64(at + done) != load64(step->text + done)) return false;
-    return !((load64(at + done) ^ load64(step->text + done)) << 8 * (done + 8 - step->length));
+// Without leaps, each byte of a step is either exact or not in use.
+ALWAYS_INLINE bool part_matches(const char *at, const Step *step, size_t part) {
+    uint64_t differing = 0;
+    for (size_t i = 0; i < PART_BYTES; i += 8)
+        differing |= (load64(at + part * PART_BYTES + i) ^ load64(step->parts[part].lowest + i)) &
+                     ~load64(step->parts[part].spread + i);
+    return !differing;
 }
 
 // Without vectors, this shortcut and the next would be no faster than the general way.
-ALWAYS_INLINE bool steady_value_matches(const char *at, const Step *step) {
+ALWAYS_INLINE const char *quick_number(const char *at, const ValueKind *kind) {
     (void)at;
-    (void)step;
-    return false;
+    (void)kind;
+    return NULL;
 }
 
-ALWAYS_INLINE const char *digit_list(const char *at) {
+ALWAYS_INLINE const char *digit_list(const char *at, const ValueKind *kind) {
     (void)at;
+    (void)kind;
     return NULL;
 }
 

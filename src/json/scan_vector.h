@@ -1,23 +1,8 @@
-// The scanner's inner loops on vectors. Include avx2.h or neon.h before it.
+// scan_steps.h, on vectors.
 #pragma once
 
 #include "json/record.h"
-
-typedef struct Bytes64 {
-    Bytes32 low, high;
-} Bytes64;
-
-ALWAYS_INLINE Bytes64 load_bytes64(const char *at) {
-    return (Bytes64){load32(at), load32(at + 32)};
-}
-
-ALWAYS_INLINE uint64_t where_equal(Bytes64 bytes, Bytes32 splat) {
-    return mask_of(equal_to(bytes.low, splat)) | (uint64_t)mask_of(equal_to(bytes.high, splat)) << 32;
-}
-
-ALWAYS_INLINE uint64_t where_digits(Bytes64 bytes) {
-    return mask_of(digits_in(bytes.low)) | (uint64_t)mask_of(digits_in(bytes.high)) << 32;
-}
+#include "json/vectors.h"
 
 ALWAYS_INLINE const char *plain_run(const char *at) {
     for (;; at += 32) {
@@ -36,63 +21,22 @@ ALWAYS_INLINE const char *digit_run(const char *at) {
     }
 }
 
-ALWAYS_INLINE bool step_matches(const char *at, const Step *step) {
-    return !(~mask_of(equal_to(load32(at), load32(step->text))) & step->text_mask);
-}
-
-ALWAYS_INLINE bool steady_value_matches(const char *at, const Step *step) {
-    return all_within(load32(at), load32((const char *)step->lowest), load32((const char *)step->spread));
-}
-
-// Checks the whole grammar of the list, 64 bytes at a time, by what may follow what.
-static const char *long_digit_list(const char *at) {
-    bool is_nested = at[1] == '[';
-    uint64_t last_separators = BIT(63), last_closes = 0, last_first_zeros = 0;
-    for (at += 1 + is_nested;; at += 64) {
-        Bytes64 bytes = load_bytes64(at);
-        uint64_t digits = where_digits(bytes), commas = where_equal(bytes, SPLAT(','));
-        uint64_t opens = where_equal(bytes, SPLAT('[')), closes = where_equal(bytes, SPLAT(']')),
-                 separators = commas | opens;
-        uint64_t after_separator = separators << 1 | last_separators >> 63;
-        uint64_t after_close = closes << 1 | last_closes >> 63;
-        uint64_t first_zeros = where_equal(bytes, SPLAT('0')) & after_separator;
-        uint64_t faults = ~(digits | separators | closes) | (after_separator & ~(digits | opens)) |
-                          (after_close & ~(commas | closes)) |
-                          (opens ^ (closes << 2 | last_closes >> 62)) | // "[" and "]" come only as "],["
-                          (digits & (first_zeros << 1 | last_first_zeros >> 63));
-        uint64_t ends = is_nested ? closes & after_close : closes;
-        if (faults | ends) return ends && !(faults & (ends ^ (ends - 1))) ? at + __builtin_ctzll(ends) + 1 : NULL;
-        last_separators = separators;
-        last_closes = closes;
-        last_first_zeros = first_zeros;
+ALWAYS_INLINE const char *quick_number(const char *at, ValueKind *kind) {
+    uint64_t stops = ~(uint64_t)mask_of(digits_in(load32(at))), length = first_bit(stops);
+    if (UNLIKELY(!length || (*at == '0' && length > 1))) return NULL;
+    if (at[length] == '.') {
+        uint64_t point = length;
+        length = first_bit(stops & (stops - 1));
+        if (UNLIKELY(length == point + 1)) return NULL;
+        *kind = VALUE_NUMBER;
     }
+    // Where the vector ends, a digit may follow.
+    return LIKELY(at[length] == ',') || at[length] == '}' ? at + length : NULL;
 }
 
-// Most lists are short and flat, like a block index.
-ALWAYS_INLINE const char *digit_list(const char *at) {
-    Bytes32 bytes = load32(at + 1);
-    uint32_t digits = mask_of(digits_in(bytes)), commas = mask_of(equal_to(bytes, SPLAT(',')));
-    uint32_t stops = ~(digits | commas), starts = commas << 1 | 1;
-    if (!stops || at[1 + __builtin_ctz(stops)] != ']') return long_digit_list(at);
-    uint32_t faults = (starts & ~digits) | (digits & (mask_of(equal_to(bytes, SPLAT('0'))) & starts) << 1);
-    return faults & (stops ^ (stops - 1)) ? NULL : at + first_bit(stops) + 2;
+ALWAYS_INLINE bool part_matches(const char *at, const Step *step, size_t part) {
+    return all_within(load32(at + part * PART_BYTES), load32(step->parts[part].lowest),
+                      load32(step->parts[part].spread));
 }
 
-// An inner list has as many numbers as there are commas since the close of the one before.
-static ListShape measure_list(Value list) {
-    bool is_nested = list.data[1] == '[';
-    ListShape shape = {0};
-    size_t commas_before = 1, commas_at_close = 0;
-    for (size_t at = 0, end = list.length - 1; at < end; at += 64) {
-        Bytes64 bytes = load_bytes64(list.data + at);
-        unsigned inside = (unsigned)MIN(end - at, (size_t)64);
-        uint64_t commas = low_bits(where_equal(bytes, SPLAT(',')), inside);
-        for (uint64_t closes = low_bits(where_equal(bytes, SPLAT(']')), inside); closes; closes &= closes - 1) {
-            size_t commas_here = commas_before + (size_t)__builtin_popcountll(commas & (closes ^ (closes - 1)));
-            list_shape_add(&shape, commas_here - commas_at_close);
-            commas_at_close = commas_here;
-        }
-        commas_before += (size_t)__builtin_popcountll(commas);
-    }
-    return is_nested ? shape : (ListShape){.count = commas_before};
-}
+#include "json/scan_steps.h"

@@ -3,11 +3,6 @@
 
 #include "json/value.h"
 
-ALWAYS_INLINE uint64_t parse_sixteen_digits(const char *digits, size_t count) {
-    if (count <= 8) return parse_eight_digits(digits, count);
-    return parse_eight_digits(digits, count - 8) * UINT64_C(100000000) + join_digits(load64(digits + count - 8));
-}
-
 // Reads a number that has up to 16 digits and up to 3 decimals, and neither sign nor exponent. False for all else.
 ALWAYS_INLINE bool quick_nanoseconds(Value microseconds, int64_t *time) {
     static const uint8_t SCALE_BY_POINT[8] = {[4] = 1, [5] = 10, [6] = 100};

@@ -70,9 +70,9 @@ bool value_to_real(Value value, double *number) {
 bool parse_many_digits(Text digits, uint64_t *number) {
     enum { ALWAYS_FITS = 19 };
     if (digits.length > ALWAYS_FITS) return text_to_uint(digits, 10, number);
-    size_t at = (digits.length - 1) % 8 + 1;
-    for (*number = parse_eight_digits(digits.data, at); at < digits.length; at += 8)
-        *number = *number * 100000000 + parse_eight_digits(digits.data + at, 8);
+    size_t first = digits.length - 16;
+    *number = parse_eight_digits(digits.data, first) * UINT64_C(10000000000000000) +
+              parse_sixteen_digits(digits.data + first, 16);
     return true;
 }
 
@@ -106,11 +106,18 @@ Value value_member(Value object, const char *key) {
 }
 
 bool value_to_uints(Value list, uint64_t *numbers, size_t count) {
-    Cursor items = cursor_of_list(list);
-    Value item;
-    for (size_t i = 0; i < count; i++)
-        if (!cursor_item(&items, &item) || !value_to_uint(item, &numbers[i])) return false;
-    return !cursor_item(&items, &item);
+    if (!value_is_list(list)) return false;
+    const char *at = list.data + 1;
+    for (size_t i = 0;; i++) {
+        while (is_space(*at) || *at == ',')
+            at++;
+        if (i == count) return *at == ']';
+        Value item = {at, .kind = VALUE_DIGITS};
+        for (; is_digit(*at); at++)
+            item.length++;
+        // A fraction or an exponent is then taken for the next item, and fails.
+        if (!item.length || !value_to_uint(item, &numbers[i])) return false;
+    }
 }
 
 Value value_parse(Text text) {

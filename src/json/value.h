@@ -87,6 +87,14 @@ ALWAYS_INLINE uint32_t parse_eight_digits(const char *digits, size_t count) {
     return join_digits(load64(digits) << (64 - 8 * count));
 }
 
+ALWAYS_INLINE uint64_t parse_sixteen_digits(const char *digits, size_t count) {
+    if (count <= 8) return parse_eight_digits(digits, count);
+    return parse_eight_digits(digits, count - 8) * UINT64_C(100000000) + join_digits(load64(digits + count - 8));
+}
+
+// Of more than 16. False if it does not fit.
+bool parse_many_digits(Text digits, uint64_t *number);
+
 // The value of 1 to 8 hexadecimal digits, without a branch. False if they are not all that.
 ALWAYS_INLINE bool parse_eight_hex_digits(const char *digits, size_t count, uint64_t *number) {
     size_t unused_bits = 64 - 8 * count;
@@ -102,13 +110,11 @@ ALWAYS_INLINE bool parse_eight_hex_digits(const char *digits, size_t count, uint
     return true;
 }
 
-bool parse_many_digits(Text digits, uint64_t *number);
-
 // These are false for a value of another kind, and for one that does not fit.
 ALWAYS_INLINE bool value_to_uint(Value value, uint64_t *number) {
     if (value.kind != VALUE_DIGITS) return false;
-    if (UNLIKELY(value.length > 8)) return parse_many_digits(value_source(value), number);
-    *number = parse_eight_digits(value.data, value.length);
+    if (UNLIKELY(value.length > 16)) return parse_many_digits(value_source(value), number);
+    *number = parse_sixteen_digits(value.data, value.length);
     return true;
 }
 

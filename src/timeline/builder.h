@@ -130,9 +130,10 @@ ALWAYS_INLINE uint32_t builder_add_slice(Builder *builder, Slice slice) {
     }
     if (slice.correlation != NO_ID && !ARRAY_ADD(timeline->correlations, (SliceNumber){slice.correlation, at}))
         return NONE;
-    slices->start.items[slices->start.count++] = slice.start;
-    slices->duration.items[slices->duration.count++] = slice.duration;
-    slices->label.items[slices->label.count++] = slice.label;
-    slices->record_offset.items[slices->record_offset.count++] = (uint16_t)offset;
+    slices->start.items[at] = slice.start;
+    slices->duration.items[at] = slice.duration;
+    slices->label.items[at] = slice.label;
+    slices->record_offset.items[at] = (uint16_t)offset;
+    slices->start.count = slices->duration.count = slices->label.count = slices->record_offset.count = (size_t)at + 1;
     return at;
 }

@@ -15,18 +15,24 @@ static uint32_t *counters_of(const Sorter *sorter, size_t share) {
     return sorter->next.items + share * (sorter->group_count + 16);
 }
 
+// Slices come in runs of one group, so its counter is kept out of memory, where each count would wait for the last.
 ALWAYS_INLINE void deal_out(const Sorter *sorter, size_t share, uint32_t *order) {
     const Timeline *timeline = sorter->timeline;
     const uint32_t *labels = timeline->slices.label.items, *groups = sorter->groups;
-    uint32_t *next = counters_of(sorter, share);
+    uint32_t *next = counters_of(sorter, share), current = 0, count = next[0];
     bool skips_unplaced = sorter->ties == TIES_LONGER_FIRST && timeline->facts.has_unplaced;
     Span span = span_share(slice_count(timeline), share, sorter->shares);
     for (size_t slice = span.first; slice < span.end; slice++) {
         uint32_t group = groups[labels[slice]];
-        if (group == NONE || (skips_unplaced && !slice_is_placed(timeline, slice))) continue;
-        if (order) order[next[group]] = (uint32_t)slice;
-        next[group]++;
+        if (group == NONE || UNLIKELY(skips_unplaced && !slice_is_placed(timeline, slice))) continue;
+        if (UNLIKELY(group != current)) {
+            next[current] = count;
+            count = next[current = group];
+        }
+        if (order) order[count] = (uint32_t)slice;
+        count++;
     }
+    next[current] = count;
 }
 
 static bool count_share(void *context, size_t share, size_t worker) {

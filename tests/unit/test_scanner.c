@@ -124,21 +124,29 @@ static void nesting_stops_at_its_limit(void **state) {
     }
 }
 
-static const Field FIELDS[] = {{"id", 0}, {"name", 1}, {"list", 2}, {"args", NESTED_FIELDS}, {"time", 3, "args"}};
+enum { SLOT_ID, SLOT_NAME, SLOT_LIST, SLOT_KIND, SLOT_PLACE, SLOT_TIME };
+static const Field FIELDS[] = {{"id", SLOT_ID},
+                               {"name", SLOT_NAME},
+                               {"list", SLOT_LIST},
+                               {"kind", SLOT_KIND, .forks = FORKS_BY_KIND},
+                               {"place", SLOT_PLACE, .forks = FORKS_BY_PLACE},
+                               {"args", NESTED_FIELDS},
+                               {"time", SLOT_TIME, "args"}};
 
-// Long runs of one layout and of steady lengths, so that the fast paths are in use when something odd arrives.
-static void make_record(Chance *chance, Buffer *text, int serial) {
+// Long runs of few layouts and of steady lengths, so that leaps are in use when something odd arrives.
+static void make_record(Chance *chance, Buffer *text, int serial, size_t places) {
     text->length = 0;
-    buffer_format(text,
-                  "{\"id\":%zu,\"name\":\"steady\", \"a key that is longer than any one step can "
-                  "be\":null,\"list\":[%zu,0,0],\"args\":",
-                  100 + below(chance, 900), 10 + below(chance, 90));
+    buffer_format(text, "{\"kind\":\"k%zu\",\"id\":%zu,\"place\":%zu,\"name\":\"steady\", \"", below(chance, 3),
+                  (size_t)serial + below(chance, 9), below(chance, places));
+    buffer_repeat(text, "a long key ", serial % 7 ? 1 : 12);
+    buffer_format(text, "\":null,\"list\":[%zu,%s0,0],\"args\":", 10 + below(chance, 90), serial / 5000 % 2 ? " " : "");
     if (serial % 1000 == 500)
         random_value(chance, text, 2);
     else
-        buffer_format(text, "{\"time\":%zu.%03zu}", 1000 + below(chance, 9000), below(chance, 1000));
+        buffer_format(text, "{\"time\":%zu.%03zu}", serial / 9000 % 2 ? below(chance, 200) : 1000 + below(chance, 9000),
+                      below(chance, 1000));
     buffer_char(text, '}');
-    if (serial % 150 == 0) mutate_buffer(chance, text);
+    if (serial % 15 == 0) mutate_buffer(chance, text);
     assert_true(buffer_seal(text));
 }
 
@@ -148,28 +156,68 @@ static void assert_same_value(Value a, Value b) {
     assert_int_equal(plain_kind(a), plain_kind(b));
 }
 
+static void assert_picks_as_in_general(Shapes *shapes, const Buffer *text, bool portable) {
+    Scan general = scan_all(text, true);
+    Scanner scanner = scanner_make(portable, false);
+    scanner.end = general.scanner.end;
+    Record record;
+    const char *after = scan_record(&scanner, shapes, text->data, &record);
+    assert_ptr_equal(after, text->data[0] == '{' ? general.after : NULL);
+    if (!after) return;
+    for (unsigned slot = 0; slot < SLOT_TIME; slot++)
+        assert_same_value(record_get(&record, slot), value_member(general.value, FIELDS[slot].key));
+    assert_same_value(record_get(&record, SLOT_TIME), value_member(value_member(general.value, "args"), "time"));
+}
+
+// Each round starts afresh, since what the mutations teach soon uses up the forks.
 static void learned_layouts_change_nothing(void **state) {
     Chance chance = {4};
     Buffer text = {0};
-    for (int portable = 0; portable < 2; portable++) {
+    for (int round = 0, serial = 0; round < 40; round++) {
         Shapes *shapes = shapes_new(FIELDS, COUNT_OF(FIELDS));
-        for (int i = 0; i < 150000; i++) {
-            make_record(&chance, &text, i);
-            Scan general = scan_all(&text, true);
-            Scanner scanner = scanner_make(portable, false);
-            scanner.end = general.scanner.end;
-            Record record;
-            const char *after = scan_record(&scanner, shapes, text.data, &record);
-            assert_ptr_equal(after, text.data[0] == '{' ? general.after : NULL);
-            for (unsigned slot = 0; after && slot < 3; slot++)
-                assert_same_value(record_get(&record, slot), value_member(general.value, FIELDS[slot].key));
-            if (after)
-                assert_same_value(record_get(&record, 3), value_member(value_member(general.value, "args"), "time"));
+        for (int left = round < 36 ? 2000 : 25000; left; left--) {
+            make_record(&chance, &text, serial++, round % 3 ? 4 : 500);
+            assert_picks_as_in_general(shapes, &text, round % 4 == 3);
         }
         free(shapes);
     }
     buffer_free(&text);
 }
 
+// Once it has been learnt.
+static uint64_t layout_of(Shapes *shapes, const char *json) {
+    Buffer text = {0};
+    buffer_string(&text, json);
+    assert_true(buffer_seal(&text));
+    Scanner scanner = scanner_make(false, false);
+    scanner.end = text.data + text.length;
+    Record record;
+    for (int time = 0; time < 3 && (!time || !record.layout); time++)
+        assert_ptr_equal(scan_record(&scanner, shapes, text.data, &record), scanner.end);
+    buffer_free(&text);
+    return record.layout;
+}
+
+static void a_layout_stands_for_the_keys_and_the_values_that_fork(void **state) {
+    Shapes *shapes = shapes_new(FIELDS, COUNT_OF(FIELDS)), *other = shapes_new(FIELDS, COUNT_OF(FIELDS));
+    uint64_t layout = layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"id\":5}");
+    assert_int_not_equal(layout, 0);
+    assert_int_not_equal(layout, layout_of(shapes, "{\"kind\":\"b\",\"place\":12,\"id\":5}"));
+    assert_int_not_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":13,\"id\":5}"));
+    assert_int_not_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":123,\"id\":5}"));
+    assert_int_not_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"name\":5}"));
+    assert_int_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"id\":\"text\"}"));
+    assert_int_equal(layout, layout_of(other, "{\"kind\":\"a\",\"place\":12,\"id\":[6]}"));
+    char json[64];
+    for (int place = 0; place < 100; place++) {
+        snprintf(json, sizeof json, "{\"kind\":\"a\",\"place\":%d,\"id\":5}", place);
+        layout = layout_of(shapes, json);
+    }
+    assert_int_equal(layout, 0);
+    free(shapes);
+    free(other);
+}
+
 RUN_TESTS(TEST(accepts_what_jansson_accepts), TEST(vector_and_portable_agree), TEST(a_cut_is_told_from_a_fault),
-          TEST(nesting_stops_at_its_limit), TEST(learned_layouts_change_nothing))
+          TEST(nesting_stops_at_its_limit), TEST(learned_layouts_change_nothing),
+          TEST(a_layout_stands_for_the_keys_and_the_values_that_fork))

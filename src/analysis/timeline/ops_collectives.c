@@ -39,14 +39,18 @@ static int by_row(const void *left, const void *right) {
 bool collective_uses_find(const Selection *selection, const Indexes *row_of, CollectiveUses *uses) {
     const Timeline *timeline = selection->timeline;
     Map index = {0}, name_of = {0};
-    bool ok = true;
+    ARRAY(bool) is_in_use = {0}; // by label; it saves nearly all looks in the map
+    bool ok = ARRAY_EXTEND(is_in_use, timeline->labels.count);
     for (size_t i = 0; ok && i < timeline->collectives.count; i++) {
         const Collective *told = &timeline->collectives.items[i];
+        is_in_use.items[timeline->slices.label.items[told->slice]] = true;
         ok = told->name == NO_NAME || map_put(&name_of, told->slice, told->name);
     }
     for (size_t i = 0; ok && name_of.count && i < selection_operator_count(selection); i++) {
         uint32_t slice = timeline->operators.nesting.order.items[selection_operator(selection, i)];
-        if (map_get(&name_of, slice) == NONE || !selection_holds_slice(selection, slice)) continue;
+        if (!is_in_use.items[timeline->slices.label.items[slice]] || map_get(&name_of, slice) == NONE ||
+            !selection_holds_slice(selection, slice))
+            continue;
         CollectiveUse *use = use_for(uses, &index, use_in(timeline, row_of, slice, map_get(&name_of, slice)));
         ok = use != NULL;
         if (ok) use->calls++;
@@ -62,6 +66,7 @@ bool collective_uses_find(const Selection *selection, const Indexes *row_of, Col
         if (ok) use->calls += own == NONE;
     }
     ARRAY_SORT(*uses, by_row);
+    ARRAY_FREE(is_in_use);
     map_free(&index);
     map_free(&name_of);
     return ok;

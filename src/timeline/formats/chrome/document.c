@@ -148,26 +148,23 @@ static bool read_event(Parse *parse) {
     return *after == ',' ? move_to(parse, after + 1, LIST_AFTER_COMMA) : move_to(parse, after, LIST_AFTER_EVENT);
 }
 
-// What read_event does for whole events that are each followed by a comma and the same space, which nearly all are.
-// It leaves anything else unread.
-static bool read_plain_events(Parse *parse) {
-    ChromeWorker *worker = parse->worker;
-    bool (*add_event)(void *, ChromeWorker *, Value) = parse->reader->sink.add_event;
-    void *batch = parse->made->batch;
-    uint64_t gap = 0, gap_mask = 0; // the bytes from a comma to the next brace
-    size_t gap_length = 0;
-    for (const char *at = parse->at, *after;; at = after + gap_length) {
+// Returns where it stopped, or NULL if memory is short.
+static const char *add_one_by_one(const ChromeSink *sink, void *batch, ChromeWorker *worker, const char *at) {
+    Separator separator = {0};
+    for (const char *after;; at = separator_pass(&separator, &worker->scanner, after)) {
         after = worker->scanner.code->known_shape(&worker->scanner, worker->shapes, at, &worker->record);
-        if (UNLIKELY(!after || *after != ',' || record_has(&worker->record, KEY_EVENT_LIST) ||
-                     after - at > LONGEST_RECORD))
-            return at == parse->at ? read_event(parse) : move_to(parse, at, LIST_AFTER_COMMA);
-        if (UNLIKELY(!add_event(batch, worker, (Value){at, (uint32_t)(after - at), VALUE_OBJECT})))
-            return fail_memory(&parse->piece->report.error);
-        if (LIKELY(gap_mask && (load64(after) & gap_mask) == gap)) continue;
-        gap_length = (size_t)(scan_space(&worker->scanner, after + 1) - after);
-        gap_mask = gap_length < 8 ? UINT64_MAX >> (56 - 8 * gap_length) : 0;
-        gap = load64(after) & gap_mask;
+        if (UNLIKELY(!chrome_is_plain_event(worker, at, after))) return at;
+        if (UNLIKELY(!sink->add_event(batch, worker, (Value){at, (uint32_t)(after - at), VALUE_OBJECT}))) return NULL;
     }
+}
+
+static bool read_plain_events(Parse *parse) {
+    const ChromeSink *sink = &parse->reader->sink;
+    void *batch = parse->made->batch;
+    const char *at = sink->add_events ? sink->add_events(batch, parse->worker, parse->at)
+                                      : add_one_by_one(sink, batch, parse->worker, parse->at);
+    if (!at) return fail_memory(&parse->piece->report.error);
+    return at == parse->at ? read_event(parse) : move_to(parse, at, LIST_AFTER_COMMA);
 }
 
 static bool step_in_list(Parse *parse) {
@@ -247,10 +244,22 @@ static bool step_in_outer_junk(Parse *parse) {
     return false;
 }
 
+// Whether the object has a list of events before any phase. That saves scanning the first megabyte of most traces.
+static bool opens_document(Scanner *scanner, const char *at) {
+    for (Value key, value; at && (*at == '{' || *at == ','); at = at ? scan_space(scanner, at) : NULL) {
+        at = scan_key(scanner, scan_space(scanner, at + 1), &key);
+        if (!at || value_is(key, "ph")) break;
+        if (*at == '[' && value_is(key, "traceEvents")) return true;
+        at = scan_value(scanner, at, &value);
+    }
+    return false;
+}
+
 // A brace opens a document, unless it is an event that has lost its list.
 static bool step_outside(Parse *parse) {
     if (*parse->at == '[') return begin_list(parse, parse->at, true);
     if (*parse->at != '{') return begin_junk(parse, OUTSIDE_IN_JUNK);
+    if (opens_document(&parse->worker->scanner, parse->at)) return move_to(parse, parse->at + 1, ROOT_START);
     Value element;
     const char *after = chrome_scan_element(parse->worker, parse->at, &element);
     bool is_small = (after ? after : parse->end) - parse->at <= LONGEST_USUAL_EVENT;

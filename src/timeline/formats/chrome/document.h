@@ -25,7 +25,29 @@ typedef struct ChromeSink {
     bool (*add_event)(void *batch, ChromeWorker *worker, Value element);
     bool (*end)(void *batch); // may be NULL
     void (*release)(void *context, void *batch);
+    // May be NULL. Scans and adds plain events from `at` on. Returns where it stopped, or NULL.
+    const char *(*add_events)(void *batch, ChromeWorker *worker, const char *at);
 } ChromeSink;
+
+// Nearly all events are plain: whole, of a known layout, and followed by a comma. `after` is where its scan ended.
+ALWAYS_INLINE bool chrome_is_plain_event(const ChromeWorker *worker, const char *at, const char *after) {
+    return after && *after == ',' && !record_has(&worker->record, KEY_EVENT_LIST) && after - at <= LONGEST_RECORD;
+}
+
+// The bytes from a comma to the next brace, which seldom change. Begins zeroed.
+typedef struct Separator {
+    uint64_t bytes, mask;
+    size_t length;
+} Separator;
+
+ALWAYS_INLINE const char *separator_pass(Separator *separator, const Scanner *scanner, const char *comma) {
+    if (UNLIKELY(!separator->mask || (load64(comma) & separator->mask) != separator->bytes)) {
+        separator->length = (size_t)(scan_space(scanner, comma + 1) - comma);
+        separator->mask = separator->length < 8 ? UINT64_MAX >> (56 - 8 * separator->length) : 0;
+        separator->bytes = load64(comma) & separator->mask;
+    }
+    return comma + separator->length;
+}
 
 typedef struct ChromeReader ChromeReader;
 

@@ -12,7 +12,11 @@ enum { LARGE_BYTES = 32 << 20 };
 static bool begin_segment(void *context, void *batch) {
     ChromeSegment *segment = batch;
     bool is_fresh, ok = segment_begin(&segment->segment, &((Loader *)context)->assembly, &is_fresh);
-    if (is_fresh) memset(segment->known, 0, sizeof segment->known);
+    if (is_fresh) {
+        memset(segment->known, 0, sizeof segment->known);
+        usual_events_forget(&segment->usual);
+    }
+    usual_events_prefetch(&segment->usual);
     segment->first_event = NO_RECORD;
     segment->clues = segment->has_addressed_allocation = false;
     return ok;
@@ -65,6 +69,11 @@ bool chrome_load(const Reading *reading, Builder *builder, ws_error *error) {
     Damage *damage = &builder->timeline.damage;
     builder->timeline.facts.has_order = builder->timeline.facts.has_event_texts = true;
     ChromeSink sink = {&loader, sizeof(ChromeSegment), begin_segment, chrome_add_event, end_segment, free_segment};
+#ifdef __x86_64__
+    if (scanner_make(reading->options->portable, false).code == &SCAN_AVX2 &&
+        !(builder->needs & (NEEDS_ARGUMENTS | NEEDS_FLAWS)))
+        sink.add_events = chrome_add_events_avx2;
+#endif
     ChromeReader *reader = chrome_open(reading->source, reading->options, sink, damage, error);
     for (ChromePiece *piece; reader && (piece = chrome_next(reader, error));)
         if (!admit(&loader, piece, error)) break;

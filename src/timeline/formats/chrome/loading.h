@@ -2,6 +2,8 @@
 #pragma once
 
 #include "timeline/formats/chrome/document.h"
+#include "timeline/formats/chrome/known_labels.h"
+#include "timeline/formats/chrome/usual_events.h"
 #include "timeline/segment.h"
 
 // Signs of who wrote the trace, the most telling first.
@@ -27,22 +29,6 @@ enum {
     ROLE_INSTANT = 32
 };
 
-typedef uint64_t Words __attribute__((vector_size(16)));
-
-// A label by the JSON that events spell it with. None is all zeros: it has a flag, or the device -1.
-typedef struct LabelKey {
-    Words name_start, name_end, category_start, category_end, pid, tid;
-    uint64_t lengths_and_flags, stack_and_device, location_and_inputs;
-} LabelKey;
-
-typedef struct KnownLabel {
-    LabelKey key;
-    const char *name; // for the middle of a long one
-    uint32_t label, roles;
-} KnownLabel;
-
-enum { KNOWN_LABEL_BITS = 10, KNOWN_LABELS = 1 << KNOWN_LABEL_BITS };
-
 // What a worker has made of one piece.
 typedef struct ChromeSegment {
     Segment segment;
@@ -50,7 +36,9 @@ typedef struct ChromeSegment {
     uint64_t clues;
     bool has_addressed_allocation;
     Buffer scratch, key;
+    uint32_t last_label, last_roles; // of the last slice or arrow
     KnownLabel known[KNOWN_LABELS];
+    UsualEvents usual;
 } ChromeSegment;
 
 // An event that is being added to a segment.
@@ -96,9 +84,27 @@ ALWAYS_INLINE bool event_id(const Event *event, Value value, uint64_t *id) {
 }
 
 // -1 unless its args name one.
-static inline int32_t event_device_id(const Event *event) {
+ALWAYS_INLINE int32_t chrome_device_id(const Record *fields) {
+    Value device = record_get(fields, ARG_DEVICE);
+    if (device.kind == VALUE_DIGITS && device.length == 1) return device.data[0] - '0';
     int64_t id;
-    return value_to_int(event_field(event, ARG_DEVICE), &id) && id >= 0 && id <= INT32_MAX ? (int32_t)id : -1;
+    return device.kind && value_to_int(device, &id) && id >= 0 && id <= INT32_MAX ? (int32_t)id : -1;
+}
+
+// The size of the slice that was added last, and what links it to its launches and its backward pass.
+ALWAYS_INLINE bool chrome_add_numbers(Builder *builder, const Record *fields, uint32_t slice) {
+    Timeline *timeline = &builder->timeline;
+    uint64_t bytes, id, number, forward_thread = 0;
+    if (UNLIKELY(record_has(fields, ARG_BYTES)) && value_to_uint(fields->values[ARG_BYTES], &bytes) &&
+        !builder_add_size(builder, slice, bytes))
+        return false;
+    if (!(builder->needs & NEEDS_SEQUENCES)) return true;
+    if (value_to_uint(record_get(fields, ARG_EXTERNAL_ID), &id) && id && id != NO_ID &&
+        !ARRAY_ADD(timeline->external_ids, (SliceNumber){id, slice}))
+        return false;
+    if (!value_to_uint(record_get(fields, ARG_SEQUENCE), &number)) return true;
+    value_to_uint(record_get(fields, ARG_FORWARD_THREAD), &forward_thread);
+    return ARRAY_ADD(timeline->sequences, (Sequence){number, slice, forward_thread != 0});
 }
 
 // What the whole of a trace is built in, on the ordered thread.
@@ -124,6 +130,10 @@ typedef struct ChromeFeed {
 bool chrome_load_feed(ChromeFeed feed, const ReadOptions *options, Builder *builder, ws_error *error);
 
 // phases.c: what every event has, and the commonest phases.
+#define LABELLING_ARGS                                                                                                 \
+    (BIT(ARG_DEVICE) | BIT(ARG_KERNELS) | BIT(ARG_DESC) | BIT(ARG_CALL_STACK) | BIT(ARG_LOCATION) |                    \
+     BIT(ARG_PYTHON_STACK) | BIT(ARG_INPUT_DIMS) | BIT(ARG_FOREIGN))
+#define RELATING_ARGS (BIT(ARG_AWAITED_STREAM) | BIT(ARG_COLLECTIVE) | BIT(ARG_GRID) | BIT(ARG_KERNEL))
 bool chrome_add_event(void *segment, ChromeWorker *worker, Value element);
 // For a reader of another format that has the fields of a slice, and no text. They must need no more than that.
 #define ARGS_THAT_NEED_TEXT (BIT(ARG_AWAITED_STREAM) | BIT(ARG_COLLECTIVE) | BIT(ARG_FOREIGN))
@@ -143,6 +153,8 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member);
 bool chrome_apply_metadata(Loader *loader);
 
 // relations.c: waits between streams, and collectives.
+// Only if the trace's NEEDS_DETAILS. `kernel` is a name.
+bool chrome_add_launch(Builder *builder, const Record *fields, uint32_t slice, uint32_t kernel);
 bool chrome_add_relations(const Event *event, uint32_t slice, uint64_t correlation);
 
 // memory.c: PyTorch's "[memory]" instants, and events of any phase called "alloc" or "free".

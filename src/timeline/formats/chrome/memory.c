@@ -92,7 +92,7 @@ bool chrome_add_alloc_or_free(const Event *event) {
     if (!read_address(event, value_member(args, "addr"), &allocation)) return false;
     event->into->has_addressed_allocation |=
         allocation.address_kind || allocation.bytes >= 0 || phase == 'i' || phase == 'I';
-    int32_t device = event_device_id(event) >= 0 ? event_device_id(event) : DEVICE_OF_PROCESS;
+    int32_t named = chrome_device_id(event->fields), device = named >= 0 ? named : DEVICE_OF_PROCESS;
     return add(event->builder, allocation,
                (Pool){.kind = builder_name(event->builder, TEXT("device")),
                       .device = device,

@@ -1,4 +1,4 @@
-// Events into a segment, on a worker's thread. This is the hot path of reading a timeline.
+// Events into a segment, on a worker's thread. usual_events_avx2.c has a shortcut for the commonest.
 #include "timeline/formats/chrome/loading.h"
 #include "timeline/operator_inputs.h"
 #include "json/time.h"
@@ -48,62 +48,26 @@ static NOINLINE bool find_label_slowly(Event *event, const Label *start) {
     return event->label != NONE;
 }
 
-// The first `length` bytes, and zeros after them.
-ALWAYS_INLINE Words spelling_at(const char *text, size_t length) {
-    static const uint8_t MASKS[32] = {255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-    Words words, mask;
-    memcpy(&words, text, sizeof words);
-    memcpy(&mask, MASKS + sizeof mask - length, sizeof mask);
-    return words & mask;
-}
-
 // An absent field is spelt with no bytes.
 static NOINLINE void blank_absent_fields(Record *fields, const char *readable) {
     for (unsigned slot = KEY_NAME; slot <= KEY_TID; slot++)
         if (!record_has(fields, slot)) fields->values[slot] = (Value){readable};
 }
 
-// One look finds an event's name, category, track and kind of args together.
 ALWAYS_INLINE bool find_label(Event *event, const Label *label) {
-    const uint64_t spelt = BIT(KEY_NAME) | BIT(KEY_CATEGORY) | BIT(KEY_PID) | BIT(KEY_TID),
-                   odd = UINT64_C(0x9e3779b97f4a7c15);
-    const size_t whole = sizeof(Words);
-    if (UNLIKELY(~event->fields->present & spelt)) blank_absent_fields(event->fields, event->source.data);
-    const Value *values = event->fields->values, name = values[KEY_NAME], category = values[KEY_CATEGORY];
-    if (UNLIKELY(values[KEY_PID].length > whole || values[KEY_TID].length > whole || category.length > 2 * whole))
-        return find_label_slowly(event, label);
-    size_t of_name = MIN(name.length, whole), of_category = MIN(category.length, whole);
-    LabelKey key = {spelling_at(name.data, of_name),
-                    spelling_at(name.data + name.length - of_name, of_name),
-                    spelling_at(category.data, of_category),
-                    spelling_at(category.data + category.length - of_category, of_category),
-                    spelling_at(values[KEY_PID].data, values[KEY_PID].length),
-                    spelling_at(values[KEY_TID].data, values[KEY_TID].length),
-                    key_pair(name.length, category.length << 8 | label->flags),
-                    key_pair(label->stack, (uint32_t)label->device_id),
-                    key_pair(label->location, label->inputs)};
-    Words sum = key.name_start + (key.name_end << 1) + key.category_start + (key.pid << 2) + key.tid;
-    uint64_t hash =
-        sum[0] + 3 * sum[1] + key.lengths_and_flags + key.location_and_inputs + (key.stack_and_device >> 29);
-    // Long names that differ nowhere else only take turns in one entry.
-    if (name.length > 2 * whole) hash += load64(name.data + name.length / 2);
-    KnownLabel *known = &event->into->known[(hash ^ hash >> 32) * odd >> (64 - KNOWN_LABEL_BITS)];
-    const LabelKey *old = &known->key;
-    Words differing = (old->name_start ^ key.name_start) | (old->name_end ^ key.name_end) |
-                      (old->category_start ^ key.category_start) | (old->category_end ^ key.category_end) |
-                      (old->pid ^ key.pid) | (old->tid ^ key.tid);
-    if (LIKELY(!(differing[0] | differing[1] | (old->lengths_and_flags ^ key.lengths_and_flags) |
-                 (old->stack_and_device ^ key.stack_and_device) |
-                 (old->location_and_inputs ^ key.location_and_inputs)) &&
-               (name.length <= 2 * whole || !memcmp(known->name, name.data + 1, name.length - 2)))) {
+    if (UNLIKELY(~event->fields->present & SPELT_FIELDS)) blank_absent_fields(event->fields, event->source.data);
+    Value name = event->fields->values[KEY_NAME];
+    LabelKey key;
+    if (!label_key_make(&key, event->fields->values, label, event->phase)) return find_label_slowly(event, label);
+    KnownLabel *known = known_label_place(event->into->known, &key, name);
+    if (LIKELY(known_label_is(known, &key, name))) {
         event->label = known->label;
         event->roles = known->roles;
         return true;
     }
     if (!find_label_slowly(event, label)) return false;
-    if (name.length <= 2 * whole || name.kind == VALUE_PLAIN)
-        *known =
-            (KnownLabel){key, builder_text(event->builder, event_label(event)->name).data, event->label, event->roles};
+    const char *text = builder_text(event->builder, event_label(event)->name).data;
+    if (label_can_be_known(name)) *known = (KnownLabel){key, text, event->label, event->roles};
     return true;
 }
 
@@ -115,14 +79,9 @@ static uint32_t inputs_of(const Event *event) {
     return text->failed ? NONE : builder_name(event->builder, buffer_view(text));
 }
 
-static const uint64_t LABELLING_ARGS = BIT(ARG_DEVICE) | BIT(ARG_KERNELS) | BIT(ARG_DESC) | BIT(ARG_CALL_STACK) |
-                                       BIT(ARG_LOCATION) | BIT(ARG_PYTHON_STACK) | BIT(ARG_INPUT_DIMS) |
-                                       BIT(ARG_FOREIGN);
-static const uint64_t RELATING_ARGS = BIT(ARG_AWAITED_STREAM) | BIT(ARG_COLLECTIVE) | BIT(ARG_GRID) | BIT(ARG_KERNEL);
-
 static void label_by_args(const Event *event, Label *label) {
     const Record *fields = event->fields;
-    label->device_id = event_device_id(event);
+    label->device_id = chrome_device_id(fields);
     if (LIKELY(!(fields->present & LABELLING_ARGS & ~BIT(ARG_DEVICE)))) return;
     if (record_has(fields, ARG_CALL_STACK)) event->into->clues |= BIT(CLUE_PROTON);
     if (record_has(fields, ARG_KERNELS) ||
@@ -134,19 +93,6 @@ static void label_by_args(const Event *event, Label *label) {
         label->stack = event_name(event, fields->values[ARG_PYTHON_STACK]);
     if (event->builder->needs & NEEDS_DETAILS && value_is_list(event_field(event, ARG_INPUT_DIMS)))
         label->inputs = inputs_of(event);
-}
-
-static bool add_sequence(const Event *event, uint32_t slice) {
-    uint64_t number, forward_thread = 0;
-    value_to_uint(event_field(event, ARG_FORWARD_THREAD), &forward_thread);
-    return !value_to_uint(event->fields->values[ARG_SEQUENCE], &number) ||
-           ARRAY_ADD(event->builder->timeline.sequences, (Sequence){number, slice, forward_thread != 0});
-}
-
-static bool add_external_id(const Event *event, uint32_t slice) {
-    uint64_t id;
-    return !value_to_uint(event_field(event, ARG_EXTERNAL_ID), &id) || !id || id == NO_ID ||
-           ARRAY_ADD(event->builder->timeline.external_ids, (SliceNumber){id, slice});
 }
 
 // Its end may bring a correlation id, so it gets a row for one.
@@ -164,15 +110,9 @@ ALWAYS_INLINE bool add_row(const Event *event, int64_t duration) {
     if (!event_id(event, event_field(event, ARG_CORRELATION), &row.correlation)) return false;
     uint32_t slice = builder_add_slice(builder, row);
     if (UNLIKELY(slice == NONE)) return false;
-    if (builder->needs & NEEDS_SEQUENCES &&
-        (!add_external_id(event, slice) || (record_has(event->fields, ARG_SEQUENCE) && !add_sequence(event, slice))))
-        return false;
+    if (!chrome_add_numbers(builder, event->fields, slice)) return false;
     if (builder->needs & NEEDS_DETAILS && event->fields->present & RELATING_ARGS &&
         !chrome_add_relations(event, slice, row.correlation))
-        return false;
-    uint64_t bytes;
-    if (UNLIKELY(record_has(event->fields, ARG_BYTES)) && value_to_uint(event->fields->values[ARG_BYTES], &bytes) &&
-        !builder_add_size(builder, slice, bytes))
         return false;
     if (UNLIKELY(event->phase == 'B') && !add_begin(event, slice, row.correlation)) return false;
     return LIKELY(!record_has(event->fields, KEY_BIND_ID)) || chrome_add_bound_flow(event);
@@ -284,5 +224,7 @@ bool chrome_add_event(void *segment, ChromeWorker *worker, Value element) {
                                          : kind == PHASE_FLOW ? add_flow(&event)
                                                               : RARER_READERS[kind](&event)))
         return false;
+    into->last_label = event.label;
+    into->last_roles = event.roles;
     return LIKELY(!(event.roles & (ROLE_ALLOC | ROLE_FREE))) || chrome_add_alloc_or_free(&event);
 }

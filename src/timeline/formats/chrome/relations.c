@@ -60,16 +60,18 @@ static bool add_collective(const Event *event, uint32_t slice, Value args) {
            ARRAY_ADD(event->builder->timeline.collectives, collective);
 }
 
-static bool add_launch(const Event *event, uint32_t slice) {
+bool chrome_add_launch(Builder *builder, const Record *fields, uint32_t slice, uint32_t kernel) {
     uint64_t grid[3];
-    Value kernel = event_field(event, ARG_KERNEL);
-    if (!value_to_uints(event_field(event, ARG_GRID), grid, COUNT_OF(grid))) memset(grid, 0, sizeof grid);
-    return builder_add_launch(event->builder, slice, value_is_string(kernel) ? event_name(event, kernel) : NO_NAME,
-                              grid);
+    if (!(builder->needs & NEEDS_DETAILS)) return true;
+    if (!value_to_uints(record_get(fields, ARG_GRID), grid, COUNT_OF(grid))) memset(grid, 0, sizeof grid);
+    return builder_add_launch(builder, slice, kernel, grid);
 }
 
 bool chrome_add_relations(const Event *event, uint32_t slice, uint64_t correlation) {
-    if (!add_launch(event, slice)) return false;
+    Value kernel = event_field(event, ARG_KERNEL);
+    if (!chrome_add_launch(event->builder, event->fields, slice,
+                           value_is_string(kernel) ? event_name(event, kernel) : NO_NAME))
+        return false;
     if (record_has(event->fields, ARG_COLLECTIVE)) return add_collective(event, slice, event_args(event));
     return !record_has(event->fields, ARG_AWAITED_STREAM) || add_wait(event, slice, correlation, event_args(event));
 }

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 static const Field FIELDS[] = {
-    {"ph", KEY_PHASE, NULL},
+    {"ph", KEY_PHASE, .forks = FORKS_BY_KIND},
     {"name", KEY_NAME, NULL},
-    {"cat", KEY_CATEGORY, NULL},
-    {"pid", KEY_PID, NULL},
-    {"tid", KEY_TID, NULL},
+    {"cat", KEY_CATEGORY, .forks = FORKS_BY_KIND},
+    {"pid", KEY_PID, .forks = FORKS_BY_PLACE},
+    {"tid", KEY_TID, .forks = FORKS_BY_PLACE},
     {"ts", KEY_TS, NULL},
     {"dur", KEY_DUR, NULL},
     {"id", KEY_ID, NULL},
@@ -19,7 +19,7 @@ static const Field FIELDS[] = {
     {"args", NESTED_FIELDS, NULL, KEY_WRONG_ARGS},
     {"correlation", ARG_CORRELATION, "args"},
     {"connection_id", ARG_CORRELATION, "args"}, // Ascend
-    {"device", ARG_DEVICE, "args"},
+    {"device", ARG_DEVICE, "args", .forks = FORKS_BY_PLACE},
     {"Sequence number", ARG_SEQUENCE, "args"},
     {"Fwd thread id", ARG_FORWARD_THREAD, "args"},
     {"location", ARG_LOCATION, "args"},
