@@ -25,6 +25,7 @@
 
 static void check_scanners(Text input);
 static void use_as_filter(Text input);
+static void repeat_events(Buffer *input);
 static void seal_index(Buffer *input);
 static const char *unpack_spool(Text input);
 
@@ -38,6 +39,10 @@ static const Target TARGETS[] = {
       "analyze efficiency @ --capture @ --peaks H100",
       "what-if @ --scale *=0.5 --no-straggler --overlap-communication -o -"},
      .is_viewed = true},
+    {"repeats",
+     "chrome",
+     {"=summary @ --json", "=analyze critical-path @ --json", "=tree @ --json"},
+     .mend = repeat_events},
     {"ndjson", "cutracer", {INSTRUCTIONS, ENTRIES, "=validate @ --format json --deep --json"}},
     {"text", "cutracer-text", {INSTRUCTIONS, ENTRIES, "=validate @ --format text --deep --json"}},
     {"accelsim", "accelsim", {INSTRUCTIONS, "analyze warp-summary @"}},
@@ -156,6 +161,18 @@ static void use_as_filter(Text input) {
     run_words((char *[]){"warpsight", "query", "fuzz/inputs/kernel.ndjson", "-j", "1", "-f", filter, NULL}, &printed);
     free(filter);
     buffer_free(&printed);
+}
+
+// The input is some events. The scanner's leaps and the loader's shortcut serve only what they have met before.
+static void repeat_events(Buffer *input) {
+    Buffer trace = {0};
+    for (int time = 0; time < 4; time++) {
+        buffer_string(&trace, time ? "," : "{\"traceEvents\":[");
+        buffer_text(&trace, buffer_view(input));
+    }
+    buffer_string(&trace, "]}");
+    buffer_free(input);
+    *input = trace;
 }
 
 // Checksums would stop every mutation before the checks behind them.
