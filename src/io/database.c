@@ -128,8 +128,9 @@ bool database_open(Database *database, Source *source, const char *path, ws_erro
     sqlite3_busy_timeout(database->handle, LOCK_WAIT_MS);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    // One transaction for all reads, so that they see one state and no later one can meet a lock.
-    return sqlite3_exec(database->handle, "BEGIN", NULL, NULL, NULL) == SQLITE_OK
+    // Unchecked, a damaged row can reach past its page, and is then read from whatever lies there. One transaction
+    // serves all reads, so that they see one state and no later one can meet a lock.
+    return sqlite3_exec(database->handle, "PRAGMA cell_size_check = ON; BEGIN", NULL, NULL, NULL) == SQLITE_OK
                ? list_tables(database, error)
                : fail_database(database->handle, error);
 }

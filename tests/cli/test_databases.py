@@ -186,6 +186,13 @@ def test_databases_that_cannot_be_read(tool):
         assert "t.sqlite: the database is locked" in tool.run("summary", "t.sqlite", status=1).stderr
 
 
+def test_a_row_that_reaches_past_its_page_is_corrupt(tool):
+    content = bytearray((tool.folder / nsys(tool)).read_bytes())
+    first_row = 4096 + int.from_bytes(content[4096 + 8 : 4096 + 10], "big")
+    content[first_row] += 60  # its length; the first row lies last in its page
+    assert "corrupt" in tool.run("summary", tool.write("long.sqlite", bytes(content)), status=1).stderr
+
+
 def test_a_database_whose_writer_was_stopped(tool):
     with closing(sqlite3.connect(tool.folder / nsys(tool))) as writer:
         writer.executescript("PRAGMA cache_size = 1; BEGIN; CREATE TABLE filler AS SELECT zeroblob(1000000)")
