@@ -53,6 +53,12 @@ def test_a_tpu_has_operations_for_streams(tool):
     assert summary.rows("devices", "compute_ns", "communication_ns") == [(20, 30)]
 
 
+def test_an_idle_tpu_is_not_sent_to_another_makers_profiler(tool):
+    work = [("fusion.1", start * 10**6, 10**6, {}) for start in (0, 1, 9)]
+    summary = tool.summary(plane("/device:TPU:0", {"XLA Ops": work}))
+    assert summary.findings["unexplained-idle"]["advice"].startswith("See in `warpsight view`")
+
+
 def test_xla_tells_copies_and_collectives_from_compute(tool):
     work = [
         ("copy-done.2", 0, 7, {}),

@@ -283,6 +283,14 @@ def test_names_that_differ_in_any_one_place_stay_apart(tool):
     assert sorted(csv.reader(rows)) == sorted([name, "2"] for name in names)
 
 
+def test_a_main_thread_may_begin_with_the_profilers_own_slice(tool):
+    loading = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+    events = [host("PyTorch Profiler (0)", 0, 9000, "Trace")]
+    for start in range(10, 8000, 2000):
+        events += [host(loading, start, 1500, "user_annotation"), host("aten::mm", start + 1500, 400)]
+    assert "data-loading" in tool.summary(chrome(events)).findings
+
+
 def test_a_slow_step_on_a_track_that_begins_with_the_profilers_own_slice(tool):
     events = [host("PyTorch Profiler (0)", 0, 9000, "Trace")]
     for number, length in enumerate((900, 900, 900, 5000)):

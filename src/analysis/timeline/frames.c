@@ -34,23 +34,27 @@ bool span_walk_next(SpanWalk *walk, Overlap *overlap) {
     }
 }
 
-// The one with the steps; else the first thread, whose id is the process's; else the one with the most slices.
-// The search for one process's main thread. Begins zeroed, and is shown its steps and then its tracks.
+// The search for a process's main thread: the one with the steps; else the first, whose id is the process's; else the
+// one with the most slices. Begins zeroed, and is shown its steps and then its tracks.
 typedef struct MainSearch {
     uint32_t stepping, best;
     size_t steps, score;
 } MainSearch;
 
 static void consider_step(MainSearch *search, const Timeline *timeline, const StepRange *step) {
-    search->stepping = slice_track(timeline, step->slice);
+    search->best = search->stepping = slice_track(timeline, step->slice);
+    search->score = 1;
     search->steps++;
 }
 
 static void consider_track(MainSearch *search, const Timeline *timeline, uint32_t index) {
     const Track *track = &timeline->tracks.items[index];
     Span places = nesting_track(&timeline->nesting, index);
+    const uint32_t *slices = timeline->nesting.order.items;
+    while (places.first < places.end && slice_kind(timeline, slices[places.first]) == SLICE_PROFILER)
+        places.first++;
     size_t count = places.end - places.first;
-    if (!count || !slice_is_host_work(timeline, timeline->nesting.order.items[places.first])) return;
+    if (!count || !slice_is_host_work(timeline, slices[places.first])) return;
     size_t score = search->steps && index == search->stepping                  ? (count > search->steps ? SIZE_MAX : 1)
                    : track->id == timeline->processes.items[track->process].id ? SIZE_MAX - 1
                                                                                : count + 1;

@@ -32,7 +32,7 @@ bool span_walk_begin(SpanWalk *walk, HostSpan span) MUST_CHECK;
 // In order of their starts, so outer slices come before those in them. False at the end.
 bool span_walk_next(SpanWalk *walk, Overlap *overlap);
 
-// The thread that does a process's own work, as opposed to its helpers'. NONE if it has no host slices.
+// The thread that does a process's own work, as opposed to its helpers'. NONE if it has neither steps nor host work.
 uint32_t main_track_of(const Timeline *timeline, uint32_t process);
 // That for every process at once.
 bool main_tracks_find(const Timeline *timeline, Indexes *tracks) MUST_CHECK;

@@ -174,6 +174,14 @@ static void weigh_host(Idleness *idleness) {
                    &stake->advice);
 }
 
+// A TPU's profile has no launches to switch on.
+static const char *advice_without_launches(const Timeline *timeline) {
+    return text_starts(timeline_text(timeline, timeline->facts.producer), "JAX")
+               ? "See in `warpsight view` what the host's threads do during that gap."
+               : "Record the host's API calls too, as with PyTorch's CPU and CUDA activities together, `nsys "
+                 "profile -t cuda` or `rocprofv3 --runtime-trace`.";
+}
+
 static void weigh_device_side(Idleness *idleness, bool has_tiny_kernels) {
     const Loss *loss = &idleness->unexplained;
     int64_t handovers = idleness->handovers.time - (has_tiny_kernels ? idleness->handovers_to_tiny : 0);
@@ -198,8 +206,7 @@ static void weigh_device_side(Idleness *idleness, bool has_tiny_kernels) {
     buffer_string(&stake->detail, ". The trace cannot tell why.");
     buffer_string(&stake->advice,
                   is_unknown
-                      ? "Record the host's API calls too, as with PyTorch's CPU and CUDA activities together, `nsys "
-                        "profile -t cuda` or `rocprofv3 --runtime-trace`."
+                      ? advice_without_launches(idleness->stakes->timeline)
                       : "The device may be running what was launched before the trace or by another process, or "
                         "waiting for another device, or records are missing. Synchronise before starting the profiler, "
                         "record every process on the device, and record waits (enable_cuda_sync_events).");

@@ -12,8 +12,7 @@ enum { FEWEST_STEPS = 3 };
 
 static HostSpan span_of_step(const Timeline *timeline, uint32_t step) {
     const StepRange *range = &timeline->steps.items[step];
-    uint32_t track = main_track_of(timeline, range->process);
-    return (HostSpan){range->start, range->end, track != NONE ? track : slice_track(timeline, range->slice)};
+    return (HostSpan){range->start, range->end, main_track_of(timeline, range->process)};
 }
 
 // Whether a finding that there is already accounts for most of the excess.
