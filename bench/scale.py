@@ -63,7 +63,8 @@ def measure(program: Path, command: str, trace: Path) -> tuple[float, float, str
         _, status, usage = os.wait4(child.pid, 0)
         said.seek(0)
         errors = [line.strip() for line in said if line.startswith("Error")]
-    errors += ["ended by a signal"] * os.WIFSIGNALED(status)
+    if status and not errors:
+        errors = [f"ended with {os.waitstatus_to_exitcode(status)}"]
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, " ".join(errors)
 
 

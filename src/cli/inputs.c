@@ -52,7 +52,6 @@ static int note_left_out(Inputs *inputs, const char *folder, const char *wanted,
     return EXIT_RAN;
 }
 
-// Each unpacked member is an open file.
 static int tell_of_folder(Inputs *inputs, const char *folder, int kind, const FolderTraces *traces) {
     size_t added = traces->paths.count;
     const char *wanted = kind == WS_INSTRUCTIONS ? "instruction traces" : "traces";
@@ -146,6 +145,7 @@ int inputs_add_operands(Inputs *inputs, const Arguments *arguments, int kind, in
         struct stat about;
         bool is_folder = strcmp(path, "-") != 0 && !stat(path, &about) && S_ISDIR(about.st_mode) &&
                          !is_spool_folder(path) && !is_clp_archive(path);
+        // Each unpacked member is an open file.
         if (!is_folder && (is_folder = is_archive(path))) allow_more_open_files();
         inputs->are_several |= is_folder || inputs->files.count;
         status = is_folder ? add_folder(inputs, path, kind) : inputs_add_file(inputs, path, missing_status);

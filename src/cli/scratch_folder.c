@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/surroundings.h"
+#include "base/pages.h"
 #include "io/temporary.h"
 
 enum { MOST_OPEN_FOLDERS = 8 };
 
 bool scratch_folder_make(Buffer *path, ws_error *error) {
-    buffer_format(path, "%s/warpsight-XXXXXX", variable_or("TMPDIR", "/tmp"));
+    buffer_format(path, "%s/warpsight-XXXXXX", temporary_folder());
     bool ok = buffer_seal(path) ? mkdtemp(path->data) || fail_temporary(error) : fail_memory(error);
     if (!ok) buffer_free(path);
     return ok;

@@ -30,16 +30,9 @@ static bool sort_listing(Listing *listing) {
 
 // The place after all of the group whose keys are at most `key`. Groups compare as signed, which keeps NONE near 0.
 static size_t place_after(const Listing *listing, uint32_t group, int64_t key) {
-    size_t low = 0;
-    for (size_t high = listing->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const Listed *item = &listing->items[middle];
-        if ((int32_t)item->group < (int32_t)group || (item->group == group && item->key <= key))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const Listed *items = listing->items;
+    return FIRST_FAILING(at, 0, listing->count,
+                         items[at].group != group ? (int32_t)items[at].group < (int32_t)group : items[at].key <= key);
 }
 
 static uint32_t activity_at(const Listing *listing, uint32_t group, size_t place) {

@@ -85,14 +85,8 @@ static bool start_of_operator(const Chooser *chooser, size_t place, int64_t *sta
 // The first of `rows` that starts at `time` or later.
 static size_t first_from(const Chooser *chooser, StartReader *read, Span rows, int64_t time) {
     if (time == INT64_MIN || time == INT64_MAX) return time < 0 ? rows.first : rows.end;
-    for (int64_t start; rows.first < rows.end;) {
-        size_t middle = (rows.first + rows.end) / 2;
-        if (read(chooser, middle, &start) && start < time)
-            rows.first = middle + 1;
-        else
-            rows.end = middle;
-    }
-    return rows.first;
+    int64_t start;
+    return FIRST_FAILING(row, rows.first, rows.end, read(chooser, row, &start) && start < time);
 }
 
 static bool narrow(const Chooser *chooser, StartReader *read, Span *rows, int64_t start, int64_t end) {
@@ -170,12 +164,7 @@ static bool add_operators(const Chooser *chooser, Span places) {
 }
 
 static size_t track_of_place(const Nesting *nesting, uint32_t place) {
-    size_t low = 0;
-    for (size_t high = nesting->first.count - 1; low + 1 < high;) {
-        size_t middle = (low + high) / 2;
-        *(nesting->first.items[middle] <= place ? &low : &high) = middle;
-    }
-    return low;
+    return FIRST_FAILING(track, 1, nesting->first.count - 1, nesting->first.items[track] <= place) - 1;
 }
 
 static void widen(Span *span, Span more) {

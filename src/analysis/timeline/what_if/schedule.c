@@ -1,7 +1,6 @@
 #include "analysis/timeline/what_if/schedule.h"
 
 #include "analysis/timeline/step_lengths.h"
-
 #include "timeline/steps.h"
 
 // Only a moment that waits for nothing, such as the start of the main thread, keeps its recorded time.
