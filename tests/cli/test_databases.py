@@ -186,10 +186,9 @@ def test_databases_that_cannot_be_read(tool):
         assert "t.sqlite: the database is locked" in tool.run("summary", "t.sqlite", status=1).stderr
 
 
-def test_a_row_that_reaches_past_its_page_is_corrupt(tool):
+def test_a_row_that_lies_past_its_page_is_corrupt(tool):
     content = bytearray((tool.folder / nsys(tool)).read_bytes())
-    first_row = 4096 + int.from_bytes(content[4096 + 8 : 4096 + 10], "big")
-    content[first_row] += 60  # its length; the first row lies last in its page
+    content[4096 + 8] += 4096 >> 8  # where the second page's first row starts
     assert "corrupt" in tool.run("summary", tool.write("long.sqlite", bytes(content)), status=1).stderr
 
 
