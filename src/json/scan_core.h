@@ -41,7 +41,7 @@ static NOINLINE const char *container_at(Scanner *scanner, const char *at) {
     return at;
 }
 
-static inline const char *any_value(Scanner *scanner, const char *at, Value *value) {
+ALWAYS_INLINE const char *any_value(Scanner *scanner, const char *at, Value *value) {
     const char *after;
     ValueKind kind;
     if (*at == '[') {

@@ -21,11 +21,12 @@ ALWAYS_INLINE uint64_t where_digits(Bytes64 bytes) {
 }
 
 // Checks the whole grammar of the list, 64 bytes at a time, by what may follow what.
-static const char *long_digit_list(const char *at) {
+static NOINLINE const char *long_digit_list(const char *at) {
     bool is_nested = at[1] == '[';
     uint64_t last_separators = BIT(63), last_closes = 0, last_first_zeros = 0;
     for (at += 1 + is_nested;; at += 64) {
         Bytes64 bytes = load_bytes64(at);
+        __builtin_prefetch(at + 1024);
         uint64_t digits = where_digits(bytes), commas = where_equal(bytes, SPLAT(','));
         uint64_t opens = where_equal(bytes, SPLAT('[')), closes = where_equal(bytes, SPLAT(']')),
                  separators = commas | opens;

@@ -43,7 +43,7 @@ typedef const char *ValueScan(Scanner *scanner, const char *at, Value *value);
 
 ALWAYS_INLINE const char *value_at(Scanner *scanner, const char *at, Value *value, ValueScan *scan_other) {
     ValueKind kind = VALUE_DIGITS;
-    const char *after = *at == '"' ? string_at(scanner, at, &kind) : quick_number(at, &kind);
+    const char *after = *at == '"' ? string_at(scanner, at, &kind) : *at <= '9' ? quick_number(at, &kind) : NULL;
     if (UNLIKELY(!after)) return scan_other(scanner, at, value);
     store_value(value, at, (uint32_t)(after - at), kind);
     return after;

@@ -15,7 +15,7 @@ static void release_batch(void *memory) {
 }
 
 // As compact JSON, so that equal values give one symbol.
-static Symbol *intern_value(const Entry *entry, Value value) {
+static NOINLINE Symbol *intern_value(const Entry *entry, Value value) {
     if (!value.kind) return symbols_intern(entry->symbols, TEXT("null"));
     if (value.kind <= VALUE_PLAIN || value.kind == VALUE_DIGIT_LIST)
         return symbols_intern(entry->symbols, value_source(value));
@@ -24,7 +24,7 @@ static Symbol *intern_value(const Entry *entry, Value value) {
     return symbols_intern(entry->symbols, buffer_view(entry->scratch));
 }
 
-static Symbol *intern_group(const Sieve *sieve, const Entry *entry) {
+ALWAYS_INLINE Symbol *intern_group(const Sieve *sieve, const Entry *entry) {
     Value value = record_get(&entry->record, sieve->group_plan.slot);
     uint64_t number;
     if (!value_to_uint(value, &number) || number >= SMALL_KEYS) return intern_value(entry, value);
@@ -51,7 +51,7 @@ static bool intern_if_present(const Entry *entry, unsigned slot, Symbol **symbol
     return *symbol || !record_has(&entry->record, slot);
 }
 
-static bool add_candidate(const Sieve *sieve, Candidates *batch, const Entry *entry, bool selected) {
+static NOINLINE bool add_candidate(const Sieve *sieve, Candidates *batch, const Entry *entry, bool selected) {
     Candidate *candidate = ARRAY_PUSH(batch->all);
     if (!candidate) return false;
     *candidate = (Candidate){.source = entry->source,

@@ -35,6 +35,12 @@ Text entry_type_name(EntryType type) {
     return TYPE_NAMES[type];
 }
 
+static NOINLINE EntryType any_type_of(Value name) {
+    for (EntryType type = 0; type < ENTRY_TYPES; type++)
+        if (value_is(name, TYPE_NAMES[type].data)) return type;
+    return ENTRY_UNKNOWN;
+}
+
 EntryType entry_type_of(Value name) {
     Text text = value_inside(name);
     // Two overlapping words cover the name of every instruction type, which saves a call for each record.
@@ -44,9 +50,7 @@ EntryType entry_type_of(Value name) {
             load64(text_end(text) - 8) == load64(text_end(known) - 8))
             return type;
     }
-    for (EntryType type = 0; type < ENTRY_TYPES; type++)
-        if (value_is(name, TYPE_NAMES[type].data)) return type;
-    return ENTRY_UNKNOWN;
+    return any_type_of(name);
 }
 
 void field_list_init(FieldList *list) {
