@@ -7,7 +7,11 @@
 #include "json/sample.h"
 
 // A choice among more is faster on the general path.
-enum { MOST_SIBLINGS = 64, MOST_SIBLING_LEAPS = 12 };
+enum { MOST_SIBLINGS = 16, MOST_FORKS = 64, MOST_SIBLING_LEAPS = 12 };
+// Where most samples find no leap that suits them, forks cost more than they save.
+enum { MOST_NOVELTY = 200 };
+// A layout that cannot be kept will come again, so after one this many samples are passed over.
+enum { REST_AFTER_FAILURE = 15 };
 // A sample costs as much as a few hundred steps. They grow rarer while they teach nothing.
 enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 16 };
 // A value stops being steady with its second change in a row, and becomes so again after some samples without one.
@@ -26,6 +30,7 @@ Shapes *shapes_new(const Field *fields, size_t field_count) {
     shapes->field_count = field_count;
     shapes->patience = shapes->interval = SHORTEST_INTERVAL;
     shapes->forks = FORKS_BY_PLACE;
+    shapes->novelty = shapes->rest = 0;
     forget(shapes);
     return shapes;
 }
@@ -117,11 +122,12 @@ static bool forks_at(const Shapes *shapes, const Stretch *stretch) {
 static Step *follow(Shapes *shapes, Step *step, const Stretch *stretch) {
     Draft draft;
     draft_begin(&draft);
-    if (!draft_add(&draft, stretch, forks_at(shapes, stretch) ? HELD_EXACTLY : NOT_HELD)) return NULL;
+    bool forks = forks_at(shapes, stretch);
+    if (!draft_add(&draft, stretch, forks ? HELD_EXACTLY : NOT_HELD)) return NULL;
     Step **link = &step->next;
     for (size_t siblings = 0; *link; link = &(*link)->sibling) {
         if (is_same_step(*link, &draft.step)) return *link;
-        if (!(*link)->last && ++siblings == MOST_SIBLINGS) return NULL;
+        if (!(*link)->last && ++siblings >= (forks ? MOST_FORKS : MOST_SIBLINGS)) return NULL;
     }
     if (shapes->forks == FORKS_BY_PLACE)
         draft.step.layout = checksum_of((Text){(const char *)draft.step.parts, sizeof draft.step.parts}) +
@@ -190,21 +196,31 @@ static bool add_leaps(Shapes *shapes, const Sample *sample, Step *const *path) {
 }
 
 static void make_room(Shapes *shapes) {
+    shapes->novelty = 0;
     if (shapes->forks != FORKS_NEVER) shapes->forks--;
     forget(shapes);
 }
 
 void shapes_learn(Shapes *shapes, const Sample *sample, bool with_leaps) {
+    if (shapes->rest) {
+        shapes->rest--;
+        return;
+    }
     if (shapes->step_count + sample->count > MOST_STEPS) make_room(shapes);
     if (shapes->leap_count + sample->count > MOST_LEAPS) forget(shapes);
     Step *path[LONGEST_SHAPE + 1] = {shapes->steps};
     for (size_t i = 0; i < sample->count; i++) {
         path[i + 1] = follow(shapes, path[i], &sample->stretches[i]);
         if (path[i + 1]) continue;
-        if (shapes->forks != FORKS_NEVER) make_room(shapes);
+        if (forks_at(shapes, &sample->stretches[i]))
+            make_room(shapes);
+        else
+            shapes->rest = REST_AFTER_FAILURE;
         return;
     }
     path[sample->count]->present = sample->present;
     bool has_taught = with_leaps && add_leaps(shapes, sample, path);
     shapes->interval = has_taught ? SHORTEST_INTERVAL : MIN(2 * shapes->interval, (long)LONGEST_INTERVAL);
+    shapes->novelty = has_taught ? shapes->novelty + 1 : MAX(shapes->novelty - 1, 0);
+    if (shapes->novelty > MOST_NOVELTY && shapes->forks != FORKS_NEVER) make_room(shapes);
 }

@@ -44,7 +44,9 @@ typedef struct Step {
 
 typedef struct Shapes {
     long patience; // the steps that may be tried before the next sample
-    long interval;
+    long interval; // what that starts from
+    long novelty;  // by how many the samples that made a new leap outnumber the others
+    long rest;     // samples to pass over
     Forking forks; // the last kind that is still in use
     size_t step_count, leap_count;
     const struct Field *fields;
