@@ -32,7 +32,8 @@ bool text_is_any_case(Text text, const char *string) {
 bool text_has_any_case(Text text, const char *part) {
     size_t length = strlen(part);
     for (size_t at = 0; at + length <= text.length; at++)
-        if (same_any_case(text.data + at, part, length)) return true;
+        if (!length || ((text.data[at] | 0x20) == (*part | 0x20) && same_any_case(text.data + at, part, length)))
+            return true;
     return false;
 }
 
