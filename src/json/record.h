@@ -20,7 +20,8 @@ typedef struct Field {
 
 typedef struct Record {
     uint64_t present; // a bit for each slot; the other values are stale
-    // Not 0: a checksum that is the same for records with the same keys, and the same values of all fields that fork.
+    // Records with the same checksum have the same keys, and the same values in all fields that fork. It is 0 on the
+    // general path, and once a fork has been given up.
     uint64_t layout;
     _Alignas(16) Value values[OTHER_SLOT + 1];
 } Record;

@@ -41,12 +41,21 @@ static NOINLINE const char *container_at(Scanner *scanner, const char *at) {
     return at;
 }
 
+// Such as the types of an operator's inputs. NULL leaves the list to the general loop.
+static NOINLINE const char *list_of_plain_strings(const char *at) {
+    for (at++; *at == '"'; at += 2 + (at[2] == ' ')) {
+        at = plain_run(at + 1);
+        if (*at != '"' || at[1] != ',') return *at == '"' && at[1] == ']' ? at + 2 : NULL;
+    }
+    return NULL;
+}
+
 ALWAYS_INLINE const char *any_value(Scanner *scanner, const char *at, Value *value) {
     const char *after;
     ValueKind kind;
     if (*at == '[') {
         kind = VALUE_LIST;
-        after = digit_list(at, &kind);
+        after = at[1] == '"' ? list_of_plain_strings(at) : digit_list(at, &kind);
         if (!after) after = container_at(scanner, at);
     } else if (*at == '{') {
         after = container_at(scanner, at);

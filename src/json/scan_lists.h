@@ -45,6 +45,32 @@ static NOINLINE const char *long_digit_list(const char *at) {
     }
 }
 
+// The same for a list of lists as PyTorch writes the shapes of tensors, as in "[[2, 3], []]".
+static NOINLINE const char *list_of_shapes(const char *at) {
+    uint64_t last_opens = 0, last_closes = BIT(61), last_commas = 0, last_spaces = 0, last_first_zeros = 0;
+    for (at++;; at += 64) {
+        Bytes64 bytes = load_bytes64(at);
+        uint64_t digits = where_digits(bytes), commas = where_equal(bytes, SPLAT(',')),
+                 spaces = where_equal(bytes, SPLAT(' ')), opens = where_equal(bytes, SPLAT('[')),
+                 closes = where_equal(bytes, SPLAT(']'));
+        uint64_t after_open = opens << 1 | last_opens >> 63, after_close = closes << 1 | last_closes >> 63,
+                 after_space = spaces << 1 | last_spaces >> 63;
+        uint64_t first_zeros = where_equal(bytes, SPLAT('0')) & (after_open | after_space);
+        uint64_t faults = ~(digits | commas | spaces | opens | closes) | (after_open & ~(digits | closes)) |
+                          (after_close & ~(commas | closes)) | (after_space & ~(digits | opens)) |
+                          (spaces ^ (commas << 1 | last_commas >> 63)) |
+                          (opens ^ (closes << 3 | last_closes >> 61)) | // "[" and "]" come only as "], ["
+                          (digits & (first_zeros << 1 | last_first_zeros >> 63));
+        uint64_t ends = closes & after_close;
+        if (faults | ends) return ends && !(faults & (ends ^ (ends - 1))) ? at + __builtin_ctzll(ends) + 1 : NULL;
+        last_opens = opens;
+        last_closes = closes;
+        last_commas = commas;
+        last_spaces = spaces;
+        last_first_zeros = first_zeros;
+    }
+}
+
 // Most lists are short and flat, like a block index. Some writers put a space after each comma.
 ALWAYS_INLINE const char *digit_list(const char *at, ValueKind *kind) {
     Bytes32 bytes = load32(at + 1);
@@ -54,7 +80,7 @@ ALWAYS_INLINE const char *digit_list(const char *at, ValueKind *kind) {
     if (!stops || at[1 + __builtin_ctz(stops)] != ']') {
         const char *after = long_digit_list(at);
         if (after) *kind = VALUE_DIGIT_LIST;
-        return after;
+        return after ? after : list_of_shapes(at);
     }
     uint32_t inside = stops ^ (stops - 1);
     uint32_t faults = (starts & ~digits) | (digits & (mask_of(equal_to(bytes, SPLAT('0'))) & starts) << 1);

@@ -6,10 +6,10 @@
 #include "json/record.h"
 #include "json/sample.h"
 
-// A choice among more is faster on the general path.
+// Of the steps that may follow one. A choice among more plain ones is faster on the general path.
 enum { MOST_SIBLINGS = 16, MOST_FORKS = 64, MOST_SIBLING_LEAPS = 12 };
-// Where most samples find no leap that suits them, forks cost more than they save.
-enum { MOST_NOVELTY = 200 };
+// Where most samples find no leap that suits them, or cannot be kept, forks cost more than they save.
+enum { MOST_NOVELTY = 200, NOVELTY_OF_A_FAILURE = 4 };
 // A layout that cannot be kept will come again, so after one this many samples are passed over.
 enum { REST_AFTER_FAILURE = 15 };
 // A sample costs as much as a few hundred steps. They grow rarer while they teach nothing.
@@ -118,17 +118,18 @@ static bool forks_at(const Shapes *shapes, const Stretch *stretch) {
     return stretch->forks != FORKS_NEVER && stretch->forks <= shapes->forks;
 }
 
-// Finds or adds the plain step after `step`. NULL if it cannot be kept.
+// Finds or adds the plain step after `step`. NULL if that has too many already.
 static Step *follow(Shapes *shapes, Step *step, const Stretch *stretch) {
     Draft draft;
     draft_begin(&draft);
     bool forks = forks_at(shapes, stretch);
-    if (!draft_add(&draft, stretch, forks ? HELD_EXACTLY : NOT_HELD)) return NULL;
+    draft_add(&draft, stretch, forks ? HELD_EXACTLY : NOT_HELD);
     Step **link = &step->next;
     for (size_t siblings = 0; *link; link = &(*link)->sibling) {
         if (is_same_step(*link, &draft.step)) return *link;
         if (!(*link)->last && ++siblings >= (forks ? MOST_FORKS : MOST_SIBLINGS)) return NULL;
     }
+    // Without all forks, records that differ in those fields share their steps.
     if (shapes->forks == FORKS_BY_PLACE)
         draft.step.layout = checksum_of((Text){(const char *)draft.step.parts, sizeof draft.step.parts}) +
                             checksum_of((Text){(const char *)&step->layout, sizeof step->layout});
@@ -189,7 +190,7 @@ static bool add_leaps(Shapes *shapes, const Sample *sample, Step *const *path) {
         draft.step.layout = path[end]->layout;
         has_new |= put_first(shapes, path[first], &draft.step);
     }
-    // Each goes on as its last step does, whose next may just have changed.
+    // Each goes on as its last step does, whose `next` may just have changed. That shares its bytes with `present`.
     for (Step *leap = shapes->leaps; leap < shapes->leaps + shapes->leap_count; leap++)
         memcpy(&leap->present, &leap->last->present, sizeof leap->present);
     return has_new;
@@ -201,26 +202,34 @@ static void make_room(Shapes *shapes) {
     forget(shapes);
 }
 
+// Fills `path`, or gives the stretch that cannot be kept. A new step is never left without a next one.
+static const Stretch *find_path(Shapes *shapes, const Sample *sample, Step **path) {
+    for (const Stretch *stretch = sample->stretches; stretch < sample->stretches + sample->count; stretch++)
+        if (forks_at(shapes, stretch) && bytes_if_held(stretch) > STEP_BYTES) return stretch;
+    path[0] = shapes->steps;
+    for (size_t i = 0; i < sample->count; i++)
+        if (!(path[i + 1] = follow(shapes, path[i], &sample->stretches[i]))) return &sample->stretches[i];
+    return NULL;
+}
+
 void shapes_learn(Shapes *shapes, const Sample *sample, bool with_leaps) {
     if (shapes->rest) {
         shapes->rest--;
         return;
     }
-    if (shapes->step_count + sample->count > MOST_STEPS) make_room(shapes);
+    if (shapes->step_count + sample->count > MOST_STEPS ||
+        (shapes->novelty > MOST_NOVELTY && shapes->forks != FORKS_NEVER))
+        make_room(shapes);
     if (shapes->leap_count + sample->count > MOST_LEAPS) forget(shapes);
-    Step *path[LONGEST_SHAPE + 1] = {shapes->steps};
-    for (size_t i = 0; i < sample->count; i++) {
-        path[i + 1] = follow(shapes, path[i], &sample->stretches[i]);
-        if (path[i + 1]) continue;
-        if (forks_at(shapes, &sample->stretches[i]))
-            make_room(shapes);
-        else
-            shapes->rest = REST_AFTER_FAILURE;
+    Step *path[LONGEST_SHAPE + 1];
+    const Stretch *obstacle = find_path(shapes, sample, path);
+    if (obstacle) {
+        shapes->rest = REST_AFTER_FAILURE;
+        if (forks_at(shapes, obstacle)) shapes->novelty += NOVELTY_OF_A_FAILURE;
         return;
     }
     path[sample->count]->present = sample->present;
     bool has_taught = with_leaps && add_leaps(shapes, sample, path);
     shapes->interval = has_taught ? SHORTEST_INTERVAL : MIN(2 * shapes->interval, (long)LONGEST_INTERVAL);
     shapes->novelty = has_taught ? shapes->novelty + 1 : MAX(shapes->novelty - 1, 0);
-    if (shapes->novelty > MOST_NOVELTY && shapes->forks != FORKS_NEVER) make_room(shapes);
 }

@@ -11,7 +11,7 @@ enum { PART_BYTES = 32, STEP_PARTS = 3, STEP_BYTES = STEP_PARTS * PART_BYTES, HE
 enum { MOST_STEPS = 4096, MOST_LEAPS = 1024 };
 
 // A field that forks has few values, and what follows it is learnt for each. That multiplies the steps, so forks are
-// given up when those run out, the last kind first.
+// given up, the last kind first, if those run out or the values prove many or long.
 typedef enum Forking { FORKS_NEVER, FORKS_BY_KIND, FORKS_BY_PLACE } Forking;
 
 typedef enum StepAction { STEP_VALUE, STEP_MORE_TEXT, STEP_END } StepAction;

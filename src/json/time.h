@@ -3,7 +3,7 @@
 
 #include "json/value.h"
 
-// Reads a number that has up to 16 digits and up to 3 decimals, and neither sign nor exponent. False for all else.
+// Reads a number with up to 16 digits before its point and 3 after, and neither sign nor exponent. False for all else.
 ALWAYS_INLINE bool quick_nanoseconds(Value microseconds, int64_t *time) {
     static const uint8_t SCALE_BY_POINT[8] = {[4] = 1, [5] = 10, [6] = 100};
     const char *text = microseconds.data;

@@ -74,7 +74,7 @@ static NOINLINE bool find_start_form(StartForm *form, Value microseconds) {
     return true;
 }
 
-// Reads a number that has up to 16 digits and up to 3 decimals, and neither sign nor exponent. False for all else.
+// Reads a number with up to 16 digits before its point and 3 after, and neither sign nor exponent. False for all else.
 ALWAYS_INLINE bool read_start(StartForm *form, Value microseconds, int64_t *time) {
     const char *text = microseconds.data;
     uint64_t size;

@@ -1,4 +1,4 @@
-"""The shortcut for repeated events gives what the general path does, which `--no-simd` takes for all."""
+"""The shortcut for repeated events changes no answer. `--no-simd` does without it."""
 
 import random
 

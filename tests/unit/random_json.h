@@ -31,9 +31,10 @@ static inline void random_string(Chance *chance, Buffer *out) {
     buffer_char(out, '"');
 }
 
-static inline void random_digit_list(Chance *chance, Buffer *out, size_t longest) {
-    for (size_t i = 0, count = 1 + below(chance, longest); i < count; i++) {
-        buffer_char(out, i ? ',' : '[');
+static inline void random_digit_list(Chance *chance, Buffer *out, size_t longest, const char *comma) {
+    buffer_char(out, '[');
+    for (size_t i = 0, count = below(chance, longest + 1); i < count; i++) {
+        buffer_string(out, i ? comma : "");
         buffer_uint(out, random_bits(chance) >> (10 + below(chance, 54)));
     }
     buffer_char(out, ']');
@@ -42,18 +43,18 @@ static inline void random_digit_list(Chance *chance, Buffer *out, size_t longest
 static inline void random_value(Chance *chance, Buffer *out, int depth) { // NOLINT(misc-no-recursion)
     static const char *const SCALARS[] = {"true", "false", "null",  "0",   "-0",      "7",
                                           "-12",  "1.5",   "0.001", "1e5", "-2.5E-3", "123456789012345678"};
-    size_t kind = below(chance, depth ? 7 : 4);
+    size_t kind = below(chance, depth ? 8 : 4);
+    const char *comma = below(chance, 2) ? "," : ", ";
     if (kind < 2) buffer_string(out, PICK(chance, SCALARS));
     if (kind == 2) random_string(chance, out);
-    if (kind == 3) random_digit_list(chance, out, 40);
+    if (kind == 3) random_digit_list(chance, out, below(chance, 2) ? 40 : 3, comma);
     if (kind < 4) return;
     buffer_char(out, kind == 6 ? '{' : '[');
     for (size_t i = 0, count = below(chance, kind == 4 ? 20 : 5); i < count; i++) {
-        if (i) buffer_char(out, ',');
-        if (kind == 4) {
-            random_digit_list(chance, out, 4);
-            continue;
-        }
+        if (i) buffer_string(out, comma);
+        if (kind == 4) random_digit_list(chance, out, 6, comma);
+        if (kind == 7) random_string(chance, out);
+        if (kind == 4 || kind == 7) continue;
         random_space(chance, out);
         if (kind == 6) buffer_format(out, "\"key%zu\":", i);
         random_space(chance, out);

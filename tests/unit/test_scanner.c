@@ -208,12 +208,17 @@ static void a_layout_stands_for_the_keys_and_the_values_that_fork(void **state) 
     assert_int_not_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"name\":5}"));
     assert_int_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"id\":\"text\"}"));
     assert_int_equal(layout, layout_of(other, "{\"kind\":\"a\",\"place\":12,\"id\":[6]}"));
-    char json[64];
-    for (int place = 0; place < 100; place++) {
+    char json[256];
+    snprintf(json, sizeof json, "{\"kind\":\"a\",\"id\":5,\"place\":\"%0*d\"}", STEP_BYTES, 0);
+    assert_int_equal(layout_of(shapes, json), 0);
+    assert_int_equal(layout, layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"id\":5}"));
+    for (int place = 0; place < 1000; place++) {
         snprintf(json, sizeof json, "{\"kind\":\"a\",\"place\":%d,\"id\":5}", place);
         layout = layout_of(shapes, json);
     }
     assert_int_equal(layout, 0);
+    for (int time = 0; time < 20; time++)
+        assert_int_equal(layout_of(shapes, "{\"kind\":\"a\",\"place\":12,\"id\":5}"), 0);
     free(shapes);
     free(other);
 }

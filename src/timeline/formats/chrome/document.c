@@ -244,7 +244,7 @@ static bool step_in_outer_junk(Parse *parse) {
     return false;
 }
 
-// Whether the object has a list of events before any phase. That saves scanning the first megabyte of most traces.
+// An object with a list of events before any phase is a document, which is known without scanning that list.
 static bool opens_document(Scanner *scanner, const char *at) {
     for (Value key, value; at && (*at == '{' || *at == ','); at = at ? scan_space(scanner, at) : NULL) {
         at = scan_key(scanner, scan_space(scanner, at + 1), &key);

@@ -36,7 +36,7 @@ typedef struct ChromeSegment {
     uint64_t clues;
     bool has_addressed_allocation;
     Buffer scratch, key;
-    uint32_t last_label, last_roles; // of the last slice or arrow
+    uint32_t last_label, last_roles; // of the last event that chrome_add_event found a known label for
     KnownLabel known[KNOWN_LABELS];
     UsualEvents usual;
 } ChromeSegment;

@@ -32,7 +32,8 @@ ALWAYS_INLINE bool is_entry_of(const UsualEvent *usual, uint64_t layout, Value n
     return _mm256_testz_si256(differing, differing);
 }
 
-// Of the event that was just added: what all with its layout and name are.
+// Of the event that was just added: what all with its layout and name are. Other args than these would change its
+// label.
 static Usage usage_of(const ChromeSegment *into, ChromeWorker *worker) {
     const uint64_t needed = SPELT_FIELDS | BIT(KEY_TS), present = worker->record.present;
     unsigned needs = into->segment.builder.needs;
