@@ -71,6 +71,48 @@ def test_xla_tells_copies_and_collectives_from_compute(tool):
     assert summary.rows("devices", "compute_ns", "communication_ns", "memory_ns") == [(20, 30, 7), (0, 0, 5)]
 
 
+def test_xla_copies_say_their_link_memory_and_size(tool):
+    def copy(start, source):
+        return "MemcpyH2D", start, 5, {"memcpy_details": f"kind_src:{source} kind_dst:device size:64 dest:0 async:1"}
+
+    fill = "Memset 3", 30, 5, {"Memset_details": "kind:device num_bytes:512 async:1"}
+    work = [copy(0, "pageable"), copy(10, "pinned"), ("MemcpyP2P", 20, 5, {}), fill]
+    tool.write("t", plane("/device:GPU:0", {"Stream #1(MemcpyH2D,Memset)": work}))
+    assert rows(tool, "SELECT name, args ->> 'bytes' FROM device_work", "t") == [
+        ("Memcpy HtoD (Pageable -> Device)", 64),
+        ("Memcpy HtoD (Pinned -> Device)", 64),
+        ("Memcpy PtoP", None),
+        ("Memset 3", 512),
+    ]
+
+
+def test_only_work_counts_on_the_lines_of_cupti(tool):
+    lines = {
+        "Stream #0(MemoryResidency)": [("Memory device", 0, 9000, {})],
+        "Stream #268435457(UnifiedMemory)": [("UM_BYTES_TRANSFER_HTOD", 0, 7, {}), ("UM_GPU_PAGE_FAULT", 10, 50, {})],
+        "CUPTI overhead": [("BUFFER_FLUSH", 100, 400, {}), ("gemm", 600, 30, {"correlation_id": 1})],
+    }
+    assert tool.summary(plane("/device:GPU:0", lines)).rows("devices", "compute_ns", "memory_ns") == [(30, 7)]
+
+
+def test_xla_values_that_mean_nothing(tool):
+    details = "regs:3000000000 static_shared:32000 dynamic_shared:0 grid:2,1,1 block:64,1,1"
+    device = plane("/device:GPU:0", {"Stream #1": [("k", 5, 3, {"kernel_details": details})]})
+    tool.write("t", device + plane("/host:CPU", {"main": [("NVTX:forward", 0, 9, {"correlation_id": 0})]}))
+    statement = "SELECT args ->> 'grid', args ->> 'registers per thread', args ->> 'shared memory' FROM device_work"
+    assert rows(tool, statement, "t") == [("[2,1,1]", None, None)]
+    assert rows(tool, "SELECT category FROM slices WHERE name = 'NVTX:forward'", "t") == [("user_annotation",)]
+
+
+def test_what_xla_dropped_is_a_loss_in_copies_too(tool):
+    warning = "Collected 8 device events. 30 events dropped because of one; 4 events dropped because of another."
+    tool.write("t", plane("/device:TPU:0", {"XLA Ops": [("k", 0, 3, {})]}, dropped_traces=6) + message((3, warning)))
+    for copy in "t.json", "t.pftrace", "t.sqlite":
+        tool.run("convert", "t", "-o", copy)
+    for path in "t", "t.json", "t.pftrace", "t.sqlite":
+        assert tool.analyze("summary", path).warnings["dropped-records"]["count"] == 40
+
+
 @pytest.mark.parametrize("binary", [xplane(), gzip.compress(b"[]")], ids=["xplane", "gzip"])
 def test_a_binary_file_that_was_saved_as_text(tool, binary):
     path = tool.write("t", binary.decode(errors="replace").encode())

@@ -16,9 +16,15 @@ bool xla_is_host_plane(Text plane) {
     return text_find(plane, "/host:CPU") != NULL;
 }
 
+// CUPTI's tracer also puts the lives of allocations and the faults of unified memory on streams.
+static bool is_work_of_stream(Text line, Text name) {
+    if (text_find(line, "MemoryResidency") && text_starts(name, "Memory ")) return false;
+    return !text_find(line, "UnifiedMemory") || text_starts(name, "UM_BYTES_TRANSFER");
+}
+
 // A TPU has no streams. Its operations are its work, less those that only hold others.
 SliceKind xla_device_kind(Text plane, Text line, Text name) {
-    if (text_starts(line, "Stream #")) return SLICE_ACTIVITY;
+    if (text_starts(line, "Stream #")) return is_work_of_stream(line, name) ? SLICE_ACTIVITY : SLICE_PROFILER;
     if (!text_find(plane, "/device:TPU:") || !text_is(line, "XLA Ops")) return SLICE_PROFILER;
     text_skip(&name, "%");
     bool holds_others = (text_skip(&name, "while") || text_skip(&name, "conditional") || text_skip(&name, "call")) &&
@@ -29,7 +35,7 @@ SliceKind xla_device_kind(Text plane, Text line, Text name) {
 // ROCm's tracer names copies as HIP does. On a TPU, "copy-done" is the wait for a transfer.
 WorkClass xla_work(Text name) {
     static const char *const COPIES[] = {"Memcpy",     "Memset",     "CopyHostTo", "CopyDeviceTo",
-                                         "FillBuffer", "copy-start", "copy-done"};
+                                         "FillBuffer", "copy-start", "copy-done",  "UM_BYTES_TRANSFER"};
     static const char *const COLLECTIVES[] = {"all-reduce",          "all-gather",     "all-to-all",
                                               "ragged-all-to-all",   "reduce-scatter", "collective-permute",
                                               "collective-broadcast"};

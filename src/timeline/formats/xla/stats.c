@@ -28,10 +28,11 @@ static const struct {
     {"name", STAT_OP_PATH},
     {"kernel_details", STAT_KERNEL_DETAILS},
     {"memcpy_details", STAT_COPY_DETAILS},
-    {"memset_details", STAT_COPY_DETAILS},
+    {"Memset_details", STAT_COPY_DETAILS},
     {"gpu_device_name", STAT_DEVICE_NAME},
     {"device_type_string", STAT_DEVICE_NAME},
     {"profile_start_time", STAT_START_TIME},
+    {"dropped_traces", STAT_DROPPED},
     {"compute_cap_major", STAT_OTHER, "computeMajor"},
     {"compute_cap_minor", STAT_OTHER, "computeMinor"},
     {"core_count", STAT_OTHER, "numSms"},
@@ -91,7 +92,9 @@ bool stats_read(Stats *stats, const StatNames *names, Text stat, Buffer *argumen
     if (!arguments && (!name || !name->key)) return true;
     const StatName *referred = tag == STAT_REFERENCE ? name_of(names, value) : NULL;
     Text text = referred ? referred->text : tag == STAT_STRING ? bytes : (Text){0};
-    if (name && (text.data || tag == STAT_SIGNED || tag == STAT_UNSIGNED)) {
+    // NVTX ranges have the correlation id 0, which no call has.
+    if (name &&
+        (text.data || ((tag == STAT_SIGNED || tag == STAT_UNSIGNED) && (value || name->key != STAT_CORRELATION)))) {
         stats->present |= 1U << name->key;
         stats->of[name->key].number = value;
         stats->of[name->key].text = text;
@@ -118,11 +121,37 @@ int64_t stats_bytes(const Stats *stats) {
                : -1;
 }
 
+// NULL if the details do not say.
+static const char *memory_kind(Text details, const char *key) {
+    static const char *const KINDS[] = {"Pageable", "Pinned", "Device", "Array", "Managed"};
+    for (Text word; text_split(&details, ' ', &word);) {
+        if (!text_skip(&word, key)) continue;
+        for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+            if (text_is_any_case(word, KINDS[i])) return KINDS[i];
+    }
+    return NULL;
+}
+
+bool stats_write_copy_name(const Stats *stats, Text name, Buffer *out) {
+    static const char *const DIRECTIONS[][2] = {
+        {"MemcpyH2D", "HtoD"}, {"MemcpyD2H", "DtoH"}, {"MemcpyD2D", "DtoD"}, {"MemcpyP2P", "PtoP"}};
+    Text details = stats_text(stats, STAT_COPY_DETAILS);
+    for (size_t i = 0; i < COUNT_OF(DIRECTIONS); i++) {
+        if (!text_is(name, DIRECTIONS[i][0])) continue;
+        const char *from = memory_kind(details, "kind_src:"), *to = memory_kind(details, "kind_dst:");
+        buffer_format(out, "Memcpy %s", DIRECTIONS[i][1]);
+        if (from && to) buffer_format(out, " (%s -> %s)", from, to);
+        return true;
+    }
+    return false;
+}
+
 bool stats_grid(const Stats *stats, uint64_t grid[3]) {
     return find_detail(stats_text(stats, STAT_KERNEL_DETAILS), "grid:", grid) == 3;
 }
 
 void stats_write_details(const Stats *stats, Buffer *arguments) {
+    enum { MOST_REGISTERS = 512 };
     static const char *const SHAPES[] = {"grid:", "block:"};
     static const char *const SHARED[] = {"static_shared:", "dynamic_shared:", "group_mem:"};
     Text details = stats_text(stats, STAT_KERNEL_DETAILS);
@@ -131,8 +160,10 @@ void stats_write_details(const Stats *stats, Buffer *arguments) {
         if (find_detail(details, SHAPES[i], numbers) == 3)
             buffer_format(arguments, "\"%.*s\":[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "],", (int)strlen(SHAPES[i]) - 1,
                           SHAPES[i], numbers[0], numbers[1], numbers[2]);
-    if (find_detail(details, "regs:", numbers))
-        buffer_format(arguments, "\"registers per thread\":%" PRIu64 ",", numbers[0]);
+    // ROCm's older tracer has the halves of an address for the registers and the static memory.
+    bool has_registers = find_detail(details, "regs:", numbers);
+    if (has_registers && numbers[0] > MOST_REGISTERS) return;
+    if (has_registers) buffer_format(arguments, "\"registers per thread\":%" PRIu64 ",", numbers[0]);
     for (size_t i = 0; i < COUNT_OF(SHARED); i++)
         if (find_detail(details, SHARED[i], numbers)) shared += numbers[0], parts++;
     if (parts) buffer_format(arguments, "\"shared memory\":%" PRIu64 ",", shared);

@@ -17,6 +17,7 @@ typedef enum StatKey {
     STAT_COPY_DETAILS,
     STAT_DEVICE_NAME,
     STAT_START_TIME,
+    STAT_DROPPED,
     STAT_KEYS
 } StatKey;
 
@@ -47,6 +48,8 @@ void stat_names_free(StatNames *names);
 bool stats_read(Stats *stats, const StatNames *names, Text stat, Buffer *arguments);
 // -1 unless it is a copy or a fill that says.
 int64_t stats_bytes(const Stats *stats);
+// As the PyTorch profiler names a copy, where everything else looks for its link and its memory. False if it is none.
+bool stats_write_copy_name(const Stats *stats, Text name, Buffer *out);
 bool stats_grid(const Stats *stats, uint64_t grid[3]);
 // Writes what the details say under the PyTorch profiler's keys, where everything else looks for them.
 void stats_write_details(const Stats *stats, Buffer *arguments);

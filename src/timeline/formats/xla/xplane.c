@@ -44,7 +44,7 @@ typedef struct EventType {
     // The last label that it had, and what that went by.
     uint32_t label, track;
     unsigned present;
-    const char *operation, *path;
+    const char *operation, *path, *copy;
 } EventType;
 
 typedef struct Plane {
@@ -66,6 +66,7 @@ typedef struct Space {
     Timeline *timeline; // the builder's
     Text file;
     int64_t start_time, latest_line;
+    uint64_t dropped; // events, as the profiler says
     Buffer scratch, arguments, remark;
     bool failed; // memory was short
 } Space;
@@ -141,6 +142,8 @@ static uint32_t make_label(Space *space, const Plane *plane, const Line *line, u
     int64_t step;
     if (plane->device >= 0) {
         label.kind = (uint8_t)xla_device_kind(plane->name, line->name, does);
+        // One record of overhead gives a stream this name. Its work still has correlation ids.
+        if (stats_have(stats, STAT_CORRELATION) && text_is(line->name, "CUPTI overhead")) label.kind = SLICE_ACTIVITY;
     } else if (stats_number(stats, STAT_STEP, &step)) {
         label.kind = SLICE_STEP;
         label.name = xla_step_name(space->builder, text, step, &space->scratch);
@@ -155,15 +158,18 @@ static uint32_t make_label(Space *space, const Plane *plane, const Line *line, u
         if (label.stack != NO_NAME && text_find(path, "/")) label.location = name_of(space, path);
     }
     label.category = name_of(space, text_of(category_of(&label, text)));
+    space->scratch.length = 0;
+    if (label.work == WORK_MEMORY && stats_write_copy_name(stats, text, &space->scratch))
+        label.name = name_of(space, buffer_view(&space->scratch));
     return builder_slice_label(space->builder, label);
 }
 
 // Texts are mostly references, which are equal where their addresses are.
 static uint32_t label_of(Space *space, const Plane *plane, const Line *line, EventType *type, const Stats *stats) {
     const char *operation = stats_text(stats, stats_have(stats, STAT_HLO_OP) ? STAT_HLO_OP : STAT_TF_OP).data,
-               *path = stats_text(stats, STAT_OP_PATH).data;
+               *path = stats_text(stats, STAT_OP_PATH).data, *copy = stats_text(stats, STAT_COPY_DETAILS).data;
     if (type->track != line->track || type->present != stats->present || stats_have(stats, STAT_STEP) ||
-        (plane->device >= 0 && (type->operation != operation || type->path != path)))
+        (plane->device >= 0 && (type->operation != operation || type->path != path || type->copy != copy)))
         *type = (EventType){type->message,
                             type->name,
                             type->has_stats,
@@ -172,7 +178,8 @@ static uint32_t label_of(Space *space, const Plane *plane, const Line *line, Eve
                             line->track,
                             stats->present,
                             operation,
-                            path};
+                            path,
+                            copy};
     return type->label;
 }
 
@@ -312,6 +319,10 @@ static void read_names(Space *space, Plane *plane, Text message) {
     }
 }
 
+static void add_dropped(Space *space, uint64_t count) {
+    space->dropped += MIN(count, (uint64_t)UINT32_MAX);
+}
+
 static void read_plane(Space *space, Text message) {
     Plane plane = {TEXT("")};
     read_names(space, &plane, message);
@@ -325,10 +336,28 @@ static void read_plane(Space *space, Text message) {
     for (wire = wire_of(message); wire_next(&wire);)
         if (wire.tag == PLANE_STAT) stats_read(&stats, &plane.stat_names, wire.bytes, &space->arguments);
     stats_number(&stats, STAT_START_TIME, &space->start_time);
+    int64_t dropped;
+    if (stats_number(&stats, STAT_DROPPED, &dropped) && dropped > 0) add_dropped(space, (uint64_t)dropped);
     if (plane.device >= 0 && !space->failed) describe_device(space, &plane, &stats);
     stat_names_free(&plane.stat_names);
     map_free(&plane.type_index);
     ARRAY_FREE(plane.types);
+}
+
+// A warning gives a count before each reason.
+static void count_dropped(Space *space, Text warning) {
+    uint64_t count;
+    for (Text word; text_split(&warning, ' ', &word);)
+        if (text_starts(warning, "events dropped because") && text_to_uint(word, 10, &count)) add_dropped(space, count);
+}
+
+// The member keeps the loss known in a converted copy.
+static void note_dropped(Space *space) {
+    builder_note_dropped(space->builder, space->dropped);
+    space->scratch.length = 0;
+    buffer_uint(&space->scratch, space->dropped);
+    space->failed |= space->scratch.failed ||
+                     !builder_add_member(space->builder, TEXT("\"droppedRecords\""), buffer_view(&space->scratch));
 }
 
 static void read_space(Space *space) {
@@ -337,11 +366,13 @@ static void read_space(Space *space) {
     Wire wire = wire_of(space->file);
     while (!space->failed && next_part(&wire)) {
         if (wire.tag == SPACE_PLANE) read_plane(space, wire.bytes);
+        if (wire.tag == SPACE_WARNING) count_dropped(space, wire.bytes);
         if ((wire.tag == SPACE_ERROR || wire.tag == SPACE_WARNING) && space->remark.length < LONGEST_REMARK)
             buffer_format(&space->remark, "%s%.*s", space->remark.length ? "; " : "The profiler says: ",
                           (int)MIN(wire.bytes.length, (size_t)LONGEST_REMARK), wire.bytes.data);
     }
     note_fault(space, &wire);
+    if (space->dropped) note_dropped(space);
     facts->producer = name_of(space, TEXT(XLA_PRODUCER));
     facts->remark = name_of(space, buffer_view(&space->remark));
     // Older versions count from 1970 themselves.
