@@ -82,6 +82,34 @@ def test_a_kernel_belongs_to_the_ranges_round_its_own_process_call(tool):
     assert (0, "merely at the same time", 1, 0) in nodes
 
 
+def kernel_of(pid, **more):
+    return {"start": 0, "end": 9, "deviceId": 0, "streamId": 7, "globalPid": global_id(pid), **more}
+
+
+def test_nsight_says_what_it_lost(tool):
+    def summary(text, pid=10):
+        said = [{"timestamp": 0, "text": text, "globalPid": global_id(pid)}]
+        return tool.analyze("summary", database(tool, "t", C_KERNEL=[kernel_of(10)], DIAGNOSTIC_EVENT=said))
+
+    doubt = "Not all CUDA events might have been collected."
+    assert ("may have missed" in summary(doubt).notes, summary(doubt).warnings) == (True, {})
+    assert "may have missed" not in summary(doubt, pid=11).notes
+    assert summary("CUPTI dropped 12 records.").warnings["dropped-records"]["count"] == 12
+    tool.run("convert", "t", "-o", "t.json")
+    assert tool.analyze("summary", "t.json").warnings["dropped-records"]["count"] == 12
+
+
+def test_a_wait_is_on_the_device_of_its_context(tool):
+    work = [kernel_of(10, contextId=1), kernel_of(10, contextId=2, deviceId=1), kernel_of(11, contextId=2, deviceId=2)]
+    database(tool, "t", C_KERNEL=work, C_SYNCHRONIZATION=[kernel_of(10, contextId=2, syncType=4)])
+    assert tool.analyze("sql", "SELECT pid FROM tracks WHERE tid = 'waits'", "t").rows("rows", "pid") == [("GPU 1",)]
+
+
+def test_a_mark_from_an_nvtxt_file(tool):
+    database(tool, "t", NVTX_EVENTS=[{"eventType": 65, "start": 5, "text": "mark", "globalTid": global_id(10, 5)}])
+    assert tool.analyze("summary", "t").column("trace", "instants") == [1]
+
+
 def nvprof(tool):
     markers = nvprof_markers(
         [("addmm, seq = 4", 10, 40), ("AddmmBackward, seq = 4", 50, 60, 2), ("still open", 55, None)]

@@ -29,6 +29,7 @@ bool cupti_end(Cupti *cupti) {
     map_free(&cupti->threads);
     map_free(&cupti->process_numbers);
     map_free(&cupti->gpus);
+    map_free(&cupti->working);
     map_free(&cupti->gpu_names);
     map_free(&cupti->gpu_properties);
     buffer_free(&cupti->arguments);

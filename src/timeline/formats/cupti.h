@@ -16,6 +16,7 @@ typedef struct Cupti {
     Map threads;                   // tracks, by process and thread
     Map process_numbers;           // 0, 1, ... by process
     Map gpus;                      // the GPU behind a process's device number, where the database says
+    Map working;                   // has a key for each process with work on a device
     Map gpu_names, gpu_properties; // the latter are the members of JSON objects
     struct {
         uint64_t process;

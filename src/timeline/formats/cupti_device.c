@@ -4,8 +4,8 @@
 #include "base/cxx_name.h"
 #include "timeline/formats/cupti.h"
 
-#define COMMON "start end deviceId streamId correlationId globalPid "
-enum { DEVICE = 2, STREAM, CORRELATION, GLOBAL_PID, OWN };
+#define COMMON "start end deviceId streamId correlationId globalPid contextId "
+enum { DEVICE = 2, STREAM, CORRELATION, GLOBAL_PID, CONTEXT, OWN };
 #define KERNEL_NAMES COMMON "demangledName name mangledName shortName"
 #define KERNEL_COLUMNS                                                                                                 \
     KERNEL_NAMES " gridX gridY gridZ blockX blockY blockZ registersPerThread "                                         \
@@ -120,6 +120,7 @@ typedef struct Recording {
 typedef struct Streams {
     ARRAY(Recording) recordings; // by event, and then by call
     Map tracks;                  // by the process's part of a correlation id, and the stream
+    Map devices;                 // by process and context
 } Streams;
 
 static uint64_t in_process(uint64_t correlation, int64_t id) {
@@ -158,12 +159,23 @@ static void add_wait(Cupti *cupti, const Streams *streams, const Rows *rows, uin
     if (wait.track != NONE && wait.awaited_track != NONE) cupti_check(cupti, ARRAY_ADD(cupti->timeline->waits, wait));
 }
 
+// A wait can have device 0 whatever its context, or no device at all. The work of that context tells.
+static uint32_t device_of_row(Cupti *cupti, Streams *streams, const Rows *rows, uint64_t process, bool is_wait) {
+    uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX,
+             context = (uint32_t)row_integer_or(rows, CONTEXT, 0);
+    uint64_t key = key_pair((uint32_t)process, context);
+    uint32_t known = map_get(&streams->devices, key);
+    if (is_wait) return context && known != NONE ? known : id;
+    if (known == NONE) cupti_check(cupti, map_put(&streams->devices, key, id) && map_put(&cupti->working, process, 0));
+    return id;
+}
+
 static void add_row(Cupti *cupti, Streams *streams, const Rows *rows, RowKind kind, uint32_t category) {
     Timeline *timeline = cupti->timeline;
     CuptiSlice slice;
     if (!cupti_read_times(cupti, rows, &slice)) return;
     uint64_t process = (uint64_t)row_integer_or(rows, GLOBAL_PID, 0) >> 24;
-    uint32_t id = (uint32_t)row_integer_or(rows, DEVICE, 0) & INT32_MAX, gpu = cupti_gpu(cupti, process, &id);
+    uint32_t id = device_of_row(cupti, streams, rows, process, kind == ROW_WAIT), gpu = cupti_gpu(cupti, process, &id);
     slice.label.kind = kind == ROW_WAIT ? SLICE_DEVICE_NOTE : SLICE_ACTIVITY;
     slice.label.category = category;
     slice.label.name = row_name(cupti, rows, kind);
@@ -209,4 +221,5 @@ void cupti_read_device_tables(Cupti *cupti) {
     }
     ARRAY_FREE(streams.recordings);
     map_free(&streams.tracks);
+    map_free(&streams.devices);
 }

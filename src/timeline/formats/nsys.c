@@ -120,6 +120,36 @@ static bool is_unread(const Database *database, const char *table) {
            (database_has_column(database, table, "start") || database_has_column(database, table, "timestamp"));
 }
 
+// The member keeps the loss known in a converted copy.
+static void note_dropped(Cupti *cupti, uint64_t count) {
+    builder_note_dropped(cupti->builder, count);
+    cupti->scratch.length = 0;
+    buffer_uint(&cupti->scratch, count);
+    cupti_check(cupti, !cupti->scratch.failed && builder_add_member(cupti->builder, TEXT("\"droppedRecords\""),
+                                                                    buffer_view(&cupti->scratch)));
+}
+
+// A counted loss is damage. Nsight also has doubts about many runs that are whole, and about processes that never
+// used a GPU. True if it has any about one that did.
+static bool read_diagnostics(Cupti *cupti) {
+    static const char *const DOUBTS[] = {"Not all CUDA events", "CUPTI events might be missing",
+                                         "incomplete CUPTI events dropped"};
+    uint64_t dropped = 0, count;
+    bool has_doubts = false;
+    for (Rows rows = open_rows(cupti, "DIAGNOSTIC_EVENT", "text globalPid"); rows_next(&rows);) {
+        uint64_t process = (uint64_t)row_integer_or(&rows, 1, 0) >> 24;
+        Text text = row_text(&rows, 0);
+        if (!text.data) continue;
+        if (text_skip(&text, "CUPTI dropped ") && text_to_uint(text_take_digits(&text, 10), 10, &count))
+            dropped += MIN(count, (uint64_t)UINT32_MAX);
+        else if (!(process & 0xffffff) || !cupti->has_processes || map_get(&cupti->working, process) != NONE)
+            for (size_t i = 0; i < COUNT_OF(DOUBTS); i++)
+                has_doubts |= text_find(text, DOUBTS[i]) != NULL;
+    }
+    if (dropped) note_dropped(cupti, dropped);
+    return has_doubts;
+}
+
 static void remark(Cupti *cupti) {
     const Database *database = cupti->database;
     Buffer words = {0}, unread = {0};
@@ -128,6 +158,8 @@ static void remark(Cupti *cupti) {
         if (text_is(row_text(&rows, 0), "EXPORT_PRODUCT_VERSION") && row_text(&rows, 1).length && !words.length)
             buffer_format(&words, "Exported by Nsight Systems %.*s.", (int)MIN(row_text(&rows, 1).length, 40U),
                           row_text(&rows, 1).data);
+    if (read_diagnostics(cupti))
+        buffer_format(&words, "%sNsight says that it may have missed CUDA events.", words.length ? " " : "");
     for (uint32_t i = 0; i < database->tables.by_id.count; i++) {
         Text table = symbols_text(&database->tables, i);
         uint64_t count = is_unread(database, table.data) ? database_count_rows(database, table.data, cupti->error) : 0;

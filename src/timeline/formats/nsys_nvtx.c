@@ -7,6 +7,7 @@ enum {
     NAMES_THREAD = 39,
     PUSH_POP = 59,
     START_END = 60,
+    FILE_MARK = 65,
     FILE_PUSH_POP = 70,
     FILE_START_END = 71,
     NAMES_DOMAIN = 75
@@ -118,7 +119,7 @@ void nsys_read_nvtx(Cupti *cupti) {
         if (type == NAMES_DOMAIN)
             cupti_check(cupti,
                         map_put(&nvtx.domain_names, domain_key(&rows), cupti_name(cupti, text_in(cupti, &rows))));
-        if (type == MARK && cupti_read_time(cupti, &rows, 0, &time))
+        if ((type == MARK || type == FILE_MARK) && cupti_read_time(cupti, &rows, 0, &time))
             cupti_add_mark(cupti, time, cupti_name(cupti, text_in(cupti, &rows)),
                            nsys_thread(cupti, row_integer_or(&rows, THREAD, 0)));
     }
