@@ -90,6 +90,91 @@ def test_legacy_events_and_what_is_not_read(tool):
     assert "Not read: packets of ftrace (1)" in summary.notes
 
 
+def snapshot(clocks, *more):
+    return 6, message((1, [message((1, number), (2, time), *rest) for number, time, *rest in clocks]), *more)
+
+
+def legacy(time, phase, name, *fields):
+    return packet((8, time), (11, message((23, name), (6, message((2, ord(phase)), *fields)))))
+
+
+def thread(uuid, tid):
+    return packet((13, 1), (60, message((1, uuid), (4, message((1, 3), (2, tid))))), sequence=uuid)
+
+
+BOOT, MONOTONIC = 6, 3
+TIED = [(BOOT, 50_000), (MONOTONIC, 1000)]
+BEGIN = packet((8, 2000), (58, MONOTONIC), (11, message((9, 1), (23, "work"))))
+END = track_event(51_300, 2)
+# In each, a slice of 300 ns begins on one clock and ends on another.
+CLOCKS = {
+    "an event's own microseconds": [packet(snapshot(TIED)), packet((11, message((9, 1), (16, 2)))), END],
+    "a late snapshot": [BEGIN, packet(snapshot(TIED)), END],
+    "a sequence's clock before the snapshot": [
+        packet(snapshot([(MONOTONIC, 1500), (64, 0)])),
+        packet(snapshot(TIED)),
+        packet((8, 500), (58, 64), (11, message((9, 1)))),
+        END,
+    ],
+    "none named means the primary": [packet(snapshot(TIED, (2, MONOTONIC))), BEGIN, track_event(2300, 2)],
+    "a snapshot's own time is no step": [
+        packet((8, 77), (58, 64), snapshot([(BOOT, 50_000), (64, 0, (3, 1))])),
+        packet((8, 1000), (58, 64), (11, message((9, 1)))),
+        END,
+    ],
+}
+
+
+@pytest.mark.parametrize("case", CLOCKS)
+def test_clocks(tool, case):
+    assert rows(tool, "SELECT duration_ns FROM slices", tool.write("t", b"".join(CLOCKS[case]))) == [(300,)]
+
+
+def test_events_without_a_track_are_of_their_writers_thread_or_the_one_they_name(tool):
+    events = [
+        thread(1, 4) + thread(2, 5),
+        track_event(10, 1, (23, "first")) + track_event(20, 1, (23, "second"), sequence=2),
+        legacy(25, "B", "for another", (19, 6)),
+        track_event(30, 2) + track_event(60, 2, sequence=2) + legacy(90, "E", None, (19, 6)),
+    ]
+    statement = "SELECT name, tid, duration_ns FROM slices JOIN tracks t ON t.id = track ORDER BY start_ns"
+    assert rows(tool, statement, tool.write("t", b"".join(events))) == [
+        ("first", "4", 20),
+        ("second", "5", 40),
+        ("for another", "6", 65),
+    ]
+
+
+def phases(tool, events, wanted):
+    copy = tool.json("convert", tool.write("t", b"".join(events)), "-o", "-", "--to", "chrome")["traceEvents"]
+    return sorted((round(1000 * each["ts"]), each["ph"], each["name"]) for each in copy if each["ph"] in wanted)
+
+
+def test_legacy_ids_count_within_their_scope_and_name(tool):
+    one = 6, 1
+    spans = [(10, "S", "a"), (20, "S", "b"), (30, "F", "a"), (40, "F", "b")]
+    scoped = [(50, "b", "c"), (60, "b", "d"), (70, "e", "c"), (80, "e", "d")]
+    events = [legacy(*each, one) for each in spans] + [legacy(*each, one, (7, each[2])) for each in scoped]
+    assert phases(tool, events, "e") == [(30, "e", "a"), (40, "e", "b"), (70, "e", "c"), (80, "e", "d")]
+    flows = [(10, "s", "a"), (20, "s", "b"), (30, "f", "a"), (40, "f", "b")]
+    bound = [legacy(50, "X", "out", (8, 9), (13, 2)), legacy(60, "X", "in", (8, 9), (13, 1))]
+    assert [row[1] for row in phases(tool, [legacy(*each, one) for each in flows] + bound, "stf")] == list("ssffsf")
+
+
+def test_a_flow_at_an_end_is_of_the_slice_that_ends(tool):
+    events = [track_event(10, 1), track_event(20, 2, (47, Fixed(1))), track_event(20, 1), track_event(30, 2)]
+    assert [row[:2] for row in phases(tool, events, "s")] == [(19, "s")]
+
+
+def test_what_is_lost_or_passed_over_is_named(tool):
+    packed = track_event(2, 3, (47, bytes(8)))
+    summary = tool.summary(legacy(1, "C", "queue") + packed + packet((98, 2)) + packet((42, 1)))
+    for words in "track events of other types (1)", "packed lists", "ids of other machines (1)":
+        assert words in summary.notes
+    tool.run("convert", "trace", "-o", "copy.json")
+    assert tool.analyze("summary", "copy.json").warnings["dropped-records"]["count"] == 1
+
+
 def test_damage_gives_every_whole_event(tool):
     packets = [track_event(1000 + index, 3, (23, "tick")) for index in range(9)]
     before, after = b"".join(packets[:4]), b"".join(packets[5:])

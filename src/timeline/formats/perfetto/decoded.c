@@ -105,8 +105,8 @@ static void direct_arrows(Decoded *trace) {
     for (size_t i = 0; ok && i < order.count; i++) {
         Arrow *arrow = &trace->arrows.items[order.items[i].index];
         uint32_t before = map_get(&latest, arrow->id);
-        Arrow *last = before < MOST_ROWS ? &trace->arrows.items[before] : NULL;
-        ok = map_put(&latest, arrow->id, arrow->phase ? MOST_ROWS : order.items[i].index);
+        Arrow *last = before < MOST_ROWS && arrow->phase != 's' ? &trace->arrows.items[before] : NULL;
+        ok = map_put(&latest, arrow->id, arrow->phase == 'f' ? MOST_ROWS : order.items[i].index);
         if (last && last->phase == 'f') last->phase = 't';
         if (!arrow->phase) arrow->phase = last ? 'f' : 's';
     }

@@ -1,4 +1,4 @@
-// Packets in the order of the file: their sequences, clocks and interned texts.
+// Packets in the order of the file: their sequences and interned texts.
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -14,13 +14,20 @@ static const struct {
     uint64_t tag;
     const char *words;
 } UNREAD[] = {{0, "track events of other types"},
+              {0, "packed lists of flows, categories or counters"},
               {BYTES_FIELD(1), "packets of ftrace"},
               {BYTES_FIELD(7), "packets of system statistics"},
+              {BYTES_FIELD(9), "packets of process statistics"},
               {BYTES_FIELD(37), "heap profiles"},
+              {BYTES_FIELD(39), "packets of Android's log"},
               {BYTES_FIELD(52), "packets of GPU counters"},
               {BYTES_FIELD(53), "GPU render stages"},
               {BYTES_FIELD(54), "packets of stack samples"},
-              {BYTES_FIELD(66), "perf samples"}};
+              {BYTES_FIELD(66), "perf samples"},
+              {BYTES_FIELD(95), "packets of ETW"},
+              {VARINT_FIELD(98), "ids of other machines"},
+              {BYTES_FIELD(117), "states of kernel tasks"},
+              {BYTES_FIELD(135), "stack samples"}};
 _Static_assert(COUNT_OF(UNREAD) == COUNT_OF(((Decoder *)0)->unread), "one count for each");
 
 static void clear_state(Decoder *decoder, PacketSequence *sequence) {
@@ -40,68 +47,6 @@ static PacketSequence *sequence_of(Decoder *decoder, uint32_t id) {
         return NULL;
     clear_state(decoder, &decoder->sequences.items[index]);
     return decoder->trace->failed ? NULL : &decoder->sequences.items[index];
-}
-
-static uint64_t clock_key(const PacketSequence *sequence, uint64_t id) {
-    bool is_own = id >= FIRST_CLOCK_OF_SEQUENCE && id <= LAST_CLOCK_OF_SEQUENCE;
-    return key_pair(is_own ? sequence->id : 0, (uint32_t)id);
-}
-
-static Clock clock_in(Text message) {
-    return (Clock){MAX(wire_number(message, CLOCK_UNIT), 1U), 0, wire_number(message, CLOCK_TIME),
-                   wire_number(message, CLOCK_IS_INCREMENTAL)};
-}
-
-// The trace's time at a snapshot: by its own clock, else by one that is known already, else by the first.
-static uint64_t time_of_snapshot(const Decoder *decoder, Text snapshot) {
-    uint64_t time = 0;
-    int best = 0;
-    for (Wire wire = wire_of(snapshot); wire_next(&wire);) {
-        uint64_t id = wire.tag == SNAPSHOT_CLOCK ? wire_number(wire.bytes, CLOCK_ID) : 0;
-        if (!id) continue;
-        bool is_own = id >= FIRST_CLOCK_OF_SEQUENCE && id <= LAST_CLOCK_OF_SEQUENCE;
-        uint32_t known = is_own ? NONE : map_get(&decoder->clock_index, id);
-        int rank = id == decoder->primary_clock ? 4 : known != NONE ? 3 : is_own ? 1 : 2;
-        if (rank <= best) continue;
-        best = rank;
-        Clock clock = clock_in(wire.bytes);
-        time = clock.count * clock.unit + (rank == 3 ? decoder->clocks.items[known].offset : 0);
-    }
-    return time;
-}
-
-static void read_clocks(Decoder *decoder, PacketSequence *sequence, Text snapshot) {
-    Decoded *trace = decoder->trace;
-    uint64_t primary = wire_number(snapshot, SNAPSHOT_PRIMARY);
-    if (primary && !trace->items.count) decoder->primary_clock = primary;
-    uint64_t now = time_of_snapshot(decoder, snapshot);
-    for (Wire wire = wire_of(snapshot); !trace->failed && wire_next(&wire);) {
-        if (wire.tag != SNAPSHOT_CLOCK) continue;
-        uint64_t id = wire_number(wire.bytes, CLOCK_ID);
-        Clock clock = clock_in(wire.bytes);
-        clock.offset = now - clock.count * clock.unit;
-        if (id == WALL_CLOCK && trace->epoch == NO_TIME) trace->epoch = (int64_t)-clock.offset;
-        uint32_t index = map_get(&decoder->clock_index, clock_key(sequence, id));
-        if (index != NONE)
-            decoder->clocks.items[index] = clock;
-        else
-            trace->failed |=
-                !ARRAY_ADD(decoder->clocks, clock) ||
-                !map_put(&decoder->clock_index, clock_key(sequence, id), (uint32_t)decoder->clocks.count - 1);
-    }
-}
-
-static int64_t time_of_packet(Decoder *decoder, const PacketSequence *sequence, uint64_t clock_id, uint64_t count) {
-    if (!clock_id) clock_id = sequence->clock_id ? sequence->clock_id : BOOT_CLOCK;
-    uint32_t index = map_get(&decoder->clock_index, clock_key(sequence, clock_id));
-    if (index != NONE) {
-        Clock *clock = &decoder->clocks.items[index];
-        count = (clock->is_incremental ? clock->count += count : count) * clock->unit + clock->offset;
-    } else if (clock_id >= FIRST_CLOCK_OF_SEQUENCE && clock_id <= LAST_CLOCK_OF_SEQUENCE) {
-        return NO_TIME;
-    }
-    int64_t time = (int64_t)(count - decoder->shift);
-    return time < -TIME_LIMIT || time > TIME_LIMIT ? NO_TIME : time;
 }
 
 static uint32_t word_of_json(Decoded *trace, Text text) {
@@ -154,7 +99,7 @@ static void read_own(Decoder *decoder, const Wire *field) {
 typedef struct Packet {
     uint64_t time, clock, sequence, flags;
     Text event;
-    bool has_time, has_more;
+    bool has_time, has_more, has_clocks;
 } Packet;
 
 static void read_packets(Decoder *decoder, Text text, bool is_inflated);
@@ -241,14 +186,11 @@ static void read_more(Decoder *decoder, PacketSequence *sequence, Text message, 
     for (Wire wire = wire_of(message); !trace->failed && wire_next(&wire);) {
         if (wire.tag == PACKET_INTERNED) read_interned(trace, sequence->generation, wire.bytes);
         if (wire.tag == PACKET_DEFAULTS) read_defaults(trace, sequence, wire.bytes);
-        if (wire.tag == PACKET_CLOCKS) read_clocks(decoder, sequence, wire.bytes);
-        if (wire.tag == PACKET_TRACK) decode_track(decoder, wire.bytes);
-        if (wire.tag == PACKET_OLD_THREAD) {
-            sequence->lane = decode_old_thread(decoder, wire.bytes);
-            sequence->microseconds = wire_number(wire.bytes, THREAD_FIRST_MICROSECONDS);
-        }
+        if (wire.tag == PACKET_CLOCKS) decode_clocks(decoder, sequence, wire.bytes);
+        if (wire.tag == PACKET_TRACK) decode_track(decoder, sequence, wire.bytes);
+        if (wire.tag == PACKET_OLD_THREAD) decode_old_thread(decoder, sequence, wire.bytes);
         if (wire.tag >= OWN_ROOT) read_own(decoder, &wire);
-        for (size_t i = 1; i < COUNT_OF(UNREAD); i++)
+        for (size_t i = UNREAD_PACKETS; i < COUNT_OF(UNREAD); i++)
             decoder->unread[i] += wire.tag == UNREAD[i].tag;
     }
 }
@@ -265,6 +207,7 @@ static bool read_packet(Decoder *decoder, Text message, bool is_inflated) { // N
         case PACKET_SEQUENCE: packet.sequence = wire.value; break;
         case PACKET_FLAGS: packet.flags = wire.value; break;
         case PACKET_EVENT: packet.event = wire.bytes; break;
+        case PACKET_CLOCKS: packet.has_clocks = packet.has_more = true; break;
         case PACKET_UID:
         case PACKET_PID: break;
         default: packet.has_more = true;
@@ -279,7 +222,10 @@ static bool read_packet(Decoder *decoder, Text message, bool is_inflated) { // N
         if (packet.event.data) decoder_note(decoder, DAMAGE_BAD_ENTRY);
         return true;
     }
-    int64_t time = packet.has_time ? time_of_packet(decoder, sequence, packet.clock, packet.time) : NO_TIME;
+    // An incremental clock counts from its snapshot, whatever the time of that packet.
+    int64_t time = packet.has_time && (packet.event.data || !packet.has_clocks)
+                       ? decode_time(decoder, sequence, packet.clock, packet.time)
+                       : NO_TIME;
     if (packet.event.data && !decoder->trace->failed) return decode_event(decoder, sequence, packet.event, time);
     if (!packet.has_more || !find_compressed(message, &wire)) return true;
     if (!is_inflated) read_compressed(decoder, &wire);
