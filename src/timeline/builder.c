@@ -140,6 +140,16 @@ void builder_note_dropped(Builder *builder, uint64_t count) {
     damage->of[DAMAGE_DROPPED_RECORDS].count += count - 1;
 }
 
+bool builder_keep_dropped(Builder *builder) {
+    const Damage *damage = &builder->timeline.damage;
+    if (!(damage->kinds & BIT(DAMAGE_DROPPED_RECORDS))) return true;
+    Buffer count = {0};
+    buffer_uint(&count, damage->of[DAMAGE_DROPPED_RECORDS].count);
+    bool ok = !count.failed && builder_add_member(builder, TEXT("\"droppedRecords\""), buffer_view(&count));
+    buffer_free(&count);
+    return ok;
+}
+
 bool builder_note_flaw(Builder *builder, const char *code, const char *words, uint64_t record) {
     Timeline *timeline = &builder->timeline;
     Flaw flaw = {1, record, builder_name(builder, text_of(code)), builder_name(builder, text_of(words))};

@@ -81,6 +81,8 @@ bool builder_add_launch(Builder *builder, uint32_t slice, uint32_t kernel, const
 bool builder_add_gpu_use(Builder *builder, int64_t index, int64_t bytes) MUST_CHECK;
 // The recorder says that it lost so many.
 void builder_note_dropped(Builder *builder, uint64_t count);
+// Once all of those are noted, this keeps the loss known in a converted copy.
+bool builder_keep_dropped(Builder *builder) MUST_CHECK;
 // `code` and `words` become names.
 bool builder_note_flaw(Builder *builder, const char *code, const char *words, uint64_t record) MUST_CHECK;
 // What is said of the whole trace. Both are JSON.

@@ -102,6 +102,9 @@ def test_xla_values_that_mean_nothing(tool):
     statement = "SELECT args ->> 'grid', args ->> 'registers per thread', args ->> 'shared memory' FROM device_work"
     assert rows(tool, statement, "t") == [("[2,1,1]", None, None)]
     assert rows(tool, "SELECT category FROM slices WHERE name = 'NVTX:forward'", "t") == [("user_annotation",)]
+    marked = {"ph": "X", "name": "NVTX:forward", "pid": 1, "tid": 1, "ts": 0, "dur": 9, "args": {"correlation_id": "0"}}
+    tool.write("t.json", chrome([process_name(1, "/host:CPU"), marked]))
+    assert rows(tool, "SELECT kind FROM slices", "t.json") == [("range",)]
 
 
 def test_what_xla_dropped_is_a_loss_in_copies_too(tool):

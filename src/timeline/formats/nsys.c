@@ -120,15 +120,6 @@ static bool is_unread(const Database *database, const char *table) {
            (database_has_column(database, table, "start") || database_has_column(database, table, "timestamp"));
 }
 
-// The member keeps the loss known in a converted copy.
-static void note_dropped(Cupti *cupti, uint64_t count) {
-    builder_note_dropped(cupti->builder, count);
-    cupti->scratch.length = 0;
-    buffer_uint(&cupti->scratch, count);
-    cupti_check(cupti, !cupti->scratch.failed && builder_add_member(cupti->builder, TEXT("\"droppedRecords\""),
-                                                                    buffer_view(&cupti->scratch)));
-}
-
 // A counted loss is damage. Nsight also has doubts about many runs that are whole, and about processes that never
 // used a GPU. True if it has any about one that did.
 static bool read_diagnostics(Cupti *cupti) {
@@ -146,7 +137,8 @@ static bool read_diagnostics(Cupti *cupti) {
             for (size_t i = 0; i < COUNT_OF(DOUBTS); i++)
                 has_doubts |= text_find(text, DOUBTS[i]) != NULL;
     }
-    if (dropped) note_dropped(cupti, dropped);
+    builder_note_dropped(cupti->builder, dropped);
+    cupti_check(cupti, builder_keep_dropped(cupti->builder));
     return has_doubts;
 }
 

@@ -18,7 +18,8 @@ static ForeignArgs read_args(const Event *event) {
         if (value_is(key, "hlo_op")) args.hlo_op = value;
         if (value_is(key, "tf_op")) args.tf_op = value;
         if (value_is(key, "name")) args.path = value;
-        if (value_is(key, "correlation_id")) args.correlation = value;
+        // NVTX ranges have the id 0, which no call has.
+        if (value_is(key, "correlation_id") && !text_is(value_inside(value), "0")) args.correlation = value;
         if (value_is(key, "op_name")) args.op_name = value;
         if (value_is(key, "stream")) args.stream = value;
         if (value_is(key, "corr_id")) args.rocprof_id = value;

@@ -59,21 +59,12 @@ static Value root_of(Decoded *trace) {
     return decoded_json(trace, buffer_view(&trace->scratch));
 }
 
-// The member keeps the loss known in a converted copy.
-static bool keep_dropped(Decoded *trace, Builder *builder) {
-    if (trace->root.kind || !(trace->damage->kinds & BIT(DAMAGE_DROPPED_RECORDS))) return true;
-    trace->scratch.length = 0;
-    buffer_uint(&trace->scratch, trace->damage->of[DAMAGE_DROPPED_RECORDS].count);
-    return !trace->scratch.failed &&
-           builder_add_member(builder, TEXT("\"droppedRecords\""), buffer_view(&trace->scratch));
-}
-
 bool perfetto_load(const Reading *reading, Builder *builder, ws_error *error) {
     Decoded trace = {.epoch = NO_TIME, .latest = NO_TIME, .damage = &builder->timeline.damage};
     if (source_read_whole(reading->source, &trace.file, trace.damage, error) && perfetto_decode(&trace, error)) {
         ChromeFeed feed = {&trace, shares_of_events(&trace) + trace.runs.count, add_share, root_of(&trace)};
         if (!feed.root.kind || !chrome_load_feed(feed, reading->options, builder, error) ||
-            !keep_dropped(&trace, builder) || !unread_remark(builder, TEXT(""), &trace.unread))
+            (!trace.root.kind && !builder_keep_dropped(builder)) || !unread_remark(builder, TEXT(""), &trace.unread))
             fail_memory(error);
     }
     decoded_free(&trace);

@@ -351,15 +351,6 @@ static void count_dropped(Space *space, Text warning) {
         if (text_starts(warning, "events dropped because") && text_to_uint(word, 10, &count)) add_dropped(space, count);
 }
 
-// The member keeps the loss known in a converted copy.
-static void note_dropped(Space *space) {
-    builder_note_dropped(space->builder, space->dropped);
-    space->scratch.length = 0;
-    buffer_uint(&space->scratch, space->dropped);
-    space->failed |= space->scratch.failed ||
-                     !builder_add_member(space->builder, TEXT("\"droppedRecords\""), buffer_view(&space->scratch));
-}
-
 static void read_space(Space *space) {
     enum { LONGEST_REMARK = 400 };
     Facts *facts = &space->timeline->facts;
@@ -372,7 +363,8 @@ static void read_space(Space *space) {
                           (int)MIN(wire.bytes.length, (size_t)LONGEST_REMARK), wire.bytes.data);
     }
     note_fault(space, &wire);
-    if (space->dropped) note_dropped(space);
+    builder_note_dropped(space->builder, space->dropped);
+    space->failed |= !builder_keep_dropped(space->builder);
     facts->producer = name_of(space, TEXT(XLA_PRODUCER));
     facts->remark = name_of(space, buffer_view(&space->remark));
     // Older versions count from 1970 themselves.
