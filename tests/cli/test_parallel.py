@@ -1,6 +1,7 @@
 """Every command answers the same at any thread count and chunk size, with or without vector code."""
 
 import gzip
+import json
 import random
 
 import pytest
@@ -37,6 +38,13 @@ def test_timelines_with_decoys_and_damage(tool, pack):
     text = chrome(events, 0).replace('"k3"', '"k"3"').encode()[:-300]
     packed = b"".join(pack(text[start : start + 50_000]) for start in range(0, len(text), 50_000))
     assert tool.summary(packed).totals["kernels"] == 499
+    assert_any_split_agrees(tool, ["summary", "trace", "--json"])
+
+
+def test_a_loss_that_is_told_before_the_events(tool):
+    events = ",".join(json.dumps(kernel("k", 10 * index, 3)) for index in range(200))
+    tool.write("trace", f'{{"droppedRecords": 3, "traceEvents": [{events}]}}')
+    assert "event 200: the recorder says that it dropped" in tool.run("summary", "trace").stderr
     assert_any_split_agrees(tool, ["summary", "trace", "--json"])
 
 

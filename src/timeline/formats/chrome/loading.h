@@ -112,6 +112,7 @@ typedef struct Loader {
     Assembly assembly;
     Builder *builder;
     uint64_t clues;
+    uint64_t dropped;      // noted at the end, so that its position does not go by where a piece ends
     Map device_properties; // names, by process, or NONE for all, and id
     uint32_t only_model;   // the properties of the first of ROCm's devices; NONE once one differs
     Buffer scratch;

@@ -86,7 +86,7 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
         damage_note(&timeline->damage, DAMAGE_EARLIER_LOSS, AT_NOWHERE, 0);
     uint64_t dropped;
     if (value_is(member->key, "droppedRecords") && value_to_uint(member->value, &dropped))
-        builder_note_dropped(loader->builder, dropped);
+        loader->dropped += MIN(dropped, UINT64_MAX - loader->dropped);
     if (value_is(member->key, "baseTimeNanoseconds")) value_to_int(member->value, &facts->epoch);
     if (value_is(member->key, "beginningOfTime") && value_to_nanoseconds(member->value, &facts->epoch))
         loader->clues |= BIT(CLUE_CLANG);
@@ -95,6 +95,7 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member) {
 
 bool chrome_apply_metadata(Loader *loader) {
     Builder *builder = loader->builder;
+    builder_note_dropped(builder, loader->dropped);
     for (size_t i = 0; i < builder->track_notes.count; i++) {
         const TrackNote *note = &builder->track_notes.items[i];
         Track *track = &builder->timeline.tracks.items[note->track];
