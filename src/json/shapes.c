@@ -184,7 +184,8 @@ static bool add_leaps(Shapes *shapes, const Sample *sample, Step *const *path) {
     for (size_t first = 0, end = 0; first < sample->count; first = end) {
         Draft draft;
         draft_begin(&draft);
-        while (draft.step.action == STEP_MORE_TEXT && draft_add(&draft, &sample->stretches[end], holdings[end]))
+        while (end < sample->count && draft.step.action == STEP_MORE_TEXT &&
+               draft_add(&draft, &sample->stretches[end], holdings[end]))
             end++;
         draft.step.last = path[end];
         draft.step.layout = path[end]->layout;

@@ -48,12 +48,15 @@ ALWAYS_INLINE bool read_in_form(const char *text, const DigitForm *form, uint64_
     return _mm_testz_si128(excess, excess);
 }
 
-// Of the last start that was read. Its head is what comes before its tail, and hardly ever changes. Begins zeroed.
+// Of the last start that was read. Its head is what comes before its tail, and hardly ever changes.
 typedef struct StartForm {
     const DigitForm *tail;
     size_t length, head_length;
     uint64_t head, head_mask, head_time;
 } StartForm;
+
+// No number has the length 0.
+#define NO_START_FORM ((StartForm){DIGIT_FORMS[0]})
 
 // 0 also if there are more than MOST_DECIMALS; the number then fails to have the form.
 ALWAYS_INLINE size_t decimals_of(const char *text, size_t length) {

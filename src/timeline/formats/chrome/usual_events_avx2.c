@@ -106,7 +106,7 @@ const char *chrome_add_events_avx2(void *segment, ChromeWorker *worker, const ch
     ChromeSegment *into = segment;
     if (into->first_event == NO_RECORD) return at;
     Separator separator = {0};
-    StartForm starts = {0};
+    StartForm starts = NO_START_FORM;
     for (const char *after;; at = separator_pass(&separator, &worker->scanner, after)) {
         after = follow_steps(&worker->scanner, worker->shapes, at, &worker->record, scan_value);
         if (UNLIKELY(!chrome_is_plain_event(worker, at, after))) return at;
