@@ -8,7 +8,7 @@ ALWAYS_INLINE Bytes32 name_start_of(Value name) {
 
 // The one place that can point to its entry. Long names that differ in few bytes may have to take turns there.
 ALWAYS_INLINE uint16_t *place_of(ChromeSegment *into, uint64_t layout, Value name, Bytes32 start) {
-    __m128i sum = _mm256_castsi256_si128(start) + _mm256_extracti128_si256(start, 1);
+    __m128i sum = _mm_add_epi64(_mm256_castsi256_si128(start), _mm256_extracti128_si256(start, 1));
     uint64_t hash = _mm_crc32_u64(_mm_crc32_u64(layout, (uint64_t)sum[0]), (uint64_t)sum[1]);
     if (name.length > sizeof start)
         hash = _mm_crc32_u64(_mm_crc32_u64(hash + name.length, load64(name.data + name.length / 2)),
