@@ -189,3 +189,13 @@ def test_a_slow_reading_ends_with_a_hint(tool):
     assert "`warpsight index t.json`" in tool.run("summary", "t.json", "--always-hint").stderr
     tool.run("index", "t.json")
     assert not tool.run("summary", "t.json", "--always-hint").stderr
+
+
+def test_a_window_without_operators_beside_a_collective(tool):
+    told = host("record_param_comms", 0, 5, **{"Collective name": "allreduce"})
+    tool.write("t.json", chrome([told, kernel("k", 100, 5)]))
+    tool.run("index", "t.json", "-o", "saved.wsi")
+    direct, indexed = (
+        tool.json("analyze", "ops", path, "--start", "50us", "--json") for path in ("t.json", "saved.wsi")
+    )
+    assert indexed["tables"] == direct["tables"]

@@ -39,16 +39,16 @@ static int by_row(const void *left, const void *right) {
 bool collective_uses_find(const Selection *selection, const Indexes *row_of, CollectiveUses *uses) {
     const Timeline *timeline = selection->timeline;
     Map index = {0}, name_of = {0};
-    ARRAY(bool) is_in_use = {0}; // by label; it saves nearly all looks in the map
-    bool ok = ARRAY_EXTEND(is_in_use, timeline->labels.count);
+    ARRAY(uint64_t) is_told = {0}; // a bit for each slice; it saves nearly all looks in the map
+    bool ok = !timeline->collectives.count || ARRAY_EXTEND(is_told, slice_count(timeline) / 64 + 1);
     for (size_t i = 0; ok && i < timeline->collectives.count; i++) {
         const Collective *told = &timeline->collectives.items[i];
-        is_in_use.items[timeline->slices.label.items[told->slice]] = true;
+        is_told.items[told->slice / 64] |= BIT(told->slice % 64);
         ok = told->name == NO_NAME || map_put(&name_of, told->slice, told->name);
     }
     for (size_t i = 0; ok && name_of.count && i < selection_operator_count(selection); i++) {
         uint32_t slice = timeline->operators.nesting.order.items[selection_operator(selection, i)];
-        if (!is_in_use.items[timeline->slices.label.items[slice]] || map_get(&name_of, slice) == NONE ||
+        if (!(is_told.items[slice / 64] & BIT(slice % 64)) || map_get(&name_of, slice) == NONE ||
             !selection_holds_slice(selection, slice))
             continue;
         CollectiveUse *use = use_for(uses, &index, use_in(timeline, row_of, slice, map_get(&name_of, slice)));
@@ -66,7 +66,7 @@ bool collective_uses_find(const Selection *selection, const Indexes *row_of, Col
         if (ok) use->calls += own == NONE;
     }
     ARRAY_SORT(*uses, by_row);
-    ARRAY_FREE(is_in_use);
+    ARRAY_FREE(is_told);
     map_free(&index);
     map_free(&name_of);
     return ok;
