@@ -8,7 +8,7 @@ import shutil
 import pytest
 from conftest import ROOT
 from jobs import random_job
-from made_up import chrome, header, kernel, kernels, ndjson, step
+from made_up import chrome, header, host, kernel, kernels, ndjson, step
 from made_up_databases import cpu_database, database, nvprof_markers
 from released import EVERY_PHASE, OF_ANY_TIMELINE, OF_DEVICE_WORK, PARTS, TIMELINES, TRAINING
 
