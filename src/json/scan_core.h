@@ -1,8 +1,24 @@
 // The scanner. Each version includes this after defining what scan_steps.h needs, and its own:
+//   digit_run(at)         the first byte that is not a digit
 //   digit_list(at, kind)  the end of a list of digits, or NULL to leave it to the general loop. May change `kind`
 //   measure_list(value)   as in ScanCode
 // and SCAN_CODE, the name of the resulting ScanCode.
 #include "json/scan_steps.h"
+
+// `at` is a digit.
+ALWAYS_INLINE const char *number_at(Scanner *scanner, const char *at, ValueKind *kind) {
+    const char *after = digit_run(at);
+    *kind = VALUE_DIGITS;
+    if (UNLIKELY((*at == '0') & (after != at + 1))) return scan_fail(scanner, FAULT_NUMBER, at + 1);
+    if (LIKELY(*after == ',')) return after;
+    if (*after == '.' && is_digit(after[1])) {
+        after = digit_run(after + 1);
+        *kind = VALUE_NUMBER;
+    }
+    if (LIKELY(*after != '.' && (*after | 0x20) != 'e')) return after;
+    *kind = VALUE_NUMBER;
+    return scan_any_number(scanner, at);
+}
 
 ALWAYS_INLINE const char *scalar_at(Scanner *scanner, const char *at, ValueKind *kind) {
     if (*at == '"') return string_at(scanner, at, kind);

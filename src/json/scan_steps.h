@@ -1,6 +1,5 @@
 // The scanner's hottest loop, which follows the steps of known layouts. Before including it, define:
 //   plain_run(at)           the first quote, backslash, control byte or byte past ASCII
-//   digit_run(at)           the first byte that is not a digit
 //   quick_number(at, kind)  the end of a number before a comma or a brace, or else NULL. A fraction changes `kind`
 //   part_matches(at, s, n)  whether part n of step s stands in the text, if the step starts at `at`
 #pragma once
@@ -15,21 +14,6 @@ ALWAYS_INLINE const char *string_at(Scanner *scanner, const char *at, ValueKind 
         if (!at) return NULL;
     }
     return at + 1;
-}
-
-// `at` is a digit.
-ALWAYS_INLINE const char *number_at(Scanner *scanner, const char *at, ValueKind *kind) {
-    const char *after = digit_run(at);
-    *kind = VALUE_DIGITS;
-    if (UNLIKELY((*at == '0') & (after != at + 1))) return scan_fail(scanner, FAULT_NUMBER, at + 1);
-    if (LIKELY(*after == ',')) return after;
-    if (*after == '.' && is_digit(after[1])) {
-        after = digit_run(after + 1);
-        *kind = VALUE_NUMBER;
-    }
-    if (LIKELY(*after != '.' && (*after | 0x20) != 'e')) return after;
-    *kind = VALUE_NUMBER;
-    return scan_any_number(scanner, at);
 }
 
 // Length and kind go in one store, since they are soon read back in one load.

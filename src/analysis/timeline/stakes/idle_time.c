@@ -174,7 +174,7 @@ static void weigh_host(Idleness *idleness) {
                    &stake->advice);
 }
 
-// A TPU's profile has no launches to switch on.
+// JAX's profiler has no launches to switch on: it always records a GPU's, and never a TPU's.
 static const char *advice_without_launches(const Timeline *timeline) {
     return text_starts(timeline_text(timeline, timeline->facts.producer), "JAX")
                ? "See in `warpsight view` what the host's threads do during that gap."

@@ -59,22 +59,27 @@ ALWAYS_INLINE KnownLabel *known_label_place(KnownLabel *known, const LabelKey *k
     return &known[(hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_LABEL_BITS)];
 }
 
+// Adds to `differing` the bits in which a long name differs, past its start, from one of the same length that is kept
+// without its quotes. False if it has escapes, so that the two cannot be compared.
+ALWAYS_INLINE bool compare_rest_of_name(const char *kept, Value name, Spelling32 *differing) {
+    if (UNLIKELY(name.kind != VALUE_PLAIN)) return false;
+    if (name.length < 2 + sizeof *differing) return true;
+    // The last comparison may overlap the one before.
+    const char *inside = name.data + 1;
+    size_t last = name.length - 2 - sizeof *differing;
+    for (size_t at = sizeof *differing - 1; at < last; at += sizeof *differing)
+        *differing |= *(const Spelling32 *)(kept + at) ^ *(const Spelling32 *)(inside + at);
+    *differing |= *(const Spelling32 *)(kept + last) ^ *(const Spelling32 *)(inside + last);
+    return true;
+}
+
 ALWAYS_INLINE bool known_label_is(const KnownLabel *known, const LabelKey *key, Value name) {
     const LabelKey *old = &known->key;
     if (UNLIKELY(old->length_and_kind != key->length_and_kind || old->stack_and_device != key->stack_and_device ||
                  old->location_and_inputs != key->location_and_inputs))
         return false;
     Spelling32 wide = (old->name_start ^ key->name_start) | (old->category ^ key->category);
-    if (name.length > sizeof wide) {
-        // What is kept lacks the quotes. The last comparison may overlap the one before.
-        const char *inside = name.data + 1;
-        size_t last = MAX(name.length - 2, sizeof wide) - sizeof wide;
-        for (size_t at = sizeof wide - 1; at < last; at += sizeof wide)
-            wide |= *(const Spelling32 *)(known->name + at) ^ *(const Spelling32 *)(inside + at);
-        if (name.length - 2 >= sizeof wide)
-            wide |= *(const Spelling32 *)(known->name + last) ^ *(const Spelling32 *)(inside + last);
-        if (UNLIKELY(name.kind != VALUE_PLAIN)) return false;
-    }
+    if (name.length > sizeof wide && UNLIKELY(!compare_rest_of_name(known->name, name, &wide))) return false;
     Spelling16 differing =
         (Spelling16){wide[0], wide[1]} | (Spelling16){wide[2], wide[3]} | (old->pid ^ key->pid) | (old->tid ^ key->tid);
     return !(differing[0] | differing[1]);

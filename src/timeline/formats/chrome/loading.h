@@ -86,7 +86,6 @@ ALWAYS_INLINE bool event_id(const Event *event, Value value, uint64_t *id) {
 // -1 unless its args name one.
 ALWAYS_INLINE int32_t chrome_device_id(const Record *fields) {
     Value device = record_get(fields, ARG_DEVICE);
-    if (device.kind == VALUE_DIGITS && device.length == 1) return device.data[0] - '0';
     int64_t id;
     return device.kind && value_to_int(device, &id) && id >= 0 && id <= INT32_MAX ? (int32_t)id : -1;
 }
@@ -154,7 +153,7 @@ bool chrome_add_member(Loader *loader, const ChromeMember *member);
 bool chrome_apply_metadata(Loader *loader);
 
 // relations.c: waits between streams, and collectives.
-// Only if the trace's NEEDS_DETAILS. `kernel` is a name.
+// `kernel` is a name.
 bool chrome_add_launch(Builder *builder, const Record *fields, uint32_t slice, uint32_t kernel);
 bool chrome_add_relations(const Event *event, uint32_t slice, uint64_t correlation);
 

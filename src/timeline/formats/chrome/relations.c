@@ -62,7 +62,6 @@ static bool add_collective(const Event *event, uint32_t slice, Value args) {
 
 bool chrome_add_launch(Builder *builder, const Record *fields, uint32_t slice, uint32_t kernel) {
     uint64_t grid[3];
-    if (!(builder->needs & NEEDS_DETAILS)) return true;
     if (!value_to_uints(record_get(fields, ARG_GRID), grid, COUNT_OF(grid))) memset(grid, 0, sizeof grid);
     return builder_add_launch(builder, slice, kernel, grid);
 }

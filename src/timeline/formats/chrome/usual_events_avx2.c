@@ -18,18 +18,9 @@ ALWAYS_INLINE uint16_t *place_of(ChromeSegment *into, uint64_t layout, Value nam
 
 ALWAYS_INLINE bool is_entry_of(const UsualEvent *usual, uint64_t layout, Value name, Bytes32 start) {
     if (UNLIKELY(usual->layout != layout || usual->name_length != name.length)) return false;
-    Bytes32 differing = load32(usual->name_start) ^ start;
-    if (name.length > sizeof start) {
-        if (UNLIKELY(name.kind != VALUE_PLAIN)) return false;
-        if (name.length >= 2 + sizeof start) {
-            // The last comparison may overlap the one before.
-            size_t last = name.length - 2 - sizeof start;
-            for (size_t at = sizeof start - 1; at < last; at += sizeof start)
-                differing |= load32(usual->name + at) ^ load32(name.data + 1 + at);
-            differing |= load32(usual->name + last) ^ load32(name.data + 1 + last);
-        }
-    }
-    return _mm256_testz_si256(differing, differing);
+    Spelling32 differing = (Spelling32)(load32(usual->name_start) ^ start);
+    if (name.length > sizeof start && UNLIKELY(!compare_rest_of_name(usual->name, name, &differing))) return false;
+    return _mm256_testz_si256((Bytes32)differing, (Bytes32)differing);
 }
 
 // Of the event that was just added: what all with its layout and name are. Other args than these would change its
@@ -78,7 +69,8 @@ ALWAYS_INLINE Outcome add_slice(Builder *builder, const Record *fields, uint32_t
     uint32_t slice =
         builder_add_slice(builder, (Slice){start, duration, correlation, builder->timeline.facts.records++, label});
     bool ok = slice != NONE && chrome_add_numbers(builder, fields, slice) &&
-              (!record_has(fields, ARG_GRID) || chrome_add_launch(builder, fields, slice, NO_NAME));
+              (!record_has(fields, ARG_GRID) || !(builder->needs & NEEDS_DETAILS) ||
+               chrome_add_launch(builder, fields, slice, NO_NAME));
     return ok ? OUTCOME_ADDED : OUTCOME_NO_MEMORY;
 }
 
