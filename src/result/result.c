@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/units.h"
+
 const char *severity_name(ws_severity severity) {
     static const char *const NAMES[] = {"info", "warning", "error"};
     return NAMES[severity];
@@ -95,8 +97,10 @@ void result_add_finding(ws_result *result, Finding finding, const char *format, 
 
 static void merge_into(ws_result *result, Finding *kept, const Finding *end) {
     size_t others = 0;
+    Finding lightest = *kept;
     for (Finding *other = kept + 1; other < end; other++) {
         if (other->weight == 0 || !other->code || strcmp(other->code, kept->code) != 0) continue;
+        if (other->weight < lightest.weight) lightest = *other;
         if (other->severity != kept->severity ? other->severity > kept->severity : other->weight > kept->weight)
             *kept = *other;
         other->code = NULL;
@@ -104,8 +108,12 @@ static void merge_into(ws_result *result, Finding *kept, const Finding *end) {
     }
     if (!others) return;
     Buffer words = {0};
-    buffer_format(&words, "%s The same goes for %zu more of the %zu traces, with no more at stake.", kept->message,
-                  others, result->inputs.count);
+    buffer_format(&words, "%s The same goes for %zu more of the %zu traces", kept->message, others,
+                  result->inputs.count);
+    if (is_much_lighter(lightest.weight, kept->weight) && lightest.input < result->inputs.count)
+        buffer_format(&words, ", but %s has only %s as much at stake", result->inputs.items[lightest.input].path.data,
+                      figure_share(lightest.weight / kept->weight).text);
+    buffer_string(&words, ".");
     kept->message = keep_and_free(result, &words);
 }
 

@@ -110,6 +110,11 @@ void result_add_warning(ws_result *result, Text code, Text message, uint64_t cou
 const Warning *result_first_loss(const ws_result *result);
 // Says so beside the verdicts, if there is one. It comes after the inputs.
 void result_note_loss(ws_result *result, ws_severity severity, const char *consequence);
+// Too far apart for one finding to stand for both without saying so.
+static inline bool is_much_lighter(double weight, double than) {
+    return 2 * weight < than;
+}
+
 // Makes one of equal findings that have a weight, and puts the heaviest first.
 void result_merge_findings(ws_result *result);
 // NULL if memory is short, which the other table functions accept.

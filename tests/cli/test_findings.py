@@ -178,9 +178,20 @@ def test_equal_findings_of_devices_and_of_ranks_make_one(tool):
     result = tool.analyze("summary", "job")
     (finding,) = result.document["findings"]
     assert finding["input"] == "job/1.json"
-    assert "1 more of the devices" in finding["message"]
-    assert "2 more of the 3 traces" in finding["message"]
+    assert "1 more of the devices." in finding["message"]
+    assert finding["message"].endswith("2 more of the 3 traces.")
     assert len(result.tables["stakes"]) == 3
+
+
+def test_one_finding_for_several_says_when_they_differ_much(tool):
+    # The waits are 19 x 799 us of 17.2 ms, and 19 x 299 us of 17.7 ms.
+    uneven = tool.summary(chrome(paced(900, 100) + paced(900, 600, device=1)))
+    assert "1 more of the devices, but for as little as 32.1%." in uneven.findings["host-bound"]["message"]
+    for rank, duration in enumerate([600, 100, 200]):
+        tool.write(f"job/{rank}.json", chrome(paced(900, duration)))
+    (finding,) = tool.analyze("summary", "job").document["findings"]
+    assert finding["input"] == "job/1.json"
+    assert finding["message"].endswith("2 more of the 3 traces, but job/0.json has only 36.4% as much at stake.")
 
 
 def test_no_large_loss_is_without_a_finding(tool):

@@ -20,8 +20,9 @@ static const struct {
     [LOADS_KERNELS] = {"slow-launch", "is in slow calls that launch or load kernels",
                        "A kernel's first launch loads its code, so warm up before the profile. If they were warm, the "
                        "driver is held up, as by another thread."},
-    [EXCHANGES_ON_HOST] = {"host-communication", "communicates with other ranks",
-                           "A rank that waits here is seldom the slow one. `warpsight analyze ranks` finds that one."},
+    [EXCHANGES_ON_HOST] =
+        {"host-communication", "communicates with other ranks",
+         "The slow rank is mostly the one that waits least here. `warpsight analyze ranks` finds it."},
     [WAITS_FOR_OTHERS] = {"host-waits", "sleeps or waits for another thread",
                           "Find what it waits for; `warpsight tree` shows the other threads."},
 };

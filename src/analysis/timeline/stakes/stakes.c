@@ -34,11 +34,13 @@ static void free_words(Stake *stake) {
 
 Stake *stakes_add(Stakes *stakes, Stake stake) {
     Stake *known = find(stakes, stake.code);
+    stake.least_share = share_of(&stake);
     if (!known) {
         stakes->failed |= !ARRAY_ADD(stakes->all, stake);
         return find(stakes, stake.code);
     }
     stake.others = ++known->others;
+    stake.least_share = known->least_share = MIN(stake.least_share, known->least_share);
     if (share_of(&stake) <= share_of(known)) return NULL;
     free_words(known);
     *known = stake;
@@ -73,6 +75,8 @@ static bool report(Stake *stake, ws_table *table, ws_result *result) {
     if (stake->others)
         buffer_format(&stake->headline, "; the same goes for %" PRId64 " more of the %s", stake->others,
                       stake->device < 0 ? "processes" : "devices");
+    if (is_much_lighter(stake->least_share, share_of(stake)))
+        buffer_format(&stake->headline, ", but for as little as %s", figure_share(stake->least_share).text);
     if (!table || !buffer_seal(&stake->headline) || !buffer_seal(&stake->detail) || !buffer_seal(&stake->advice))
         return false;
     result_add_finding(result,

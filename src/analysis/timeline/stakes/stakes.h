@@ -25,7 +25,8 @@ typedef struct Stake {
     bool is_mild;         // it is no warning, however large
     // `headline` is a sentence without its full stop, and `detail` sentences with a space before each.
     Buffer headline, detail, advice;
-    int64_t others; // devices or processes that have it too
+    int64_t others;     // devices or processes that have it too
+    double least_share; // among all that have it
 } Stake;
 
 // Want of memory is remembered in `failed`.
